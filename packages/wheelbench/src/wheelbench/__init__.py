@@ -1,0 +1,1 @@
+"""Build, verify, test and benchmark Python wheels."""

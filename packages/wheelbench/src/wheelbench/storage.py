@@ -1,0 +1,44 @@
+"""Where files are kept, and how they get there whole or not at all."""
+
+import contextlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    """Return the folder that holds every cache of this user."""
+    chosen = os.environ.get("WHEELBENCH_CACHE_DIR")
+    if chosen:
+        return Path(chosen).absolute()
+    return platformdirs.user_cache_path("wheelbench", appauthor=False)
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text atomically, with its line ends as given."""
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def copy_into(source: Path, folder: Path) -> Path:
+    """Copy a file into a folder atomically, and return the copy."""
+    destination = folder / source.name
+    with replacing(destination) as scratch:
+        shutil.copyfile(source, scratch)
+    return destination
