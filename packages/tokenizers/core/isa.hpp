@@ -1,0 +1,21 @@
+// Chooses the instruction set, once for the process.
+#pragma once
+
+#include <span>
+#include <stdexcept>
+
+namespace spoke::core {
+
+enum class Isa { kScalar, kAvx2, kAvx512, kNeon };
+
+class IsaError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+const char* isa_name(Isa isa);
+// From the slowest to the fastest.
+std::span<const Isa> supported_isas();
+Isa active_isa();
+
+}  // namespace spoke::core
