@@ -1,0 +1,159 @@
+"""Checks of the zip archive and of its members' names."""
+
+import re
+import stat
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+
+from wheelbench.results import Finding
+from wheelbench.verify.catalog import finding
+from wheelbench.verify.platforms import platforms_of
+from wheelbench.wheel import Fault, Wheel, install_location
+from wheelbench.wheel.inflate import BZIP2, LZMA
+
+_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
+_IRREGULAR = re.compile(r"[\x00-\x1f\x7f\\]")
+_LONGEST_PART = 255
+_LONGEST_PATH = 4096
+_WINDOWS_CHARACTER = re.compile(r'[<>:"|?*]')
+_WINDOWS_DEVICE = re.compile(
+    r"/(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[1-9¹²³]) *[./]", re.IGNORECASE
+)
+
+
+def fault_finding(fault: Fault) -> Finding:
+    """Report damage that the reader met."""
+    code = "metadata-file-name" if fault.kind == "name" else f"archive-{fault.kind}"
+    return finding(code, fault.path, fault.detail[:1].upper() + fault.detail[1:])
+
+
+def check_damage(wheel: Wheel) -> Iterator[Finding]:
+    """Headers, layout, compressed data and CRCs are sound."""
+    return map(fault_finding, wheel.faults)
+
+
+def check_compression(wheel: Wheel) -> Iterator[Finding]:
+    """Members are stored or deflated."""
+    for member in wheel.members:
+        if member.compression in (BZIP2, LZMA):
+            method = "bzip2" if member.compression == BZIP2 else "LZMA"
+            yield finding("archive-compression", member.path, f"It is compressed with {method}")
+
+
+def check_duplicates(wheel: Wheel) -> Iterator[Finding]:
+    """No file is stored twice."""
+    counts = Counter(member.path for member in wheel.members if not member.is_folder)
+    for path, count in counts.items():
+        if count > 1:
+            yield finding("archive-duplicate", path, f"It is stored {count} times")
+
+
+def check_names(wheel: Wheel) -> Iterator[Finding]:
+    """Every name is a plain path below the root."""
+    for member in wheel.members:
+        path = member.path
+        parts = path.replace("\\", "/").removesuffix("/").split("/")
+        if _ABSOLUTE.match(path):
+            yield finding("archive-absolute", path, "The name is absolute")
+        elif ".." in parts:
+            yield finding("archive-escape", path, "The name has '..', and can leave the root")
+        elif match := _IRREGULAR.search(path):
+            yield finding("archive-name", path, f"The name has the character {match[0]!r}")
+        elif ("" in parts or "." in parts) and path != "./":
+            yield finding("archive-name", path, "A part of the name is empty or '.'")
+        elif len(path) > _LONGEST_PATH or max(map(len, map(str.encode, parts))) > _LONGEST_PART:
+            yield finding("archive-name", path, "The name is too long for a file system")
+
+
+def check_kinds(wheel: Wheel) -> Iterator[Finding]:
+    """Every member is a file or an empty folder entry."""
+    for member in wheel.members:
+        kind = stat.S_IFMT(member.mode)
+        if kind == stat.S_IFLNK:
+            yield finding("archive-link", member.path, "It is a symbolic link")
+        elif kind not in (0, stat.S_IFREG, stat.S_IFDIR):
+            yield finding("archive-link", member.path, f"Its mode {member.mode:o} is no file's")
+        elif member.is_folder and member.size:
+            found = f"It is named as a folder, but holds {member.size:,} bytes"
+            yield finding("archive-layout", member.path, found)
+
+
+def check_windows_names(wheel: Wheel) -> Iterator[Finding]:
+    """Windows can hold every name, if the wheel installs there."""
+    if not any(platform.family in ("any", "win") for platform in platforms_of(wheel)):
+        return
+    for path in wheel.files:
+        closed = f"/{path}/"
+        if match := _WINDOWS_CHARACTER.search(path):
+            found = f"Windows forbids {match[0]!r} in a name"
+        elif match := _WINDOWS_DEVICE.search(closed):
+            found = f"On Windows, {match[1]!r} names a device"
+        elif " /" in closed or "./" in closed.replace("/../", "/").replace("/./", "/"):
+            found = "Windows drops a dot or a space from the end of a name"
+        else:
+            continue
+        yield finding("archive-windows-name", path, found)
+
+
+def check_collisions(wheel: Wheel) -> Iterator[Finding]:
+    """No two members are installed at one place, on any file system."""
+    linux_only = all(platform.system == "linux" for platform in platforms_of(wheel))
+    case_code = "archive-case-overlap" if linux_only else "archive-case-collision"
+    places: dict[str, str] = {}
+    folders: dict[str, None] = {}
+    for path in wheel.files:
+        place = _place(path)
+        other = places.setdefault(_fold(place), path)
+        if other != path and _place(other) == place:
+            yield finding("archive-collision", path, f"It installs to the same path as {other}")
+        elif other != path:
+            found = f"It and {other} are one file on macOS or Windows"
+            yield finding(case_code, path, found)
+        _add_parents(place, folders)
+    for member in wheel.members:
+        if member.is_folder:
+            _add_parents(_place(member.path), folders)
+
+    spellings: dict[str, str] = {}
+    sources = (_place(path) for path in wheel.files if path.endswith(".py"))
+    packages = {source.rpartition("/")[0] for source in sources}
+    for folder in folders:
+        file = places.get(_fold(folder))
+        if file is not None:
+            code = "archive-collision" if _place(file) == folder else case_code
+            yield finding(code, file, f"It is a file, and {folder}/ is a folder")
+        other = spellings.setdefault(_fold(folder), folder)
+        if other != folder:
+            code = case_code if {folder, other} & packages else "archive-case-overlap"
+            yield finding(code, f"{folder}/", f"It and {other}/ are one folder on macOS or Windows")
+
+
+def _place(path: str) -> str:
+    scheme, inner = install_location(path)
+    return inner if scheme == "site" else path
+
+
+def _fold(name: str) -> str:
+    if name.isascii():
+        return name if name.islower() else name.lower()
+    return unicodedata.normalize("NFD", name).lower()
+
+
+def _add_parents(path: str, folders: dict[str, None]) -> None:
+    # An overlong name is reported as such. Its many parents would take quadratic memory.
+    parent = path.rpartition("/")[0] if len(path) <= _LONGEST_PATH else ""
+    while parent and parent not in folders:
+        folders[parent] = None
+        parent = parent.rpartition("/")[0]
+
+
+CHECKS = (
+    check_damage,
+    check_compression,
+    check_duplicates,
+    check_names,
+    check_kinds,
+    check_windows_names,
+    check_collisions,
+)

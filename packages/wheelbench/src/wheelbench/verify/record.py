@@ -1,0 +1,128 @@
+"""Checks of files against a RECORD: their own, or that of a release."""
+
+import base64
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from wheelbench.results import Finding
+from wheelbench.verify.catalog import finding
+from wheelbench.wheel import Member, Record, Row, Wheel
+from wheelbench.wheel.record import ALGORITHMS
+
+_STRONG = ALGORITHMS - {"md5", "sha1", "sha224", "sha3_224"}
+
+
+def check_record(wheel: Wheel) -> Iterator[Finding]:
+    """RECORD lists every member once, with its hash and size."""
+    if wheel.dist_info is None:
+        yield finding("record-absent", "", "The wheel has no dist-info folder, and so no RECORD")
+        return
+    own = f"{wheel.dist_info}/RECORD"
+    if own not in wheel.files:
+        yield finding("record-absent", own, "The wheel has no RECORD")
+    if wheel.record:
+        yield from check_form(wheel.record, own)
+        yield from check_files(wheel.record, wheel.files, own)
+
+
+def check_form(record: Record, own: str) -> Iterator[Finding]:
+    """Every line is a row, and no path has two."""
+    for problem in record.problems:
+        yield finding("record-syntax", own, f"In RECORD, {problem}")
+    if len(record.by_path) < len(record.rows):
+        for path, count in Counter(row.path for row in record.rows).items():
+            if count > 1:
+                yield finding("record-duplicate", path, f"RECORD lists it {count} times")
+    for path in record.backslashed:
+        yield finding("record-form", path, "RECORD spells its path with backslashes")
+    if own not in record.by_path:
+        yield finding("record-form", own, "RECORD has no row for itself")
+    elif record.by_path[own].digest:
+        yield finding("record-hash", own, "RECORD gives a hash for itself, which cannot be right")
+
+
+def check_files(
+    record: Record, files: Mapping[str, Member], own: str, remedy: str = ""
+) -> Iterator[Finding]:
+    """The rows and the files are the same set, and agree."""
+    exempt = unhashed_paths(own)
+    for row in record.rows:
+        member = files.get(row.path)
+        if row.path == own or _is_folder_row(row) or (row.path in exempt and not row.digest):
+            continue
+        if member is None:
+            found = "RECORD lists it, but there is no such file"
+            if row.path.lstrip("./") in files:
+                found += f", only {row.path.lstrip('./')}"
+            yield finding("record-missing-file", row.path, found, remedy)
+        elif not row.digest:
+            yield finding("record-no-hash", row.path, "Its row in RECORD has no hash")
+        else:
+            if row.size is None:
+                yield finding("record-form", row.path, "Its row in RECORD has no size")
+            yield from check_row(row, member, remedy)
+    for path in files:
+        if path not in record.by_path and path not in exempt:
+            yield finding("record-unlisted-file", path, "RECORD has no row for it", remedy)
+
+
+def check_row(row: Row, member: Member, remedy: str = "") -> Iterator[Finding]:
+    """One file has the hash and size of its row."""
+    if row.digest != member.digest:
+        if row.algorithm not in _STRONG:
+            quality = "too weak" if row.algorithm in ALGORITHMS else "no known algorithm"
+            found = f"RECORD hashes it with {row.algorithm[:40]!r}, which is {quality}"
+            yield finding("record-algorithm", row.path, found)
+        actual = _digest_like(row, member)
+        if actual and actual != row.digest:
+            yield finding("record-hash", row.path, _mismatch(row.digest, actual), remedy)
+    if row.size is not None and row.size != member.size:
+        found = f"It has {member.size:,} bytes, but RECORD says {row.size:,}"
+        yield finding("record-size", row.path, found, remedy)
+
+
+def check_release(release: Record, files: Mapping[str, Member], own: str) -> Iterator[Finding]:
+    """The files are exactly those of a release."""
+    exempt = unhashed_paths(own)
+    for row in release.rows:
+        member = files.get(row.path)
+        if (row.path in exempt and not row.digest) or _is_folder_row(row):
+            continue
+        if member is None:
+            yield finding("release-missing", row.path, "The release has it, but it is not here")
+        elif row.algorithm not in _STRONG:
+            found = "The release's RECORD has no strong hash for it, and so proves nothing"
+            yield finding("release-changed", row.path, found)
+        elif (actual := _digest_like(row, member)) != row.digest:
+            found = f"Its hash is {actual or 'unknown'}, but the release's is {row.digest[:100]}"
+            yield finding("release-changed", row.path, found)
+        elif row.size not in (None, member.size):
+            found = f"It has {member.size:,} bytes, but the release's has {row.size:,}"
+            yield finding("release-changed", row.path, found)
+    for path in files:
+        if path not in release.by_path and path not in exempt:
+            yield finding("release-extra", path, "The release has no such file")
+
+
+def unhashed_paths(own: str) -> set[str]:
+    """RECORD and its signatures, whose hashes it cannot hold."""
+    return {own, f"{own}.jws", f"{own}.p7s"}
+
+
+def _is_folder_row(row: Row) -> bool:
+    # Some repair tools list folders, which installers pass over.
+    return row.path.endswith("/") and not row.size
+
+
+def _digest_like(row: Row, member: Member) -> str:
+    digests = (member.digest, *member.other_digests)
+    return next((digest for digest in digests if digest.startswith(f"{row.algorithm}=")), "")
+
+
+def _mismatch(stated: str, actual: str) -> str:
+    raw = base64.urlsafe_b64decode(actual.partition("=")[2] + "==")
+    value = stated.partition("=")[2]
+    spellings = (base64.b64encode(raw).decode(), base64.urlsafe_b64encode(raw).decode(), raw.hex())
+    if value.rstrip("=") in (spelling.rstrip("=") for spelling in spellings):
+        return f"RECORD spells its hash as {value}, not in URL-safe base64 without padding"
+    return f"Its hash is {actual}, but RECORD says {stated[:100]}"

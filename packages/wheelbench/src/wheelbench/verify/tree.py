@@ -1,0 +1,82 @@
+"""An unpacked wheel, checked against a RECORD."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from wheelbench.results import Finding
+from wheelbench.verify import installed
+from wheelbench.verify.catalog import finding
+from wheelbench.verify.disk import hash_files, is_bytecode, walk
+from wheelbench.verify.record import check_files, check_form, check_release
+from wheelbench.verify.verdict import Verdict, Waivers
+from wheelbench.wheel import Member, Record, UnreadableError, read_record
+
+_REMEDY = "Unpack the wheel again into an empty folder."
+
+
+def verify_tree(path: Path, root: Path, release: Record | None, waivers: Waivers) -> Verdict:
+    """Check the files under `root` against the RECORD at `path`, and against a release."""
+    started = time.perf_counter()
+    try:
+        record = read_record(path, lenient=True)
+    except UnreadableError as error:
+        verdict = Verdict(path.name, "any", path.name)
+        verdict.add(waivers.apply([finding("record-syntax", path.name, str(error))]))
+        return verdict
+    own = record.own_path or _guess_own_path(record)
+    package = canonicalize_name(own.partition("-")[0]) if "-" in own else path.name
+    verdict = Verdict(package, installed.read_target((root / own).parent), path.name)
+    verdict.add(waivers.apply(_check(record, own, root, release)))
+    verdict.seconds = time.perf_counter() - started
+    return verdict
+
+
+def _check(record: Record, own: str, root: Path, release: Record | None) -> Iterator[Finding]:
+    records = [record, release] if release else [record]
+    present = _own_files(root, own, records)
+    listed = [path for path in present if any(path in other.by_path for other in records)]
+    files = hash_files({path: root / path for path in listed}, records)
+    files |= {path: Member(path, 0, "") for path in sorted(set(present) - set(listed))}
+    if f"{own.removesuffix('RECORD')}INSTALLER" in record.by_path:
+        # An installer wrote this RECORD, with rows for bytecode and for scripts elsewhere.
+        yield from installed.check_listed(record, own, root)
+        for path in files:
+            if path not in record.by_path:
+                yield finding("record-unlisted-file", path, "RECORD has no row for it", _REMEDY)
+    else:
+        yield from check_form(record, own)
+        yield from check_files(record, files, own, _REMEDY)
+    if release:
+        shipped = {path: file for path, file in files.items() if not _is_added(path, own)}
+        yield from check_release(release, shipped, own)
+
+
+def _own_files(root: Path, own: str, records: list[Record]) -> list[str]:
+    """List the tree, without what Python, an installer or another distribution put there."""
+    others: set[str] = set()
+    for path in root.glob("*.dist-info/RECORD"):
+        if path != root / own:
+            with contextlib.suppress(UnreadableError):
+                others.update(read_record(path, lenient=True).by_path)
+    if (root / own).with_name("INSTALLER").is_file():
+        others |= installed.ENVIRONMENT_FILES
+    return [
+        path
+        for path in walk(root)
+        if any(path in record.by_path for record in records)
+        or not (path in others or is_bytecode(path) or _is_added(path, own))
+    ]
+
+
+def _is_added(path: str, own: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    return f"{folder}/RECORD" == own and name in installed.INSTALLER_FILES
+
+
+def _guess_own_path(record: Record) -> str:
+    tops = (row.path.partition("/")[0] for row in record.rows)
+    return next((f"{top}/RECORD" for top in tops if top.endswith(".dist-info")), "RECORD")

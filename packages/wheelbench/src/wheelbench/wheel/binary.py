@@ -1,0 +1,79 @@
+"""Facts about compiled code, the same for ELF, PE and Mach-O."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Format = Literal["ELF", "PE", "Mach-O"]
+Kind = Literal["library", "program", "other"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Image:
+    """The code for one architecture, which is named as in the format's own wheel tags."""
+
+    architecture: str
+    kind: Kind
+    # "linux", "windows", "macos", "ios", "freebsd" and so on.
+    system: str
+    soname: str = ""
+    needed: tuple[str, ...] = ()
+    # Weak or delay-loaded: the image loads without them.
+    optional: tuple[str, ...] = ()
+    # DT_RPATH or LC_RPATH, which the libraries that it loads inherit.
+    rpath: tuple[str, ...] = ()
+    runpath: tuple[str, ...] = ()
+    # Pairs such as ("libc.so.6", "GLIBC_2.17").
+    symbol_versions: tuple[tuple[str, str], ...] = ()
+    minimum_os: tuple[int, ...] | None = None
+    interpreter: str = ""
+    # The C symbols that it cannot load without. Of a PE file, only those from Python's DLL.
+    imports: frozenset[str] = frozenset()
+    # The exported symbols by which Python could start a module.
+    initializers: frozenset[str] = frozenset()
+    debug_size: int = 0
+
+
+@dataclass(frozen=True)
+class Binary:
+    """A member with compiled code. If its headers are damaged, it has a `problem` and no image."""
+
+    path: str
+    format: Format
+    images: tuple[Image, ...]
+    problem: str = ""
+
+    @property
+    def architectures(self) -> tuple[str, ...]:
+        """One for each image."""
+        return tuple(image.architecture for image in self.images)
+
+    @property
+    def needed(self) -> tuple[str, ...]:
+        """Every library that any image links to, even weakly."""
+        return _distinct(image.needed + image.optional for image in self.images)
+
+    @property
+    def search_paths(self) -> tuple[str, ...]:
+        """Every RPATH and RUNPATH entry."""
+        return _distinct(image.rpath + image.runpath for image in self.images)
+
+    @property
+    def symbol_versions(self) -> tuple[str, ...]:
+        """The ELF symbol versions that it needs, such as "GLIBC_2.17"."""
+        pairs = (pair for image in self.images for pair in image.symbol_versions)
+        return tuple(sorted({version for _, version in pairs}))
+
+    @property
+    def os_floor(self) -> tuple[int, ...] | None:
+        """The oldest glibc, macOS or Windows that loads every image, if they say."""
+        return max((image.minimum_os for image in self.images if image.minimum_os), default=None)
+
+    @property
+    def debug_size(self) -> int:
+        """Bytes of debug data."""
+        return sum(image.debug_size for image in self.images)
+
+
+def _distinct(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for group in groups for name in group))

@@ -1,0 +1,255 @@
+"""ELF headers, read as the dynamic loader reads them.
+
+pyelftools builds an object for every symbol and seeks freely, which is too slow and needs the
+whole file.
+"""
+
+import re
+import struct
+from array import array
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from wheelbench.wheel import limits
+from wheelbench.wheel.binary import Image, Kind
+from wheelbench.wheel.faults import DamageError
+from wheelbench.wheel.symbols import check_count, read_names
+from wheelbench.wheel.window import Window, text_at
+
+_ET_EXEC, _ET_DYN = 2, 3
+_PT_LOAD, _PT_DYNAMIC, _PT_INTERP = 1, 2, 3
+_SHT_NOBITS, _SHT_DYNSYM = 8, 11
+_DT_NEEDED, _DT_HASH, _DT_STRTAB, _DT_SYMTAB, _DT_STRSZ = 1, 4, 5, 6, 10
+_DT_SONAME, _DT_RPATH, _DT_RUNPATH = 14, 15, 29
+_DT_GNU_HASH, _DT_FLAGS_1, _DT_VERNEED = 0x6FFFFEF5, 0x6FFFFFFB, 0x6FFFFFFE
+_DF_1_PIE = 0x08000000
+_STB_LOCAL, _STB_GLOBAL = 0, 1
+_VER_FLG_WEAK = 2
+_EM_ARM, _EF_ARM_SOFT_FLOAT = 40, 0x200
+_MOST_NAMES = 4096
+
+# By machine, word size and byte order.
+_ARCHITECTURES = {
+    (3, 32, "<"): "i686",
+    (8, 32, "<"): "mips",
+    (8, 64, "<"): "mips64",
+    (20, 32, ">"): "ppc",
+    (21, 64, ">"): "ppc64",
+    (21, 64, "<"): "ppc64le",
+    (22, 64, ">"): "s390x",
+    (40, 32, "<"): "armv7l",
+    (43, 64, ">"): "sparc64",
+    (62, 32, "<"): "x32",
+    (62, 64, "<"): "x86_64",
+    (183, 64, "<"): "aarch64",
+    (183, 64, ">"): "aarch64_be",
+    (243, 32, "<"): "riscv32",
+    (243, 64, "<"): "riscv64",
+    (258, 64, "<"): "loongarch64",
+}
+# Code for a GPU, a DSP or the kernel's BPF machine, which no CPU's loader maps.
+_DEVICES = {164: "hexagon", 190: "cuda", 205: "intelgt", 224: "amdgpu", 247: "bpf"}
+_SYSTEMS = {0: "linux", 3: "linux", 2: "netbsd", 6: "solaris", 9: "freebsd", 12: "openbsd"}
+
+
+class _Segment(NamedTuple):
+    type: int
+    offset: int
+    address: int
+    size: int
+
+
+@dataclass(frozen=True)
+class _File:
+    window: Window
+    order: str
+    bits: int
+    segments: list[_Segment]
+
+    def offset(self, address: int) -> int:
+        for segment in self.segments:
+            if segment.type == _PT_LOAD and 0 <= address - segment.address < segment.size:
+                return segment.offset + address - segment.address
+        raise DamageError("the dynamic section points outside the loaded segments")
+
+
+def read_elf(window: Window) -> tuple[Image, ...]:
+    """Return the file's one image."""
+    word, encoding, abi = window.unpack("4xBBxB", 0)
+    if word not in (1, 2) or encoding not in (1, 2):
+        raise DamageError("its word size or byte order is unknown")
+    bits, order = 32 * word, "<" if encoding == 1 else ">"
+    header = window.unpack(order + ("HH4x8xQQI4xH2xHH" if bits == 64 else "HH4x4xIII4xH2xHH"), 16)
+    file_type, machine, segments_at, sections_at, flags, segment_count, count, names = header
+    architecture = _ARCHITECTURES.get((machine, bits, order), f"{bits}-bit machine {machine}")
+    if machine == _EM_ARM and flags & _EF_ARM_SOFT_FLOAT:
+        architecture = "armel"
+    system = _SYSTEMS.get(abi, f"OS ABI {abi}")
+    if machine in _DEVICES:
+        return (Image(architecture=_DEVICES[machine], kind="other", system=system),)
+
+    layout = order + ("I4xQQ8xQ16x" if bits == 64 else "III4xI12x")
+    segments = [_Segment(*row) for row in window.table(layout, segments_at, segment_count)]
+    if len(segments) > _MOST_NAMES:
+        raise DamageError(f"it has over {_MOST_NAMES:,} segments")
+    if any(s.type == _PT_LOAD and s.size and s.offset + s.size > window.size for s in segments):
+        raise DamageError("it is truncated: a segment lies past the end of the file")
+    file = _File(window, order, bits, segments)
+    by_type = {segment.type: segment for segment in segments if segment.size}
+    dynamic = by_type.get(_PT_DYNAMIC)
+    # In the file's own order, so that the window need not go back.
+    sections_first = dynamic is None or sections_at < dynamic.offset
+    sections = _read_sections(file, sections_at, count, names) if sections_first else None
+    tags = _read_dynamic(file, dynamic) if dynamic else {}
+    interpreter = window.string(by_type[_PT_INTERP].offset) if _PT_INTERP in by_type else ""
+    kind = _kind(file_type, tags, interpreter)
+    image = Image(architecture=architecture, kind=kind, system=system, interpreter=interpreter)
+    if _DT_STRTAB in tags:
+        image = _with_links(image, file, tags, sections[1] if sections else None)
+    debug_size, _ = sections or _read_sections(file, sections_at, count, names)
+    return (replace(image, debug_size=debug_size),)
+
+
+def _kind(file_type: int, tags: dict[int, list[int]], interpreter: str) -> Kind:
+    if file_type == _ET_EXEC or tags.get(_DT_FLAGS_1, [0])[-1] & _DF_1_PIE:
+        return "program"
+    # A file of split debug data keeps the type of its library, and has no dynamic section.
+    if file_type != _ET_DYN or not tags:
+        return "other"
+    return "program" if interpreter and _DT_SONAME not in tags else "library"
+
+
+def _read_dynamic(file: _File, segment: _Segment) -> dict[int, list[int]]:
+    layout = file.order + ("QQ" if file.bits == 64 else "II")
+    tags = defaultdict(list)
+    count = min(segment.size // struct.calcsize(layout), _MOST_NAMES)
+    for tag, value in file.window.table(layout, segment.offset, count):
+        if not tag:
+            break
+        tags[tag].append(value)
+    return dict(tags)
+
+
+def _read_sections(file: _File, at: int, count: int, names_index: int) -> tuple[int, int | None]:
+    """Return the size of the debug sections and of the dynamic symbol table."""
+    layout = file.order + ("II16xQQ24x" if file.bits == 64 else "II8xII16x")
+    # The loader never reads sections, so a packer or a stripper may leave nonsense here.
+    if not at or names_index >= count or at + count * struct.calcsize(layout) > file.window.size:
+        return 0, None
+    sections = file.window.table(layout, at, count)
+    _, _, names_at, names_size = sections[names_index]
+    if names_at + names_size > file.window.size or names_size > limits.TABLE_BYTES:
+        return 0, None
+    names = file.window.read(names_at, names_size)
+    debug_size = sum(
+        size
+        for name, kind, _, size in sections
+        if kind != _SHT_NOBITS and text_at(names, name).startswith((".debug_", ".zdebug_"))
+    )
+    return debug_size, next((size for _, kind, _, size in sections if kind == _SHT_DYNSYM), None)
+
+
+def _with_links(
+    image: Image, file: _File, tags: dict[int, list[int]], symbols_size: int | None
+) -> Image:
+    start = file.offset(tags[_DT_STRTAB][-1])
+    strings = range(start, min(start + tags.get(_DT_STRSZ, [0])[-1], file.window.size))
+
+    def texts(tag: int) -> tuple[str, ...]:
+        return tuple(file.window.string(start + offset) for offset in tags.get(tag, ()))
+
+    def folders(tag: int) -> tuple[str, ...]:
+        return tuple(folder for text in texts(tag)[-1:] if text for folder in text.split(":"))
+
+    undefined, defined = _read_symbols(file, tags, symbols_size)
+    imports, initializers = read_names(file.window, strings, undefined, defined)
+    versions = _read_versions(file, tags[_DT_VERNEED][-1], start) if _DT_VERNEED in tags else ()
+    return replace(
+        image,
+        soname="".join(texts(_DT_SONAME)[-1:]),
+        needed=tuple(dict.fromkeys(texts(_DT_NEEDED))),
+        rpath=folders(_DT_RPATH),
+        runpath=folders(_DT_RUNPATH),
+        symbol_versions=versions,
+        minimum_os=_newest_glibc(versions),
+        imports=imports,
+        initializers=initializers,
+    )
+
+
+def _read_versions(file: _File, address: int, strings: int) -> tuple[tuple[str, str], ...]:
+    window = file.window
+    pairs = []
+    at = file.offset(address)
+    budget = _MOST_NAMES
+    while budget > 0:
+        count, library, first, following = window.unpack(file.order + "2xHIII", at)
+        budget -= count + 1
+        entry = at + first
+        for _ in range(count if budget > 0 else 0):
+            flags, name, step = window.unpack(file.order + "4xH2xII", entry)
+            if not flags & _VER_FLG_WEAK:
+                pairs.append((window.string(strings + library), window.string(strings + name)))
+            entry += step
+        if not following and budget > 0:
+            return tuple(dict.fromkeys(pairs))
+        at += following
+    raise DamageError(f"it needs over {_MOST_NAMES:,} symbol versions")
+
+
+def _newest_glibc(versions: tuple[tuple[str, str], ...]) -> tuple[int, ...] | None:
+    matches = (
+        re.match(r"GLIBC_(\d{1,4})\.(\d{1,4})", version)
+        for library, version in versions
+        # On aarch64, libgcc_s has a version GLIBC_2.0 of its own.
+        if not library.startswith("libgcc_s")
+    )
+    return max(((int(match[1]), int(match[2])) for match in matches if match), default=None)
+
+
+def _read_symbols(
+    file: _File, tags: dict[int, list[int]], size: int | None
+) -> tuple["array[int]", "array[int]"]:
+    """Return the name offsets of the symbols that it must import, and of those it exports."""
+    undefined, defined = array("I"), array("I")
+    if _DT_SYMTAB not in tags:
+        return undefined, defined
+    layout = struct.Struct(file.order + ("IBxH16x" if file.bits == 64 else "I8xBxH"))
+    count = size // layout.size if size else _count_symbols(file, tags)
+    check_count(count)
+    start = file.offset(tags[_DT_SYMTAB][-1])
+    for first in range(0, count, limits.NAMES):
+        length = min(limits.NAMES, count - first) * layout.size
+        block = file.window.read(start + first * layout.size, length)
+        for name, info, section in layout.iter_unpack(block):
+            if section:
+                if info >> 4 != _STB_LOCAL:
+                    defined.append(name)
+            elif info >> 4 == _STB_GLOBAL:
+                undefined.append(name)
+    return undefined, defined
+
+
+def _count_symbols(file: _File, tags: dict[int, list[int]]) -> int:
+    window, order = file.window, file.order
+    if _DT_GNU_HASH not in tags:
+        if _DT_HASH not in tags:
+            return 0
+        # Of the machines with wheels, only s390x is 64-bit and big-endian with wide hash words.
+        narrow, second = window.unpack(order + "II", file.offset(tags[_DT_HASH][-1]))
+        if file.bits == 64 and order == ">" and not narrow:
+            second = window.unpack(">8xQ", file.offset(tags[_DT_HASH][-1]))[0]
+        return int(second)
+    at = file.offset(tags[_DT_GNU_HASH][-1])
+    bucket_count, first, bloom_count = window.unpack(order + "III", at)
+    at += 16 + bloom_count * file.bits // 8
+    buckets = struct.iter_unpack(order + "I", window.read(at, 4 * bucket_count))
+    last: int = max(buckets, default=(0,))[0]
+    if last < first or not last:
+        return int(first)
+    chains = at + 4 * bucket_count - 4 * first
+    for index in range(last, last + _MOST_NAMES):
+        if window.unpack(order + "I", chains + 4 * index)[0] & 1:
+            return index + 1
+    raise DamageError("a chain of its symbol hash table has no end")

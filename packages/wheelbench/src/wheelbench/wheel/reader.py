@@ -1,0 +1,165 @@
+"""Read one wheel: first its directory and RECORD, then its members in independent batches."""
+
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from wheelbench.wheel import limits
+from wheelbench.wheel.directory import Entry, read_directory
+from wheelbench.wheel.facts import Wheel
+from wheelbench.wheel.faults import DamageError, Fault, UnreadableError
+from wheelbench.wheel.filename import FileName, parse_file_name
+from wheelbench.wheel.metadata import Headers, parse_headers
+from wheelbench.wheel.record import Record, parse_record
+from wheelbench.wheel.scan import Harvest, scan
+
+_BATCH_BYTES = 4 * limits.MIB
+# The cost of a member apart from its bytes, in bytes.
+_MEMBER_COST = 4096
+_BUFFER = 1 << 16
+
+
+@dataclass
+class Batch:
+    """Neighbouring members, which one thread scans."""
+
+    entries: list[Entry] = field(default_factory=list)
+    cost: int = 0
+    harvest: Harvest = field(default_factory=Harvest)
+    seconds: float = 0.0
+
+
+class Reading:
+    """A wheel on its way to facts: `scan` each of `batches`, in any thread, then `finish`."""
+
+    def __init__(self, path: Path, against: Record | None = None) -> None:
+        started = time.perf_counter()
+        self.path = path
+        self._documents: dict[str, bytes] = {}
+        self._record: Record | None = None
+        self._records = [against] if against else []
+        try:
+            self._open()
+        except OSError as error:
+            raise UnreadableError(path, error.strerror or str(error)) from error
+        except DamageError as error:
+            raise UnreadableError(path, str(error), error.kind) from error
+        self._seconds = time.perf_counter() - started
+
+    def scan(self, batch: Batch) -> None:
+        """Scan one batch."""
+        started = time.perf_counter()
+        # Each entry is dropped as its member is made, to keep one of the two in memory.
+        batch.entries.reverse()
+        windows = any(platform.startswith("win") for platform in self._name.platforms)
+        try:
+            with self.path.open("rb", buffering=_BUFFER) as file:
+                while batch.entries:
+                    entry = batch.entries.pop()
+                    keep = entry.name in self._wanted
+                    data = scan(
+                        file, entry, self._records, batch.harvest, keep=keep, windows=windows
+                    )
+                    if data is not None:
+                        self._documents[entry.name] = data
+        except OSError as error:
+            raise UnreadableError(self.path, error.strerror or str(error)) from error
+        batch.seconds = time.perf_counter() - started
+
+    def finish(self) -> Wheel:
+        """Put the batches' facts together."""
+        harvests = [batch.harvest for batch in self.batches] + [self._harvest]
+        metadata, wheel_file = self._headers("METADATA"), self._headers("WHEEL")
+        return Wheel(
+            path=self.path,
+            name=self._name,
+            size=self._size,
+            members=tuple(member for harvest in harvests for member in harvest.members),
+            dist_info=self._dist_info,
+            record=self._record,
+            metadata=metadata,
+            wheel_file=wheel_file,
+            documents=dict(sorted(self._documents.items())),
+            binaries=tuple(binary for harvest in harvests for binary in harvest.binaries),
+            faults=tuple(fault for harvest in harvests for fault in harvest.faults),
+            seconds=self._seconds + sum(batch.seconds for batch in self.batches),
+        )
+
+    def _open(self) -> None:
+        with self.path.open("rb", buffering=_BUFFER) as file:
+            self._name = parse_file_name(self.path.name)
+            self._size = os.fstat(file.fileno()).st_size
+            entries, faults = read_directory(file, self._size)
+            self._harvest = Harvest(faults=faults)
+            self._dist_info = _choose_dist_info(entries, self._name)
+            self._wanted = _choose_documents(entries, self._dist_info, faults)
+            record_path = f"{self._dist_info}/RECORD"
+            record = next((entry for entry in entries if entry.name == record_path), None)
+            # RECORD goes first, because it names the algorithm for every other member.
+            if record:
+                if record.size > limits.RECORD_BYTES:
+                    raise DamageError(f"RECORD is over {limits.RECORD_BYTES:,} bytes", "limit")
+                data = scan(file, record, (), self._harvest, keep=True)
+                if data is not None:
+                    self._record = parse_record(data)
+                    self._records.insert(0, self._record)
+                    _share_names(entries, self._record)
+        self.count = len(entries)
+        self.batches = list(_batches(entries, record))
+
+    def _headers(self, name: str) -> Headers | None:
+        data = self._documents.pop(f"{self._dist_info}/{name}", None)
+        return None if data is None else parse_headers(data)
+
+
+def _choose_dist_info(entries: list[Entry], name: FileName) -> str | None:
+    tops = {entry.name.partition("/")[0] for entry in entries if ".dist-info/" in entry.name}
+    folders = sorted(top for top in tops if top.endswith(".dist-info"))
+
+    def distance(folder: str) -> tuple[bool, bool]:
+        package, _, version = folder.removesuffix(".dist-info").rpartition("-")
+        return canonicalize_name(package) != name.package, version != str(name.version)
+
+    return min(folders, key=distance, default=None)
+
+
+def _choose_documents(entries: list[Entry], dist_info: str | None, faults: list[Fault]) -> set[str]:
+    names = {f"{dist_info}/{name}" for name in ("METADATA", "WHEEL", "entry_points.txt")}
+    sboms = f"{dist_info}/sboms/"
+    documents = [
+        entry
+        for entry in entries
+        if entry.name in names or (entry.name.startswith(sboms) and entry.name[-1] != "/")
+    ]
+    oversized = {entry.name for entry in documents if entry.size > limits.DOCUMENT_BYTES}
+    for name in sorted(oversized):
+        faults.append(Fault("limit", name, f"it is over {limits.DOCUMENT_BYTES:,} bytes"))
+    if sum(entry.size for entry in documents) > limits.ALL_DOCUMENTS_BYTES:
+        raise DamageError(f"the metadata is over {limits.ALL_DOCUMENTS_BYTES:,} bytes", "limit")
+    return {entry.name for entry in documents} - oversized
+
+
+def _share_names(entries: list[Entry], record: Record) -> None:
+    # One copy of each path instead of two, which counts with 200,000 members.
+    for entry in entries:
+        row = record.by_path.get(entry.name)
+        if row:
+            entry.name = row.path
+
+
+def _batches(entries: list[Entry], skipped: Entry | None) -> Iterator[Batch]:
+    batch = Batch()
+    for entry in entries:
+        if entry is skipped:
+            continue
+        cost = entry.size + _MEMBER_COST
+        if batch.entries and batch.cost + cost > _BATCH_BYTES:
+            yield batch
+            batch = Batch()
+        batch.entries.append(entry)
+        batch.cost += cost
+    yield batch
