@@ -1,1 +1,51 @@
-"""Build, verify, test and benchmark Python wheels."""
+"""Build, verify, test and benchmark Python wheels. Only the names listed here are public."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from wheelbench.api.project import Project as Project
+    from wheelbench.api.wheels import verify_installed as verify_installed
+    from wheelbench.api.wheels import verify_wheels as verify_wheels
+    from wheelbench.errors import MissingToolError as MissingToolError
+    from wheelbench.errors import UsageError as UsageError
+    from wheelbench.errors import WheelbenchError as WheelbenchError
+    from wheelbench.pipeline.options import Options as Options
+    from wheelbench.results import Finding as Finding
+    from wheelbench.results import Hardware as Hardware
+    from wheelbench.results import Measurement as Measurement
+    from wheelbench.results import Outcome as Outcome
+    from wheelbench.results import Progress as Progress
+    from wheelbench.results import Result as Result
+    from wheelbench.target import Target as Target
+    from wheelbench.workspace.plan import Job as Job
+
+# Names load on first use, so that `wheelbench --help` imports next to nothing.
+_HOMES = {
+    "Finding": "results",
+    "Hardware": "results",
+    "Job": "workspace.plan",
+    "Measurement": "results",
+    "MissingToolError": "errors",
+    "Options": "pipeline.options",
+    "Outcome": "results",
+    "Progress": "results",
+    "Project": "api.project",
+    "Result": "results",
+    "Target": "target",
+    "UsageError": "errors",
+    "WheelbenchError": "errors",
+    "verify_installed": "api.wheels",
+    "verify_wheels": "api.wheels",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'wheelbench' has no attribute '{name}'")
+        return getattr(importlib.import_module(f"wheelbench.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

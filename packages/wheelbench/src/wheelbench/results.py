@@ -1,8 +1,9 @@
 """What the steps report: findings, measurements and outcomes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 Step = Literal["build", "verify", "test", "bench"]
 Status = Literal["passed", "failed", "skipped"]
@@ -78,6 +79,7 @@ class Outcome:
     builder: str | None = None
     runner: str | None = None
     cached: bool = False
+    missing_tool: bool = False
     notes: tuple[str, ...] = ()
     log: Path | None = None
     log_tail: str = ""
@@ -85,11 +87,22 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Result:
-    """Every outcome of one command."""
+    """Every outcome of one command, and the HTML report if it wrote one."""
 
     outcomes: tuple[Outcome, ...]
+    report: Path | None = None
 
     @property
     def ok(self) -> bool:
         """Whether nothing failed. A skipped step is no failure."""
         return all(outcome.status != "failed" for outcome in self.outcomes)
+
+
+class Progress(Protocol):
+    """Hears of steps as they start and end, from any thread."""
+
+    def started(self, step: Outcome, activity: Callable[[], str]) -> None:
+        """A step began. `activity` returns what it is doing at the moment."""
+
+    def finished(self, outcome: Outcome) -> None:
+        """A step ended, or was skipped."""

@@ -1,6 +1,7 @@
 """Where files are kept, and how they get there whole or not at all."""
 
 import contextlib
+import hashlib
 import os
 import shutil
 import uuid
@@ -16,6 +17,11 @@ def cache_folder() -> Path:
     if chosen:
         return Path(chosen).absolute()
     return platformdirs.user_cache_path("wheelbench", appauthor=False)
+
+
+def tools_folder() -> Path:
+    """Return the part of the cache that holds downloaded Pythons, and compilers' own caches."""
+    return (cache_folder() / "tools").resolve()
 
 
 @contextlib.contextmanager
@@ -42,3 +48,9 @@ def copy_into(source: Path, folder: Path) -> Path:
     with replacing(destination) as scratch:
         shutil.copyfile(source, scratch)
     return destination
+
+
+def sha256_of(path: Path) -> str:
+    """Return a file's SHA-256 in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""Measure an installed wheel."""

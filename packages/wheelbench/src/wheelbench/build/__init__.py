@@ -1,0 +1,1 @@
+"""Turn a package's source into a repaired wheel."""

@@ -1,0 +1,84 @@
+"""The `local` builder: a fresh sdist, a PEP 517 wheel from it, then repair. No container."""
+
+import functools
+from collections.abc import Mapping
+
+from wheelbench.build.backend import call_backend
+from wheelbench.build.fingerprint import build_variables, resolved_requirements
+from wheelbench.build.host import compiler_identity, compiler_name, program_identity
+from wheelbench.build.repair import repair, repair_tool
+from wheelbench.build.request import BuildRequest, Built, Provenance
+from wheelbench.build.sdist import unpack
+from wheelbench.errors import UnavailableError
+from wheelbench.process import Task, inherited_variables
+from wheelbench.target.environment import Environment
+from wheelbench.target.interpreter import native_python
+
+# Any fixed date makes archives repeatable. A commit's date would make equal sources differ.
+_SOURCE_DATE_EPOCH = "1577836800"
+
+
+class LocalBuild:
+    """One wheel, built on this machine."""
+
+    def __init__(self, task: Task, request: BuildRequest) -> None:
+        target = request.target
+        if not target.is_native:
+            raise UnavailableError(f"the host's compiler cannot build for {target.platform}")
+        self._task = task
+        self._request = request
+        self._python = native_python(task, target)
+        self._compilers: dict[str, object] = {}
+        if request.options.before_all:
+            task.note("before-all was not run: it is written for a container")
+        variables = {"SOURCE_DATE_EPOCH": _SOURCE_DATE_EPOCH, **inherited_variables()}
+        self._variables = request.options.environment.apply(task, variables, request.root)
+        if not request.package.pure:
+            self._compilers = compiler_identity(request.package, self._variables)
+
+    def inputs(self) -> Mapping[str, object]:
+        """Return all that decides the wheel beside its source."""
+        return self._inputs
+
+    def provenance(self) -> Provenance:
+        """Say what made the wheel."""
+        return Provenance(
+            "local", "host", compiler_name(self._variables), tuple(self._requirements)
+        )
+
+    def run(self) -> Built:
+        """Build and repair the wheel."""
+        request, options = self._request, self._request.options
+        environment = Environment(self._task, self._python, request.siblings, self._variables)
+        environment.install([*self._requirements, *map(str, request.package.build_requires)])
+        sdist = request.sdist.get(lambda: environment)
+        source = unpack(sdist, self._task.scratch / "source")
+        project = source if request.package.folder == request.root else request.root
+        places = {"project": project, "package": source}
+        if options.before_build:
+            # The command may use scripts that the sdist leaves out, and pip.
+            request.package.copy_files(source)
+            environment.install(["pip"])
+            environment.run_command("before-build", options.before_build, places, project)
+        wheel = call_backend(environment, source, "wheel", options.settings_at(places))
+        request.check_unrepaired(wheel)
+        if wheel.name.endswith("-none-any.whl"):
+            return Built(wheel, sdist)
+        command, variables = options.repair_command, environment.variables
+        return Built(repair(self._task, wheel, request.target, command, places, variables), sdist)
+
+    @functools.cached_property
+    def _requirements(self) -> list[str]:
+        return resolved_requirements(self._task, self._request, self._python, self._variables)
+
+    @functools.cached_property
+    def _inputs(self) -> dict[str, object]:
+        request = self._request
+        return {
+            "builder": "local",
+            "python": program_identity(self._python),
+            "compilers": self._compilers,
+            "repair": None if request.package.pure else repair_tool(request.target),
+            "requirements": self._requirements,
+            "variables": build_variables(request, self._variables),
+        }

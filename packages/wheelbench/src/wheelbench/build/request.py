@@ -1,0 +1,71 @@
+"""What a builder is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from wheelbench.build.sdist import SharedSdist
+from wheelbench.process import Task
+from wheelbench.target import Target
+from wheelbench.target.environment import Siblings
+from wheelbench.workspace import Package
+from wheelbench.workspace.cibw import BuildOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildRequest:
+    """One wheel to build.
+
+    `siblings` holds the wheels that the build itself installs. `check_unrepaired` raises if the
+    wheel is faulty, and has to be called before a repair tool writes a new RECORD over the fault.
+    """
+
+    package: Package
+    target: Target
+    options: BuildOptions
+    root: Path
+    siblings: Siblings
+    sdist: SharedSdist
+    toolchain: str | None
+    use_cache: bool
+    check_reproducible: bool
+    check_unrepaired: Callable[[Path], None]
+
+
+@dataclass(frozen=True)
+class Built:
+    """A finished wheel, and the sdist that it came from."""
+
+    wheel: Path
+    sdist: Path
+    cached: bool = False
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What made a wheel, in words that are the same on every machine that has the same tools.
+
+    `toolchain` is `host`, `zig` or `image`. `compiler` is a name and a version, or empty.
+    `requirements` holds the build requirements, as `name==version` where that is known.
+    """
+
+    builder: str
+    toolchain: str
+    compiler: str
+    requirements: tuple[str, ...]
+
+
+class Build(Protocol):
+    """One builder's work on one request."""
+
+    def __init__(self, task: Task, request: BuildRequest) -> None: ...
+
+    def inputs(self) -> Mapping[str, object]:
+        """Return all that decides the wheel beside its source, with no build backend started."""
+
+    def provenance(self) -> Provenance:
+        """Say what made the wheel. It is asked after `run`."""
+
+    def run(self) -> Built:
+        """Build and repair the wheel in the task's scratch folder."""

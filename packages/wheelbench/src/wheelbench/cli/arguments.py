@@ -1,0 +1,194 @@
+"""The command line's grammar. It imports nothing heavy, so that `--help` is quick."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+from wheelbench.errors import suggestion
+
+FORMATS = ("text", "json", "markdown")
+_EXIT_CODES = """exit codes: 0 nothing failed; 1 a build, check or test failed; 2 bad usage or
+configuration; 3 a needed tool is missing, or --require-run met a skip"""
+
+
+class Parser(argparse.ArgumentParser):
+    """Suggests the right spelling of a command, a choice or an option."""
+
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today could not be kept once another option is added.
+        super().__init__(allow_abbrev=False, **options)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Refuse an unknown option here, where the command's own options are known."""
+        parsed, extra = super().parse_known_args(args, namespace)
+        for word in extra:
+            if word.startswith("-"):
+                hint = suggestion(word.partition("=")[0], self._option_string_actions)
+                self.error(f"unknown option '{word}'. {hint}")
+        return parsed, extra
+
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        if action.choices is not None and value not in action.choices:
+            hint = suggestion(value, action.choices)
+            raise argparse.ArgumentError(action, f"'{value}' is unknown. {hint}")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib import metadata
+
+        print(f"wheelbench {metadata.version('wheelbench')}")
+        parser.exit()
+
+
+def make_parser() -> Parser:
+    """Return the parser. A command's `handler` names its function in this package."""
+    parser = Parser(
+        prog="wheelbench",
+        description="Build, verify, test and benchmark Python wheels.",
+        epilog=_EXIT_CODES,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(name: str, handler: str, summary: str) -> Parser:
+        child: Parser = commands.add_parser(name, help=summary, description=summary)
+        child.set_defaults(handler=handler)
+        return child
+
+    _run(command("run", "steps:run", "build, verify, test, benchmark and report"))
+    _plan(command("plan", "plan:plan", "list the jobs"))
+    _build(command("build", "steps:build", "build and repair the wheels"))
+    _verify(command("verify", "verify:verify", "check wheels, a RECORD or an environment"))
+    _exercise(command("test", "steps:test", "test each wheel in a new environment"))
+    _exercise(command("bench", "steps:bench", "measure each installed wheel"))
+    _diff(command("diff", "diff:diff", "show what changed between two wheels or RECORDs"))
+    _manifest(command("manifest", "manifest:manifest", "draft contracts, or record a release"))
+    _doctor(command("doctor", "doctor:doctor", "say which targets this machine can build and run"))
+    _cache(command("cache", "cache:cache", "show or empty the build cache"))
+    return parser
+
+
+def _format(parser: Parser, formats: Sequence[str] = FORMATS) -> None:
+    parser.add_argument("--format", choices=formats, default="text", help="default: text")
+
+
+def _selection(parser: Parser, default_target: str) -> None:
+    parser.add_argument(
+        "project", metavar="PROJECT", nargs="?", default=".", help="default: the current folder"
+    )
+    parser.add_argument(
+        "--package",
+        metavar="NAME",
+        dest="packages",
+        action="append",
+        default=[],
+        help="only this package, and the siblings that it needs; repeatable",
+    )
+    parser.add_argument(
+        "--target",
+        metavar="GLOB",
+        dest="targets",
+        action="append",
+        default=[],
+        help=f"cibuildwheel identifiers, such as 'cp312-*'; repeatable; default: {default_target}",
+    )
+    parser.add_argument(
+        "--builder", choices=("local", "cibuildwheel"), default="local", help="default: local"
+    )
+    parser.add_argument("--out", metavar="DIR", help="default: PROJECT/.wheelbench")
+
+
+def _steps(parser: Parser) -> None:
+    _selection(parser, "this machine and this Python")
+    _format(parser)
+    parser.add_argument(
+        "--toolchain",
+        choices=("host", "zig"),
+        help="the local builder's compiler; default: host for this platform, zig for others",
+    )
+    parser.add_argument(
+        "--jobs", "-j", metavar="N", type=int, help="jobs at once; default: the CPUs, at most 4"
+    )
+    parser.add_argument(
+        "--no-cache", dest="cache", action="store_false", help="neither read nor fill the cache"
+    )
+    parser.add_argument(
+        "--timeout", metavar="SECONDS", type=float, help="each step's time limit; default: 3600"
+    )
+    parser.add_argument("--require-run", action="store_true", help="exit 3 if a step is skipped")
+
+
+def _strict(parser: Parser) -> None:
+    parser.add_argument("--strict", action="store_true", help="let warnings fail too")
+
+
+def _run(parser: Parser) -> None:
+    _steps(parser)
+    _strict(parser)
+
+
+def _plan(parser: Parser) -> None:
+    _selection(parser, "every target")
+    _format(parser)
+
+
+def _build(parser: Parser) -> None:
+    _steps(parser)
+    parser.add_argument(
+        "--check-reproducible",
+        action="store_true",
+        help="build twice, in different folders, and name the files that differ",
+    )
+
+
+def _exercise(parser: Parser) -> None:
+    _steps(parser)
+    parser.add_argument("--wheels", metavar="DIR", help="use these wheels, and build none")
+
+
+def _verify(parser: Parser) -> None:
+    parser.add_argument(
+        "paths",
+        metavar="PATH",
+        nargs="*",
+        help="a wheel, a folder of wheels, or a RECORD; default: the wheels built here",
+    )
+    parser.add_argument("--root", metavar="DIR", help="the folder that a bare RECORD describes")
+    parser.add_argument("--against", metavar="RECORD", help="prove that PATH is this release")
+    parser.add_argument("--installed", metavar="SITE_PACKAGES", help="check an environment")
+    parser.add_argument("--explain", metavar="CODE", help="describe one finding")
+    parser.add_argument(
+        "--project",
+        metavar="DIR",
+        help="whose waivers and manifests apply; default: the current folder's, if it has any",
+    )
+    parser.add_argument("--out", metavar="DIR", help="default: PROJECT/.wheelbench")
+    _strict(parser)
+    _format(parser)
+
+
+def _diff(parser: Parser) -> None:
+    parser.add_argument("old", metavar="OLD", help="a wheel or a RECORD")
+    parser.add_argument("new", metavar="NEW", help="a wheel or a RECORD")
+    _format(parser)
+
+
+def _manifest(parser: Parser) -> None:
+    parser.add_argument(
+        "action",
+        choices=("update", "release"),
+        help="update: draft each package's contract; release: append the wheels' RECORDs",
+    )
+    _selection(parser, "every wheel")
+    parser.add_argument("--wheels", metavar="DIR", help="default: the wheels built here")
+    _format(parser)
+
+
+def _doctor(parser: Parser) -> None:
+    _selection(parser, "every target")
+    _format(parser)
+
+
+def _cache(parser: Parser) -> None:
+    parser.add_argument("action", choices=("info", "clean"), nargs="?", default="info")

@@ -1,0 +1,44 @@
+"""The `run`, `build`, `test` and `bench` commands."""
+
+import dataclasses
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+
+from wheelbench.api.project import Project
+from wheelbench.cli.output import conclude
+from wheelbench.pipeline.options import Options
+from wheelbench.report.progress import ProgressDisplay
+from wheelbench.results import Result
+
+
+def options_from(arguments: Namespace) -> Options:
+    """Take each option that the command has."""
+    names = (field.name for field in dataclasses.fields(Options))
+    return Options(**{name: getattr(arguments, name) for name in names if name in arguments})
+
+
+def run(arguments: Namespace) -> int:
+    """Do every step."""
+    return _perform(arguments, Project.run)
+
+
+def build(arguments: Namespace) -> int:
+    """Build the wheels."""
+    return _perform(arguments, Project.build)
+
+
+def test(arguments: Namespace) -> int:
+    """Test the wheels."""
+    return _perform(arguments, lambda project: project.test(arguments.wheels))
+
+
+def bench(arguments: Namespace) -> int:
+    """Measure the wheels."""
+    return _perform(arguments, lambda project: project.bench(arguments.wheels))
+
+
+def _perform(arguments: Namespace, action: Callable[[Project], Result]) -> int:
+    with ProgressDisplay(sys.stderr) as progress:
+        result = action(Project(arguments.project, options_from(arguments), progress))
+    return conclude(result, arguments.format, require_run=arguments.require_run)

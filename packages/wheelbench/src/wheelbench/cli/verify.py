@@ -1,0 +1,39 @@
+"""The `verify` command."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from wheelbench.api.wheels import verify_installed, verify_wheels
+from wheelbench.cli.output import conclude
+from wheelbench.errors import UsageError
+from wheelbench.results import Result
+from wheelbench.verify import explain
+from wheelbench.workspace.settings import is_configured
+
+
+def verify(arguments: Namespace) -> int:
+    """Check whatever the arguments name."""
+    if arguments.explain is not None:
+        print(explain(arguments.explain))
+        return 0
+    project = arguments.project or ("." if is_configured(Path()) else None)
+    result = Result(())
+    if arguments.installed is None and not arguments.paths:
+        built = Path(arguments.out or Path(project or "", ".wheelbench"), "wheels")
+        if not built.is_dir():
+            raise UsageError(f"There are no wheels in {built}. Build them, or name a PATH.")
+        arguments.paths = [built]
+    if arguments.paths:
+        result = verify_wheels(
+            arguments.paths,
+            project=project,
+            strict=arguments.strict,
+            root=arguments.root,
+            against=arguments.against,
+        )
+    elif arguments.root or arguments.against:
+        raise UsageError("--root and --against go with a PATH, not with --installed.")
+    if arguments.installed is not None:
+        installed = verify_installed(arguments.installed, project=project, strict=arguments.strict)
+        result = Result(result.outcomes + installed.outcomes)
+    return conclude(result, arguments.format)

@@ -1,0 +1,1 @@
+"""Order the jobs and run their steps."""

@@ -1,0 +1,40 @@
+"""What a command is asked to do, beside its steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from wheelbench.errors import UsageError, suggestion
+
+Builder = Literal["local", "cibuildwheel"]
+Toolchain = Literal["host", "zig"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The command line's shared options, under the same names."""
+
+    packages: Sequence[str] = ()
+    targets: Sequence[str] = ()
+    builder: Builder = "local"
+    toolchain: Toolchain | None = None
+    out: Path | str | None = None
+    jobs: int | None = None
+    cache: bool = True
+    timeout: float | None = None
+    strict: bool = False
+    check_reproducible: bool = False
+    changed_since: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("packages", "targets"):
+            if isinstance(getattr(self, name), str):
+                raise UsageError(f"{name} takes a list of strings, not one string.")
+        for value, kind in (self.builder, Builder), (self.toolchain or "host", Toolchain):
+            if value not in get_args(kind):
+                raise UsageError(f"'{value}' is unknown. {suggestion(value, get_args(kind))}")
+        if self.jobs is not None and self.jobs < 1:
+            raise UsageError(f"--jobs must be 1 or more, not {self.jobs}.")
+        if self.timeout is not None and not 0 < self.timeout <= 1_000_000:
+            raise UsageError("--timeout must be above 0 and at most 1000000 seconds.")

@@ -1,0 +1,91 @@
+"""Run steps side by side, and turn however each one ends into an outcome."""
+
+import dataclasses
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import TypeVar
+
+from wheelbench.errors import MissingToolError, StepError, UnavailableError
+from wheelbench.process import Supervisor, Task
+from wheelbench.results import Outcome, Progress, Step
+from wheelbench.target import Target
+from wheelbench.workspace import Package
+
+T = TypeVar("T")
+
+_TAIL_LINES = 25
+
+
+def pending(step: Step, package: Package, target: Target, wheel: Path | None = None) -> Outcome:
+    """Return the outcome of a step that has not run."""
+    name = wheel.name if wheel else None
+    return Outcome(
+        step=step, package=package.name, target=str(target), wheel=name, status="skipped"
+    )
+
+
+class Steps:
+    """The steps of one command, and their outcomes so far."""
+
+    def __init__(
+        self, logs: Path, workers: int, timeout: float | None, progress: Progress | None
+    ) -> None:
+        self.outcomes: list[Outcome] = []
+        self._logs = logs
+        self._workers = workers
+        self._timeout = timeout
+        self._progress = progress
+        self._supervisor = Supervisor()
+
+    def record(self, outcome: Outcome) -> Outcome:
+        """Add an outcome."""
+        self.outcomes.append(outcome)
+        if self._progress:
+            self._progress.finished(outcome)
+        return outcome
+
+    def skip(self, outcome: Outcome, reason: object) -> Outcome:
+        """Record that a step did not run."""
+        return self.record(dataclasses.replace(outcome, status="skipped", reason=str(reason)))
+
+    def perform(
+        self, package: Package, outcome: Outcome, action: Callable[[Task], Outcome]
+    ) -> Outcome:
+        """Run the step that the pending `outcome` names. `action` returns it filled in."""
+        self._supervisor.check()
+        log = self._logs / outcome.package / outcome.target / f"{outcome.step}.log"
+        started = time.perf_counter()
+        with Task(log, self._timeout or package.settings.timeout, self._supervisor) as task:
+            if self._progress:
+                self._progress.started(outcome, lambda: task.activity)
+            try:
+                outcome = dataclasses.replace(action(task), status="passed")
+            except (UnavailableError, MissingToolError) as error:
+                missing = isinstance(error, MissingToolError)
+                outcome = dataclasses.replace(outcome, reason=str(error), missing_tool=missing)
+            except (StepError, OSError) as error:
+                tail = "\n".join(task.tail().rstrip().splitlines()[-_TAIL_LINES:])
+                outcome = dataclasses.replace(
+                    outcome, status="failed", reason=str(error), log_tail=tail
+                )
+            task.write(f"{outcome.status}: {outcome.reason}")
+        seconds = time.perf_counter() - started
+        notes = tuple(task.notes)
+        return self.record(dataclasses.replace(outcome, seconds=seconds, notes=notes, log=log))
+
+    def each(self, work: Callable[[T], object], items: Iterable[T], *, alone: bool = False) -> None:
+        """Do the work for every item. Ctrl-C or an unexpected error ends all child processes."""
+        with ThreadPoolExecutor(1 if alone else self._workers) as pool:
+            try:
+                running = {pool.submit(work, item) for item in items}
+                while running:
+                    # Windows delivers no Ctrl-C during a wait that has no timeout.
+                    done, running = wait(running, timeout=0.5, return_when=FIRST_EXCEPTION)
+                    for future in done:
+                        future.result()
+            except BaseException:
+                pool.shutdown(wait=False, cancel_futures=True)
+                self._supervisor.cancel()
+                raise

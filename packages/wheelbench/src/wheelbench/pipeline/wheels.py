@@ -1,0 +1,130 @@
+"""Where steps get their wheels, and the siblings that go with them."""
+
+import abc
+import contextlib
+import itertools
+import re
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from packaging.metadata import parse_email
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+
+from wheelbench.errors import UnavailableError, UsageError
+from wheelbench.target import Target
+from wheelbench.target.environment import Siblings
+from wheelbench.workspace import Package
+from wheelbench.workspace.package import is_required
+from wheelbench.workspace.plan import Plan
+
+
+class Wheels(abc.ABC):
+    """The wheels of a plan's packages."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self._rejected: set[str] = set()
+
+    @abc.abstractmethod
+    def find(self, package: Package, target: Target) -> Path:
+        """Return the package's wheel for a target, or raise UnavailableError with the cause."""
+
+    def reject(self, wheel: str) -> None:
+        """Keep a wheel that failed verification from every later step."""
+        self._rejected.add(wheel)
+
+    def get(self, package: Package, target: Target) -> Path:
+        """Like `find`, for a wheel that is fit to use."""
+        wheel = self.find(package, target)
+        if wheel.name in self._rejected:
+            raise UnavailableError(f"the wheel of {package.name} failed verification")
+        return wheel
+
+    def serves(self, package: Package, target: Target) -> bool:
+        """Whether the package is meant to have a wheel for the target."""
+        return package.pure or target in self.plan.configurations[package.name].targets
+
+    def siblings(
+        self, requirements: Iterable[str], target: Target, building: Package | None = None
+    ) -> Siblings:
+        """Return the wheels of the workspace that installing these requirements may need.
+
+        A package that is `building` can use only those before it, so no build waits for itself.
+        """
+        names = frozenset(self.plan.workspace.packages)
+        usable = itertools.takewhile(lambda p: p != building, self.plan.workspace.packages.values())
+        packages = {package.name: package for package in usable}
+        wheels: dict[str, Path] = {}
+        queue = _parsed(requirements)
+        seen: set[Requirement] = set()
+        while queue:
+            requirement = queue.pop()
+            package = packages.get(canonicalize_name(requirement.name))
+            if package and requirement not in seen and self.serves(package, target):
+                seen.add(requirement)
+                wheel = wheels[package.name] = self.get(package, target)
+                needed = _parsed(_requires_dist(wheel))
+                queue += [other for other in needed if is_required(other, requirement.extras)]
+        return Siblings(names, wheels)
+
+
+class Prebuilt(Wheels):
+    """Wheels that were built elsewhere, anywhere under one folder."""
+
+    def __init__(self, plan: Plan, folder: Path) -> None:
+        super().__init__(plan)
+        if not folder.is_dir():
+            raise UsageError(f"{folder} is not a folder. Give --wheels a folder of wheels.")
+        self._folder = folder.resolve()
+        self._wheels = list(self._folder.rglob("*.whl"))
+        wanted = [(job.package, target) for job in plan.jobs for target in job.tested_on]
+        if not any(self._candidates(package, target) for package, target in wanted):
+            package, target = wanted[0]
+            raise UsageError(f"{self._lacks(package, target)}. Choose its target with --target.")
+
+    def find(self, package: Package, target: Target) -> Path:
+        """Return the wheel of the highest version, and of those the latest."""
+        candidates = self._candidates(package, target)
+        if not candidates:
+            raise UnavailableError(self._lacks(package, target))
+        return max(
+            candidates,
+            key=lambda path: (
+                parse_wheel_filename(path.name)[1],
+                f"-{target.python}-" in path.name,
+                path.stat().st_mtime_ns,
+            ),
+        )
+
+    def _lacks(self, package: Package, target: Target) -> str:
+        return f"{self._folder} holds no wheel of {package.name} for {target}"
+
+    def _candidates(self, package: Package, target: Target) -> list[Path]:
+        try:
+            return [
+                path
+                for path in self._wheels
+                if parse_wheel_filename(path.name)[0] == package.name and target.accepts(path.name)
+            ]
+        except InvalidWheelFilename as error:
+            raise UsageError(f"{self._folder}: {error}") from error
+
+
+def _parsed(lines: Iterable[str]) -> list[Requirement]:
+    """Pass over pip's options and paths, which name no package."""
+    requirements = []
+    for line in lines:
+        with contextlib.suppress(InvalidRequirement):
+            requirements.append(Requirement(line))
+    return requirements
+
+
+def _requires_dist(wheel: Path) -> list[str]:
+    # The installer, which comes next, names what is wrong with an unreadable wheel.
+    with contextlib.suppress(Exception), zipfile.ZipFile(wheel) as archive:
+        for name in archive.namelist():
+            if re.fullmatch(r"[^/]+\.dist-info/METADATA", name):
+                return parse_email(archive.read(name))[0].get("requires_dist", [])
+    return []

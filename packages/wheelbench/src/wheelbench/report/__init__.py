@@ -1,0 +1,1 @@
+"""Render one result as terminal text, JSON, Markdown or HTML."""

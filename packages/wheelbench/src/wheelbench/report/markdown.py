@@ -1,0 +1,44 @@
+"""A result as Markdown."""
+
+import re
+
+from wheelbench.report import tables
+from wheelbench.report.tables import Table, printable
+from wheelbench.results import Outcome, Result
+
+# An underscore within a word, and most other punctuation, means nothing in the middle of a line.
+_SPECIAL = re.compile(r"[\\`*\[\]<>|~&$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.")
+
+
+def escape(text: str) -> str:
+    """Return Markdown that shows as this text, on one line."""
+    return _SPECIAL.sub(r"\\\g<0>", " ".join(printable(text).split()))
+
+
+def table_markdown(table: Table) -> str:
+    """Return a table under its title."""
+    rule = tuple("---:" if heading in table.numeric else "---" for heading in table.headings)
+    rows = [table.headings, rule, *(tuple(map(escape, row)) for row in table.rows)]
+    return f"### {escape(table.title)}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def result_markdown(result: Result) -> str:
+    """Return the summary, the measurements, and what went wrong."""
+    parts = [table_markdown(tables.summary_table(result)), f"{tables.totals(result)}\n"]
+    parts += map(table_markdown, tables.measurement_tables(result))
+    parts += (_remarks(o) for o in result.outcomes if o.findings or o.notes or o.log_tail)
+    return "\n".join(parts)
+
+
+def _remarks(outcome: Outcome) -> str:
+    lines = [f"### {escape(tables.title(outcome))}", ""]
+    lines += (f"- Note: {escape(note)}" for note in outcome.notes)
+    for finding in outcome.findings:
+        text = f"{finding.path}: {finding.message}" if finding.path else finding.message
+        lines.append(f"- **{finding.severity}** `{finding.code}` {escape(text)}")
+    if outcome.log_tail:
+        longest = max(map(len, re.findall(r"`+", outcome.log_tail)), default=0)
+        fence = "`" * max(3, longest + 1)
+        lines += ["", f"The end of {escape(str(outcome.log))}:", ""]
+        lines += [f"{fence}text", printable(outcome.log_tail), fence]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,71 @@
+"""Programs and Pythons of any platform from conda-forge, installed on first use and cached."""
+
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from wheelbench.errors import MissingToolError, UnavailableError
+from wheelbench.process import CommandError, Task
+from wheelbench.storage import tools_folder
+from wheelbench.target.identifier import Target
+
+# conda-forge has no musl build.
+SUBDIRS = {
+    "manylinux_x86_64": "linux-64",
+    "manylinux_aarch64": "linux-aarch64",
+    "macosx_x86_64": "osx-64",
+    "macosx_arm64": "osx-arm64",
+    "win_amd64": "win-64",
+    "win_arm64": "win-arm64",
+}
+_COMPLETE = "wheelbench-complete"
+
+
+def require_zig_extra(module: str, purpose: str) -> None:
+    """Raise with the command that installs the `zig` extra, if one of its modules is missing."""
+    if find_spec(module) is None:
+        raise MissingToolError(
+            f"{purpose} needs wheelbench's zig extra. "
+            "Install it with `pip install '.[zig]'` in a clone of wheelbench."
+        )
+
+
+def conda_python(task: Task, target: Target) -> Path:
+    """Return the prefix of conda-forge's CPython for a target."""
+    if target.platform not in SUBDIRS or target.implementation != "cp":
+        raise UnavailableError(f"conda-forge has no Python for {target}")
+    abi = f"python_abi {target.version}.* *_{target.python}"
+    return conda_prefix(task, SUBDIRS[target.platform], [f"python {target.version}.*", abi])
+
+
+def conda_prefix(task: Task, subdir: str, specs: Sequence[str]) -> Path:
+    """Return a prefix that holds these packages, built for the platform `subdir`."""
+    name = "-".join(re.findall(r"[a-z\d]+(?:\.\d+)*", " ".join([subdir, *specs])))
+    prefix = tools_folder() / "conda" / name
+    if (prefix / _COMPLETE).exists():
+        return prefix
+    require_zig_extra("rattler", f"Setting up {specs[0]} for {subdir}")
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    # A prefix has its own path written into its files, so it cannot be made elsewhere and moved.
+    with task.holding(prefix.parent / f"{name}.lock"):
+        if not (prefix / _COMPLETE).exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            _install(task, prefix, subdir, specs)
+            (prefix / _COMPLETE).touch()
+    return prefix
+
+
+def _install(task: Task, prefix: Path, subdir: str, specs: Sequence[str]) -> None:
+    script = Path(__file__).with_name("payload") / "conda_install.py"
+    downloads = tools_folder() / "conda-downloads"
+    try:
+        task.run(
+            f"installing {specs[0]} for {subdir}",
+            [sys.executable, "-P", script, prefix, downloads, subdir, *specs],
+        )
+    except CommandError as error:
+        cause = error.output.strip().rpartition("\n")[2]
+        raise UnavailableError(f"conda-forge gave no {specs[0]} for {subdir}: {cause}") from error

@@ -1,0 +1,90 @@
+"""A new virtual environment of a target's Python."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from wheelbench.errors import UnavailableError
+from wheelbench.process import Task, fill, inherited_variables
+from wheelbench.target.identifier import Target
+from wheelbench.target.interpreter import native_python
+from wheelbench.target.uv import call_uv
+
+Argument = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Siblings:
+    """The packages of a workspace, none of which may come from an index."""
+
+    names: frozenset[str]
+    wheels: Mapping[str, Path]
+
+    def write_constraints(self, folder: Path) -> Path:
+        """Write constraints that tie each sibling to its wheel, and rule out those with none."""
+        lines = [
+            f"{name} @ {self.wheels[name].as_uri()}" if name in self.wheels else f"{name}<0.dev0"
+            for name in sorted(self.names)
+        ]
+        path = folder / "siblings.txt"
+        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        return path
+
+
+class Environment:
+    """A virtual environment in the task's scratch folder, run by this machine's own CPU."""
+
+    runner = "native"
+
+    def __init__(
+        self,
+        task: Task,
+        base: Path,
+        siblings: Siblings,
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
+        self.task = task
+        self.folder = task.scratch / "env"
+        scripts = self.folder / ("Scripts" if sys.platform == "win32" else "bin")
+        self.python = scripts / ("python.exe" if sys.platform == "win32" else "python")
+        self.variables = dict(variables or inherited_variables())
+        call_uv(task, "creating an environment", ["venv", "--python", base, self.folder])
+        # As variables, the constraints also bind what the project's own commands install.
+        constraints = siblings.write_constraints(task.scratch).as_uri()
+        for name in ("UV_CONSTRAINT", "UV_BUILD_CONSTRAINT", "PIP_CONSTRAINT"):
+            self.variables[name] = f"{self.variables.get(name, '')} {constraints}".strip()
+        self.variables["VIRTUAL_ENV"] = str(self.folder)
+        self.variables["PATH"] = os.pathsep.join([str(scripts), self.variables.get("PATH", "")])
+        self.variables.pop("UV_PYTHON", None)
+
+    @property
+    def site_packages(self) -> Path:
+        """The folder that wheels are installed into."""
+        return next(self.folder.glob("[Ll]ib/**/site-packages"))
+
+    def install(self, requirements: Sequence[Argument], cwd: Path | None = None) -> None:
+        """Install requirements, given as pip takes them on its command line."""
+        if requirements:
+            arguments = ["pip", "install", "--python", self.python, *requirements]
+            call_uv(self.task, "installing", arguments, cwd=cwd, variables=self.variables)
+
+    def run_python(self, what: str, arguments: Sequence[Argument], cwd: Path | None = None) -> str:
+        """Run the environment's Python, and return the end of its output."""
+        return self.task.run(what, [self.python, *arguments], cwd=cwd, variables=self.variables)
+
+    def run_command(
+        self, what: str, command: str, placeholders: Mapping[str, Argument], cwd: Path
+    ) -> str:
+        """Run one of the project's own shell commands, and return the end of its output."""
+        return self.task.run(what, fill(command, placeholders), cwd=cwd, variables=self.variables)
+
+
+def create_environment(
+    task: Task, target: Target, siblings: Siblings, variables: Mapping[str, str] | None = None
+) -> Environment:
+    """Return a new environment in which the target's wheels run."""
+    if not target.is_native:
+        raise UnavailableError(f"this machine cannot run {target.platform}")
+    return Environment(task, native_python(task, target), siblings, variables)

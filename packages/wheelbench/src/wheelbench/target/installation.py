@@ -1,0 +1,39 @@
+"""Install a wheel so that whatever runs next uses it, and not its source tree."""
+
+import zipfile
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+
+from packaging.utils import parse_wheel_filename
+
+from wheelbench.target.environment import Environment
+
+_MODULE = "_wheelbench_prefer_wheel"
+# A wheel that ships these by mistake must not hide the project's own.
+_NEVER_PREFERRED = frozenset({"conftest", "test", "tests"})
+
+
+def install_wheel(
+    environment: Environment,
+    wheel: Path,
+    *,
+    extras: Sequence[str] = (),
+    requirements: Sequence[str] = (),
+    cwd: Path | None = None,
+) -> None:
+    """Install a wheel with its dependencies and more requirements, whose paths start at `cwd`."""
+    name = parse_wheel_filename(wheel.name)[0]
+    environment.install([f"{name}[{','.join(extras)}] @ {wheel.as_uri()}", *requirements], cwd)
+    finder = resources.files("wheelbench.target").joinpath("payload/prefer_wheel.py")
+    (environment.site_packages / f"{_MODULE}.py").write_bytes(finder.read_bytes())
+    start = f"import {_MODULE}; {_MODULE}.install({top_level_names(wheel)!a})\n"
+    (environment.site_packages / f"{_MODULE}.pth").write_text(start, encoding="ascii")
+
+
+def top_level_names(wheel: Path) -> list[str]:
+    """Return the names that the wheel makes importable."""
+    with zipfile.ZipFile(wheel) as archive:
+        paths = [path for path in archive.namelist() if path.endswith((".py", ".so", ".pyd"))]
+    tops = {path.split("/")[0] if "/" in path else path.split(".")[0] for path in paths}
+    return sorted(name for name in tops - _NEVER_PREFERRED if name.isidentifier())

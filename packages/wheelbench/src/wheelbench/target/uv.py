@@ -1,0 +1,32 @@
+"""Call uv, which goes on from its cache when the index cannot be reached."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from wheelbench.process import CommandError, Task, inherited_variables
+
+_NETWORK_FAILURES = ("Failed to fetch", "Failed to download", "error sending request")
+
+
+def call_uv(
+    task: Task,
+    what: str,
+    arguments: Sequence[str | os.PathLike[str]],
+    *,
+    cwd: Path | None = None,
+    variables: Mapping[str, str] | None = None,
+) -> str:
+    """Run uv and return its standard output."""
+    # --project keeps the [tool.uv] table of the folder out: it describes a development setup.
+    command = [find_uv_bin(), "--project", task.scratch, "--no-python-downloads", *arguments]
+    variables = {"UV_HTTP_RETRIES": "1", **(variables or inherited_variables())}
+    try:
+        return task.capture(what, command, cwd=cwd, variables=variables)
+    except CommandError as error:
+        if not any(failure in error.output for failure in _NETWORK_FAILURES):
+            raise
+    task.write("The index cannot be reached, so uv tries again from its cache.")
+    return task.capture(what, command, cwd=cwd, variables={**variables, "UV_OFFLINE": "1"})

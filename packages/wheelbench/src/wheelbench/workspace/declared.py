@@ -1,0 +1,89 @@
+"""What a project declares about itself, read without running its build backend."""
+
+import ast
+import configparser
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from packaging.metadata import parse_email
+from packaging.requirements import InvalidRequirement, Requirement
+
+from wheelbench.errors import UsageError
+from wheelbench.schema import convert
+from wheelbench.workspace.settings import read_pyproject, table_at
+
+# A source of facts: its file, the name that it gives, and the dependencies that it gives.
+_Source = tuple[Path, Any, Any]
+
+
+def name_and_dependencies(folder: Path) -> tuple[str, tuple[Requirement, ...]]:
+    """Return each fact from the first file that states it. The folder's name is the last resort."""
+    name = dependencies = None
+    for file, stated_name, stated_dependencies in _sources(folder):
+        if name is None and stated_name is not None:
+            name = convert(str, stated_name, file, "name")
+        if dependencies is None and stated_dependencies is not None:
+            dependencies = parse_requirements(stated_dependencies, file, "dependencies")
+        if name is not None and dependencies is not None:
+            break
+    return name or folder.name, dependencies or ()
+
+
+def parse_requirements(lines: object, file: Path, key: str) -> tuple[Requirement, ...]:
+    """Parse a list of requirements."""
+    try:
+        return tuple(map(Requirement, convert(tuple[str, ...], lines, file, key)))
+    except InvalidRequirement as error:
+        raise UsageError(f"{file}: {key} holds an invalid requirement: {error}") from error
+
+
+def _sources(folder: Path) -> Iterator[_Source]:
+    file = folder / "pyproject.toml"
+    document = read_pyproject(folder)
+    if project := table_at(document, "project", file):
+        dynamic = "dependencies" in convert(
+            tuple[str, ...], project.get("dynamic", []), file, "project.dynamic"
+        )
+        yield file, project.get("name"), project.get("dependencies", None if dynamic else [])
+    if poetry := table_at(document, "tool.poetry", file):
+        yield file, poetry.get("name"), list(table_at(poetry, "dependencies", file))
+    readers = {"setup.py": _setup_py, "setup.cfg": _setup_cfg, "PKG-INFO": _pkg_info}
+    for name, reader in readers.items():
+        file = folder / name
+        if file.is_file():
+            try:
+                yield file, *reader(file)
+            except (OSError, SyntaxError, ValueError, configparser.Error) as error:
+                raise UsageError(f"{file} cannot be read: {error}") from error
+
+
+def _setup_py(file: Path) -> tuple[Any, Any]:
+    literals = {}
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "setup":
+            for keyword in node.keywords:
+                try:
+                    literals[keyword.arg] = ast.literal_eval(keyword.value)
+                except (ValueError, TypeError):
+                    continue
+    return literals.get("name"), _lines(literals.get("install_requires"))
+
+
+def _setup_cfg(file: Path) -> tuple[Any, Any]:
+    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#",))
+    parser.read(file, encoding="utf-8-sig")
+    requires = parser.get("options", "install_requires", fallback=None)
+    from_file = requires is not None and requires.strip().startswith("file:")
+    return parser.get("metadata", "name", fallback=None), None if from_file else _lines(requires)
+
+
+def _pkg_info(file: Path) -> tuple[Any, Any]:
+    metadata, _ = parse_email(file.read_bytes())
+    return metadata.get("name"), metadata.get("requires_dist")
+
+
+def _lines(value: str | Sequence[str] | None) -> list[str] | None:
+    if isinstance(value, str):
+        return [line.strip() for line in value.splitlines() if line.strip()]
+    return list(value) if isinstance(value, list | tuple) else None

@@ -1,0 +1,92 @@
+"""One package of a workspace."""
+
+import functools
+import re
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import InvalidName, canonicalize_name
+
+from wheelbench.errors import UsageError
+from wheelbench.schema import convert
+from wheelbench.workspace.declared import name_and_dependencies, parse_requirements
+from wheelbench.workspace.settings import Settings, read_pyproject, table_at
+from wheelbench.workspace.sources import source_files
+
+_NATIVE_BACKENDS = ("scikit_build_core", "mesonpy", "maturin", "py_build_cmake", "sipbuild")
+_NATIVE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".f", ".f90", ".go", ".pyx", ".rs", ".zig")
+_NOT_BUILT = ("bench/", "benchmarks/", "doc/", "docs/", "examples/", "test/", "tests/")
+_NATIVE_WORDS = re.compile(rb"ext[-_]modules|cffi_modules|rust_extensions|mypycify|-mypyc|skbuild")
+
+
+@dataclass(frozen=True)
+class Package:
+    """A folder that builds one distribution. `name` is normalized."""
+
+    name: str
+    folder: Path
+    backend: str = field(compare=False, repr=False)
+    build_requires: tuple[Requirement, ...] = field(compare=False, repr=False)
+    requires: tuple[Requirement, ...] = field(compare=False, repr=False)
+    version: str | None = field(compare=False, repr=False)
+    settings: Settings = field(compare=False, repr=False)
+
+    @functools.cached_property
+    def files(self) -> tuple[str, ...]:
+        """The source files, relative to the folder."""
+        return tuple(source_files(self.folder))
+
+    @functools.cached_property
+    def pure(self) -> bool:
+        """Whether one wheel serves every target: the `pure` setting, or what the source shows."""
+        if self.settings.pure is not None:
+            return self.settings.pure
+        if self.backend.startswith(_NATIVE_BACKENDS):
+            return False
+        built = (name.lower() for name in self.files if not name.startswith(_NOT_BUILT))
+        if any(name.endswith(_NATIVE_SUFFIXES) for name in built):
+            return False
+        scripts = (self.folder / name for name in ("pyproject.toml", "setup.py"))
+        return not any(_NATIVE_WORDS.search(path.read_bytes()) for path in scripts if path.exists())
+
+    def copy_files(self, destination: Path) -> None:
+        """Copy each source file that the destination lacks."""
+        for name in self.files:
+            if not (destination / name).exists():
+                (destination / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(self.folder / name, destination / name)
+
+
+def is_required(requirement: Requirement, extras: Iterable[str] = ()) -> bool:
+    """Whether a requirement applies on some platform, when these extras are asked for."""
+    guards = re.findall(r'extra == "([^"]+)"', str(requirement.marker))
+    wanted = set(map(canonicalize_name, extras))
+    return not guards or not wanted.isdisjoint(map(canonicalize_name, guards))
+
+
+def read_package(folder: Path, settings: Settings) -> Package:
+    """Read the package in a folder."""
+    file = folder / "pyproject.toml"
+    document = read_pyproject(folder)
+    name, requires = name_and_dependencies(folder)
+    try:
+        name = canonicalize_name(name, validate=True)
+    except InvalidName as error:
+        raise UsageError(
+            f"{file}: {name!r} is not a package name. Set a valid one as project.name."
+        ) from error
+    system = table_at(document, "build-system", file)
+    backend = system.get("build-backend", "setuptools.build_meta:__legacy__")
+    build_requires = system.get("requires", ["setuptools>=40.8.0"])
+    return Package(
+        name=name,
+        folder=folder,
+        backend=convert(str, backend, file, "build-system.build-backend"),
+        build_requires=parse_requirements(build_requires, file, "build-system.requires"),
+        requires=requires,
+        version=table_at(document, "project", file).get("version"),
+        settings=settings,
+    )

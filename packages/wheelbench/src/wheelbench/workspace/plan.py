@@ -1,0 +1,96 @@
+"""Choose the jobs: which packages are built for which targets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from wheelbench.errors import UsageError, suggestion
+from wheelbench.target import ANY, Target, host_target
+from wheelbench.workspace.cibw import Configuration, known_targets, matches
+from wheelbench.workspace.discovery import Workspace
+from wheelbench.workspace.package import Package
+
+HOST = "host"
+
+
+@dataclass(frozen=True)
+class Job:
+    """One wheel to build. A pure package has one job, for the target `any`."""
+
+    package: Package
+    target: Target
+    tested_on: tuple[Target, ...]
+    needs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The selected jobs, each after those of the siblings that it needs.
+
+    `left_out` holds the selected packages that have none of the selected targets.
+    """
+
+    workspace: Workspace
+    configurations: Mapping[str, Configuration]
+    jobs: tuple[Job, ...]
+    left_out: tuple[Package, ...]
+
+
+def make_plan(workspace: Workspace, packages: Sequence[Package], patterns: Sequence[str]) -> Plan:
+    """Plan each of the packages' targets that a pattern selects."""
+    configurations = {name: Configuration(package) for name, package in workspace.packages.items()}
+    selected = [package for package in workspace.packages.values() if package in packages]
+    offered = [target for package in selected for target in configurations[package.name].targets]
+    if any(package.pure for package in selected):
+        offered.append(ANY)
+    for pattern in patterns:
+        if not any(_selects(pattern, target) for target in offered):
+            raise UsageError(_why_nothing(pattern, offered, selected, configurations))
+    jobs = [
+        job
+        for package in selected
+        for job in _jobs(workspace, package, configurations[package.name], patterns)
+    ]
+    planned = {job.package for job in jobs}
+    left_out = tuple(package for package in selected if package not in planned)
+    return Plan(workspace, configurations, tuple(jobs), left_out)
+
+
+def _jobs(
+    workspace: Workspace, package: Package, configuration: Configuration, patterns: Sequence[str]
+) -> list[Job]:
+    def chosen(target: Target) -> bool:
+        return any(_selects(pattern, target) for pattern in patterns)
+
+    targets = tuple(filter(chosen, configuration.targets))
+    for target in targets:
+        configuration.build_options(target)  # A fault in an override shows before any build.
+    needs = tuple(sibling.name for sibling in workspace.needs(package))
+    if not package.pure:
+        return [Job(package, target, (target,), needs) for target in targets]
+    if not targets and chosen(ANY):
+        targets = (host_target(),)
+    return [Job(package, ANY, targets, needs)] if targets else []
+
+
+def _selects(pattern: str, target: Target) -> bool:
+    return target == host_target() if pattern == HOST else matches(pattern, target)
+
+
+def _why_nothing(
+    pattern: str,
+    offered: Sequence[Target],
+    packages: Sequence[Package],
+    configurations: Mapping[str, Configuration],
+) -> str:
+    shown = f"This machine's target, {host_target()}," if pattern == HOST else f"'{pattern}'"
+    files = ", ".join(str(configurations[package.name].file) for package in packages)
+    cause = f"is left out by requires-python, or by build, skip or archs, in {files}."
+    if not offered:
+        return f"Every target {cause}"
+    names = [str(target) for target in offered]
+    if any(_selects(pattern, target) for target in known_targets()):
+        nearest = suggestion(str(host_target()) if pattern == HOST else pattern, names)
+        return f"{shown} {cause} Choose another with --target. {nearest}"
+    globs = [f"{t.python}-*" for t in offered] + [f"*-{t.platform}" for t in offered if t != ANY]
+    partial = "*" in pattern or "-" not in pattern
+    return f"No target matches {shown}. {suggestion(pattern, [*globs, HOST] if partial else names)}"
