@@ -1,0 +1,96 @@
+"""Thin sessions that call wheelbench. Arguments after `--` go to the session's command."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import nox
+
+nox.needs_version = ">=2025.5"
+nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.reuse_venv = "yes"
+
+TOKENIZERS = Path("packages/tokenizers")
+
+
+def install(session: nox.Session, *groups: str, extras: str = "") -> None:
+    """Install the harness, unless nothing has changed: a second run then needs no network."""
+    stamp = Path(session.virtualenv.location, "installed.txt")
+    project = nox.project.load_toml("pyproject.toml")
+    arguments = ["-e", f".{extras}", *nox.project.dependency_groups(project, *groups)]
+    wanted = hashlib.sha256(json.dumps([project["project"], arguments]).encode()).hexdigest()
+    if not (stamp.exists() and stamp.read_text() == wanted):
+        session.install(*arguments)
+        stamp.write_text(wanted)
+
+
+def wheelbench(session: nox.Session, *arguments: str) -> None:
+    """Run one command of the harness."""
+    install(session)
+    # The harness needs a few seconds to end its own children after Ctrl-C.
+    session.run("wheelbench", *arguments, *session.posargs, interrupt_timeout=20)
+
+
+@nox.session(name="all")
+def everything(session: nox.Session) -> None:
+    """Build, verify, test and benchmark the packages, and write the report."""
+    wheelbench(session, "run")
+
+
+@nox.session(default=False)
+def build(session: nox.Session) -> None:
+    """Build and repair the wheels."""
+    wheelbench(session, "build")
+
+
+@nox.session(default=False)
+def verify(session: nox.Session) -> None:
+    """Verify the wheels named after `--`, or else this machine's, built if need be."""
+    if all(argument.startswith("-") for argument in session.posargs[:1]):
+        install(session)
+        session.run("wheelbench", "build")
+    wheelbench(session, "verify")
+
+
+@nox.session(name="test-wheels", default=False)
+def test_wheels(session: nox.Session) -> None:
+    """Test each wheel in a new environment."""
+    wheelbench(session, "test")
+
+
+@nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """Measure each installed wheel."""
+    wheelbench(session, "bench")
+
+
+@nox.session(default=False)
+def tests(session: nox.Session) -> None:
+    """Run the tokenizer's tests on its wheel, then the harness's. Arguments select the latter."""
+    install(session, "test", extras="[all]")
+    if not session.posargs:
+        command = ["wheelbench", "build", "--package", "spoke-tokenizers", "--format", "json"]
+        built = json.loads(str(session.run(*command, silent=True, stderr=None)))
+        wheel = Path(".wheelbench", "wheels", built["outcomes"][-1]["wheel"])
+        package = nox.project.load_toml(TOKENIZERS / "pyproject.toml")
+        session.install(str(wheel), *nox.project.dependency_groups(package, "reference"))
+        session.install("--force-reinstall", "--no-deps", str(wheel))
+        session.run("pytest", str(TOKENIZERS / "tests"))
+    session.run("pytest", "--numprocesses", "auto", "--dist", "loadfile", *session.posargs)
+
+
+@nox.session(default=False)
+def lint(session: nox.Session) -> None:
+    """Check formatting, lints, types and the import layers."""
+    install(session, "lint", extras="[all]")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    sources = [str(path) for path in Path("packages").glob("*/src/*/py.typed")]
+    packages = [str(Path(marker).parent) for marker in sources]
+    session.run("mypy", *packages, "noxfile.py", "ci")
+    session.run("mypy", "--platform", "win32", *packages)
+    session.run("lint-imports")
+    native = [
+        path for suffix in ("cpp", "h", "hpp") for path in Path("packages").rglob(f"*.{suffix}")
+    ]
+    session.run("clang-format", "--dry-run", "--Werror", *map(str, native), log=False)
