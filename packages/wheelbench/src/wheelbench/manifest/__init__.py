@@ -1,0 +1,1 @@
+"""Contracts, recorded releases, and the differences between two wheels."""
