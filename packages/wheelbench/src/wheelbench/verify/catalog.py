@@ -312,6 +312,11 @@ CHECKS: tuple[Check, ...] = (
         "Wheels of one version differ in their metadata. Resolvers read only one of them.",
         "Build all from one commit, and put platform differences in environment markers.",
     ),
+    _warning(
+        "folder-extras",
+        "Wheels of one version differ in what their extras require.",
+        "Put platform differences in environment markers.",
+    ),
     _error(
         "folder-python-files",
         "Wheels of one version differ in their Python files.",

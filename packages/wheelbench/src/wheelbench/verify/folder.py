@@ -5,9 +5,12 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding, some
 from wheelbench.verify.platforms import Platform, platforms_of
+from wheelbench.verify.requirements import parse_requirement, parse_specifiers
 from wheelbench.wheel import FileName, Member, Wheel, install_location
 
 # What resolvers and indexes take from whichever wheel they meet first. The other fields vary
@@ -70,7 +73,9 @@ def check_same_metadata(release: Mapping[int, Summary]) -> Iterator[tuple[int, F
             change = " and ".join(f"{verb} {some(items)}" for verb, items in sides if items)
             found = f"Unlike {release[model].name.text}, in {field} it {change}"
             file = "METADATA" if field in _FIELDS else "entry_points.txt"
-            yield key, finding("folder-metadata", f"{release[key].dist_info}/{file}", found)
+            is_optional = all("extra ==" in item for item in values[key] ^ values[model])
+            code = "folder-extras" if is_optional else "folder-metadata"
+            yield key, finding(code, f"{release[key].dist_info}/{file}", found)
 
 
 def check_same_python(release: Mapping[int, Summary]) -> Iterator[tuple[int, Finding]]:
@@ -151,16 +156,8 @@ def _dissenters(values: Mapping[int, Hashable]) -> Iterator[tuple[int, int]]:
 
 def _normal(field: str, value: str) -> str:
     """Spell a value one way, since build backends differ in quotes, spaces and order."""
-    from packaging.specifiers import SpecifierSet
-    from packaging.utils import canonicalize_name
-
-    from wheelbench.verify.requirements import parse_requirement
-
     if field == "Requires-Dist" and (requirement := parse_requirement(value)):
         return canonicalize_name(requirement.name) + str(requirement)[len(requirement.name) :]
     if field == "Requires-Python":
-        try:
-            return str(SpecifierSet(value))
-        except ValueError:
-            return value
+        return str(parse_specifiers(value) or value)
     return canonicalize_name(value) if field == "Provides-Extra" else value

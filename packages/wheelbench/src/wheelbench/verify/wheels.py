@@ -10,8 +10,22 @@ from packaging.utils import canonicalize_name
 
 from wheelbench.errors import UsageError, suggestion
 from wheelbench.results import Finding, Outcome, Waiver
-from wheelbench.verify import archive, folder
+from wheelbench.verify import (
+    archive,
+    binaries,
+    content,
+    extensions,
+    folder,
+    licenses,
+    linux,
+    metadata,
+    requirements,
+)
+from wheelbench.verify.entry_points import check_entry_points
+from wheelbench.verify.libraries import check_libraries
 from wheelbench.verify.record import check_record, check_release
+from wheelbench.verify.sbom import check_sboms
+from wheelbench.verify.tree import verify_tree
 from wheelbench.verify.verdict import Verdict, Waivers
 from wheelbench.wheel import Record, UnreadableError, Wheel, read_record, read_wheel, read_wheels
 from wheelbench.wheel.faults import DamageError
@@ -20,6 +34,19 @@ from wheelbench.wheel.filename import parse_file_name
 Inspection = Callable[[Wheel], Iterable[Finding]]
 
 _CONTENTS: tuple[Inspection, ...] = (*archive.CHECKS, check_record)
+_EVERYTHING: tuple[Inspection, ...] = (
+    *_CONTENTS,
+    *metadata.CHECKS,
+    *requirements.CHECKS,
+    *licenses.CHECKS,
+    check_entry_points,
+    check_sboms,
+    *binaries.CHECKS,
+    *linux.CHECKS,
+    *extensions.CHECKS,
+    check_libraries,
+    *content.CHECKS,
+)
 _WHEEL_FAMILIES = ("archive", "metadata", "sbom", "binary", "content", "folder")
 
 
@@ -53,8 +80,6 @@ def verify_paths(
     verdicts = _verify_wheels(wheels, sieve, release, inspect, jobs)
     for path, tree in subjects.items():
         if tree is not None:
-            from wheelbench.verify.tree import verify_tree
-
             verdicts[path] = verify_tree(path, tree, release, sieve)
 
     not_run = ["installed", *([] if wheels else _WHEEL_FAMILIES)]
@@ -82,7 +107,7 @@ def _verify_wheels(
             verdict.add(sieve.apply([archive.fault_finding(wheel.fault)]))
             continue
         started = time.perf_counter()
-        verdict.add(sieve.apply(_run(_all_checks(), wheel)))
+        verdict.add(sieve.apply(_run(_EVERYTHING, wheel)))
         if release:
             own = f"{wheel.dist_info}/RECORD"
             verdict.add(sieve.apply(check_release(release, wheel.files, own)))
@@ -94,10 +119,6 @@ def _verify_wheels(
     for position, found in folder.check_folders(summaries):
         verdicts[paths[position]].add(sieve.apply([found]))
     return verdicts
-
-
-def _all_checks() -> tuple[Inspection, ...]:
-    return _CONTENTS
 
 
 def _run(checks: Iterable[Inspection], wheel: Wheel) -> Iterator[Finding]:

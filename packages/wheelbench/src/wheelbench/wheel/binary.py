@@ -7,6 +7,8 @@ from typing import Literal
 Format = Literal["ELF", "PE", "Mach-O"]
 Kind = Literal["library", "program", "other"]
 
+_INITIALIZERS = ("PyInit_", "PyInitU_", "PyModExport_", "PyModExportU_")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Image:
@@ -29,9 +31,14 @@ class Image:
     interpreter: str = ""
     # The C symbols that it cannot load without. Of a PE file, only those from Python's DLL.
     imports: frozenset[str] = frozenset()
-    # The exported symbols by which Python could start a module.
-    initializers: frozenset[str] = frozenset()
+    # The exported symbols that are named like Python's own.
+    exports: frozenset[str] = frozenset()
     debug_size: int = 0
+
+    @property
+    def initializers(self) -> frozenset[str]:
+        """The exported symbols by which Python could start a module."""
+        return frozenset(name for name in self.exports if name.startswith(_INITIALIZERS))
 
 
 @dataclass(frozen=True)

@@ -163,7 +163,7 @@ def _with_links(
         return tuple(folder for text in texts(tag)[-1:] if text for folder in text.split(":"))
 
     undefined, defined = _read_symbols(file, tags, symbols_size)
-    imports, initializers = read_names(file.window, strings, undefined, defined)
+    imports, exports = read_names(file.window, strings, undefined, defined)
     versions = _read_versions(file, tags[_DT_VERNEED][-1], start) if _DT_VERNEED in tags else ()
     return replace(
         image,
@@ -174,7 +174,7 @@ def _with_links(
         symbol_versions=versions,
         minimum_os=_newest_glibc(versions),
         imports=imports,
-        initializers=initializers,
+        exports=exports,
     )
 
 

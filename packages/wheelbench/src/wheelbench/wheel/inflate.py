@@ -2,8 +2,8 @@
 
 import struct
 import zlib
-from collections.abc import Iterator
-from typing import BinaryIO, Protocol
+from collections.abc import Callable, Iterator
+from typing import BinaryIO, Protocol, cast
 
 from wheelbench.wheel.directory import Entry
 from wheelbench.wheel.faults import DamageError
@@ -44,16 +44,16 @@ class ZlibDecompressor:
         return piece
 
 
-try:
-    from isal.igzip_lib import IgzipDecompressor as Inflater
-    from isal.isal_zlib import crc32
-    from isal.isal_zlib import error as InflateError
-except ImportError:
-    Inflater = ZlibDecompressor  # type: ignore[assignment]
-    InflateError = zlib.error
-    crc32 = zlib.crc32  # type: ignore[assignment]
+def _fastest() -> tuple[Callable[[], Decompressor], type[Exception], Callable[[bytes, int], int]]:
+    try:
+        from isal import igzip_lib, isal_zlib
+    except ImportError:
+        return ZlibDecompressor, zlib.error, zlib.crc32
+    # isal's stubs declare its exception class as an instance.
+    return igzip_lib.IgzipDecompressor, cast(type[Exception], igzip_lib.IsalError), isal_zlib.crc32
 
-__all__ = ["BZIP2", "LZMA", "PIECE", "crc32", "pieces"]
+
+_inflater, _InflateError, crc32 = _fastest()
 
 
 def pieces(file: BinaryIO, entry: Entry, start: int) -> Iterator[bytes]:
@@ -64,7 +64,7 @@ def pieces(file: BinaryIO, entry: Entry, start: int) -> Iterator[bytes]:
         return _blocks(file, start, entry.size, PIECE)
     if entry.method == DEFLATE:
         blocks = _blocks(file, start, entry.compressed_size, _INPUT)
-        return _decompress(Inflater(), InflateError, blocks, entry.size)
+        return _decompress(_inflater(), _InflateError, blocks, entry.size)
     if entry.method == BZIP2:
         import bz2
 

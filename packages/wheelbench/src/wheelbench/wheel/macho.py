@@ -80,10 +80,10 @@ def _read_image(window: Window, extent: range) -> Image:
             debug_size += length
     architecture = _ARCHITECTURES.get(cpu, f"CPU type {cpu:#x}")
     system, minimum_os = _read_platform(commands, order, architecture)
-    imports = initializers = frozenset[str]()
+    imports = exports = frozenset[str]()
     if kind != "other" and commands[_LC_SYMTAB]:
         layout = struct.Struct(order + ("IBxH8x" if header_size == 32 else "IBxH4x"))
-        imports, initializers = _read_symbols(window, extent.start, commands, layout)
+        imports, exports = _read_symbols(window, extent.start, commands, layout)
     return Image(
         architecture=architecture,
         kind=kind,
@@ -94,7 +94,7 @@ def _read_image(window: Window, extent: range) -> Image:
         rpath=texts(_LC_RPATH),
         minimum_os=minimum_os,
         imports=imports,
-        initializers=initializers,
+        exports=exports,
         debug_size=debug_size,
     )
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from wheelbench.wheel import limits
 from wheelbench.wheel.binary import Image, Kind
 from wheelbench.wheel.faults import DamageError
-from wheelbench.wheel.symbols import INITIALIZER, check_count
+from wheelbench.wheel.symbols import check_count
 from wheelbench.wheel.window import Window, text_at
 
 _ARCHITECTURES = {0x14C: "x86", 0x1C4: "arm", 0x200: "ia64", 0x8664: "amd64", 0xAA64: "arm64"}
@@ -81,10 +81,10 @@ def read_pe(window: Window) -> tuple[Image, ...]:
 
     needed, imports = _read_imports(file, addresses.get(_IMPORTS))
     delayed = _read_delayed(file, addresses.get(_DELAYED))
-    initializers = _read_initializers(file, addresses.get(_EXPORTS))
+    exports = _read_initializers(file, addresses.get(_EXPORTS))
     kind: Kind = "library" if flags & _IMAGE_FILE_DLL else "program"
     # .NET assemblies and DLLs of resources state a machine, but run on any.
-    is_managed = _CLR in addresses and not initializers
+    is_managed = _CLR in addresses and not exports
     if is_managed or (kind == "library" and not needed and _EXPORTS not in addresses):
         kind = "other"
     image = Image(
@@ -95,7 +95,7 @@ def read_pe(window: Window) -> tuple[Image, ...]:
         optional=delayed,
         minimum_os=(major, minor),
         imports=imports,
-        initializers=initializers,
+        exports=exports,
         debug_size=_debug_size(file, symbols + 18 * symbol_count if symbols else window.size),
     )
     return (image,)
@@ -147,8 +147,7 @@ def _read_initializers(file: _File, address: int | None) -> frozenset[str]:
             text = name(index)
             if not text.startswith(prefix):
                 break
-            if INITIALIZER.match(text.encode()):
-                found.add(text)
+            found.add(text)
     return frozenset(found)
 
 

@@ -2,13 +2,14 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from wheelbench.wheel import limits
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.window import LONGEST_NAME, Window, text_at
 
-INITIALIZER = re.compile(rb"Py(?:Init|ModExport)U?_")
+# A linker may store a name as the tail of another, so an initializer counts wherever it starts.
+_PYTHON_NAME = re.compile(rb"Py(?:Init|ModExport|(?<=\0Py)|(?<=\0_Py)|(?<=\0__Py))")
 _BLOCK = limits.MIB
 _LONGEST_C_NAME = 256
 
@@ -20,7 +21,7 @@ def read_names(
     defined: Sequence[int],
     prefix: bytes = b"",
 ) -> tuple[frozenset[str], frozenset[str]]:
-    """Return the imported C names and the exported initializers, given offsets into `strings`.
+    """Return the imported C names and the exported Python names, given offsets into `strings`.
 
     A C++ library exports 100,000 names or more. Searching the table's bytes, block by block,
     spares decoding them, which would hold the GIL for longer than hashing the file takes.
@@ -36,14 +37,19 @@ def read_names(
             at = offset - start + len(prefix)
             if not block.startswith(b"_Z", at):
                 imports.add(text_at(block, at)[:_LONGEST_C_NAME])
-        for match in INITIALIZER.finditer(block):
+        for at in _python_names(block, prefix):
             if len(candidates) > limits.NAMES:
-                raise DamageError(f"it names over {limits.NAMES:,} module initializers")
-            if match.start() < _BLOCK:
-                name = text_at(block, match.start())[:_LONGEST_C_NAME]
-                candidates[start + match.start() - len(prefix)] = name
+                raise DamageError(f"over {limits.NAMES:,} of its symbols are named like Python's")
+            candidates[start + at - len(prefix)] = text_at(block, at)[:_LONGEST_C_NAME]
     exported = candidates.keys() & defined if candidates else ()
     return frozenset(imports - {""}), frozenset(candidates[offset] for offset in exported)
+
+
+def _python_names(block: bytes, prefix: bytes) -> Iterator[int]:
+    for match in _PYTHON_NAME.finditer(block, 0, _BLOCK + _LONGEST_C_NAME):
+        yield match.start()
+        if block.endswith(b"\0" + prefix + b"_", 0, match.start()):
+            yield match.start() - 1
 
 
 def check_count(count: int) -> None:

@@ -1,0 +1,106 @@
+"""The check that every needed library is part of the platform, or bundled and reachable."""
+
+import re
+from collections.abc import Iterator
+
+from wheelbench.results import Finding
+from wheelbench.verify.catalog import finding
+from wheelbench.verify.extensions import PYTHON_LIBRARY
+from wheelbench.verify.loader import SITE, Loader, Node
+from wheelbench.verify.modules import extensions_of
+from wheelbench.verify.platforms import platforms_of
+from wheelbench.verify.requirements import dependency_names
+from wheelbench.verify.system_libraries import is_system_library, is_visual_cpp_runtime
+from wheelbench.wheel import Wheel
+
+# Words in a project's name that say nothing of its libraries.
+_EMPTY_WORDS = {"bin", "binary", "core", "lib", "libs", "python", "runtime", "tools", "utils"}
+# How libraries start whose names do not resemble that of the project that has them.
+_FAMILIES = {
+    "torch": ("c10", "caffe", "shm", "cu", "nv", "gomp", "iomp", "omp"),
+    "nvidia": ("cu", "nv", "nccl", "npp"),
+    "intel": ("iomp", "imf", "svml", "irng", "intlc", "sycl", "tbb"),
+    "pyarrow": ("parquet",),
+    "pyside": ("qt",),
+}
+
+
+def check_libraries(wheel: Wheel) -> Iterator[Finding]:
+    """Load the wheel's binaries on each platform, and report each need that is not met."""
+    for platform in platforms_of(wheel) if wheel.binaries else ():
+        for architecture in platform.architectures:
+            loader = Loader(wheel, platform, architecture)
+            for node, name in _unmet_needs(wheel, loader):
+                yield _judge(wheel, loader, node, name)
+
+
+def _unmet_needs(wheel: Wheel, loader: Loader) -> list[tuple[Node, str]]:
+    extensions = {extension.binary.path for extension in extensions_of(wheel)}
+    linked = {loader.base_name(name) for node in loader.nodes for name in node.image.needed}
+    # Python code may add a folder to Windows' search, which no header shows.
+    finds_dlls = loader.platform.format == "PE" and any(m.finds_dlls for m in wheel.members)
+
+    def is_entrance(node: Node) -> bool:
+        return node.path in extensions or node.image.kind == "program"
+
+    # What nothing links to is opened by name at run time, and so comes after the extensions.
+    roots = sorted(
+        loader.nodes, key=lambda n: (not is_entrance(n), loader.base_name(n.path) in linked)
+    )
+    loaded: set[Node] = set()
+    unmet: dict[tuple[Node, str], None] = {}
+    for root in roots:
+        if root in loaded and not is_entrance(root):
+            continue
+        loaded.add(root)
+        for node, name, found in loader.load(root):
+            bundled = loader.bundled(name)
+            if found:
+                loaded.add(found)
+            elif not (
+                is_system_library(loader.platform, node.image, name)
+                or (not bundled and PYTHON_LIBRARY.fullmatch(name))
+                or (bundled and finds_dlls and root.image.kind != "program")
+                or (bundled in loaded and not is_entrance(root))
+            ):
+                unmet[node, name] = None
+    return list(unmet)
+
+
+def _judge(wheel: Wheel, loader: Loader, node: Node, name: str) -> Finding:
+    platform = loader.platform
+    if is_visual_cpp_runtime(name):
+        found = f"It needs {name}, which comes with neither Windows nor Python"
+        return finding("binary-host-library", node.path, found)
+    if bundled := loader.bundled(name):
+        found = f"It needs {name}, and its search path does not lead to {bundled.path}"
+        return finding("binary-unreachable-library", node.path, found)
+    if supplier := _supplier(wheel, node, name):
+        found = f"It needs {name}, which is not bundled, and may come from {supplier}"
+        return finding("binary-dependency-library", node.path, found)
+    system = platform.family if platform.format == "ELF" else platform.system
+    subject = f"Its {node.image.architecture} code"
+    found = f"{subject} needs {name}, which is neither bundled nor part of {system}"
+    code = "binary-host-library" if platform.family == "linux" else "binary-needed-library"
+    return finding(code, node.path, found)
+
+
+def _supplier(wheel: Wheel, node: Node, name: str) -> str | None:
+    """Name a dependency that the library's name or the search path points to."""
+    if name.startswith("/"):
+        return None
+    stem = re.sub(r"^lib|\..*", "", name.rpartition("/")[2].lower())
+    places = map(node.expand, (*node.image.rpath, *node.image.runpath, name))
+    tops = {
+        re.sub(r"[_.]+", "-", place.removeprefix(f"{SITE}/").partition("/")[0].lower())
+        for place in places
+        if place.startswith(f"{SITE}/") and not node.place.startswith(f"{place}/")
+    }
+    for dependency in sorted(dependency_names(wheel)):
+        words = {word.rstrip("0123456789") for word in dependency.split("-")} - _EMPTY_WORDS
+        starts = {word.removeprefix(start) for word in words for start in ("", "py", "lib")}
+        starts = {start for start in starts if len(start) > 2 or start == "qt"}
+        starts.update(start for word in words for start in _FAMILIES.get(word, ()))
+        if stem.startswith(tuple(starts)) or tops & {dependency, f"{dependency}-libs"}:
+            return dependency
+    return None

@@ -1,0 +1,82 @@
+"""Checks of ELF binaries against manylinux and musllinux: the C library and symbol versions."""
+
+import re
+from collections.abc import Iterator
+
+from wheelbench.results import Finding
+from wheelbench.verify.catalog import finding, some
+from wheelbench.verify.platforms import Platform, platforms_of
+from wheelbench.verify.policy import GLIBC, MUSL, policy_for
+from wheelbench.wheel import Image, Wheel
+
+# musl has no symbol versions. These came with 1.2, as did 64-bit time on 32-bit machines.
+_SINCE_MUSL_1_2 = re.compile(
+    r"__\w+_time64(?:_r)?|__(?:time|\w+time|\w+times)64(?:_r)?|_Fork|gettid|preadv2|pwritev2"
+    r"|qsort_r|reallocarray|renameat2|statx|tc[gs]etwinsize|pthread_getname_np"
+)
+
+
+def check_libc(wheel: Wheel) -> Iterator[Finding]:
+    """Images need the C library of their tag."""
+    for platform, path, image in _images(wheel):
+        names = [*image.needed, image.interpreter.rpartition("/")[2]]
+        if platform.family == "musllinux" and (
+            image.minimum_os or any(map(GLIBC.fullmatch, names))
+        ):
+            yield finding("binary-libc", path, f"It needs glibc, and the tag says {platform.tag}")
+        elif platform.family == "manylinux" and any(map(MUSL.fullmatch, names)):
+            yield finding("binary-libc", path, f"It needs musl, and the tag says {platform.tag}")
+
+
+def check_symbol_versions(wheel: Wheel) -> Iterator[Finding]:
+    """Images need no symbol version that is newer than a manylinux tag allows."""
+    bundled = _bundled(wheel)
+    for platform, path, image in _images(wheel):
+        if platform.family != "manylinux":
+            continue
+        policy = policy_for(platform)
+        too_new = {
+            version
+            for library, version in image.symbol_versions
+            if library not in bundled and policy.supplies(library) and _is_new(version, platform)
+        }
+        if too_new:
+            found = f"It needs {some(too_new)}, which {platform.tag} does not promise"
+            yield finding("binary-symbol-version", path, found)
+
+
+def check_unversioned_symbols(wheel: Wheel) -> Iterator[Finding]:
+    """Images import no symbol that a tag's systems may lack, though no version says so."""
+    bundled = _bundled(wheel)
+    for platform, path, image in _images(wheel):
+        lacking: set[str] = set()
+        for library, names in policy_for(platform).unportable.items():
+            if library in image.needed and library not in bundled:
+                lacking |= names & image.imports
+        if platform.family == "musllinux" and platform.version < (1, 2):
+            lacking.update(filter(_SINCE_MUSL_1_2.fullmatch, image.imports))
+        if lacking:
+            found = f"It imports {some(lacking)}, which {platform.tag} does not promise"
+            yield finding("binary-symbol-version", path, found)
+
+
+def _is_new(version: str, platform: Platform) -> bool:
+    if glibc := re.fullmatch(r"GLIBC_([0-9]{1,4})\.([0-9]{1,4})(?:\.[0-9]+)?", version):
+        return (int(glibc[1]), int(glibc[2])) > platform.version
+    name, _, number = version.partition("_")
+    allowed = policy_for(platform).versions
+    return name in allowed and number not in allowed[name]
+
+
+def _bundled(wheel: Wheel) -> set[str]:
+    return {binary.path.rpartition("/")[2] for binary in wheel.binaries}
+
+
+def _images(wheel: Wheel) -> Iterator[tuple[Platform, str, Image]]:
+    for platform in platforms_of(wheel):
+        if platform.family in ("manylinux", "musllinux"):
+            for binary in wheel.binaries:
+                yield from ((platform, binary.path, image) for image in platform.images(binary))
+
+
+CHECKS = (check_libc, check_symbol_versions, check_unversioned_symbols)

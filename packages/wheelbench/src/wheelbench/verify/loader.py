@@ -1,0 +1,111 @@
+"""Follow libraries through an installed wheel as ld.so, musl, dyld and Windows would."""
+
+import posixpath
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from wheelbench.verify.platforms import Platform
+from wheelbench.wheel import Image, Wheel, install_location
+
+# A stand-in for the environment, which no absolute path in a binary can name by chance.
+PREFIX = "/<prefix>"
+SITE = f"{PREFIX}/lib/python/site-packages"
+_SCHEMES = {"site": SITE, "scripts": f"{PREFIX}/bin", "data": PREFIX}
+_ANY_SITE = re.compile(rf"^{PREFIX}/lib(?:64)?/python[\d.]+t?/site-packages")
+_OWN_FOLDER = re.compile(r"^(?:\$ORIGIN|\$\{ORIGIN\}|@loader_path)(?![A-Za-z0-9_])")
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """An image at the place where it is installed."""
+
+    path: str
+    place: str
+    image: Image
+
+    @property
+    def folder(self) -> str:
+        """The folder that holds it."""
+        return posixpath.dirname(self.place)
+
+    def expand(self, text: str) -> str:
+        """Resolve a path that may start at this image's own folder."""
+        if self.image.kind == "program":
+            text = text.replace("@executable_path", "@loader_path")
+        path = posixpath.normpath(_OWN_FOLDER.sub(lambda _: self.folder, text))
+        return _ANY_SITE.sub(SITE, path)
+
+
+class Loader:
+    """The loader of one platform and architecture, with only this wheel installed."""
+
+    def __init__(self, wheel: Wheel, platform: Platform, architecture: str) -> None:
+        self.platform = platform
+        self.nodes = [
+            Node(binary.path, _place(binary.path), image)
+            for binary in wheel.binaries
+            for image in platform.images(binary)
+            if image.architecture == architecture
+        ]
+        self._by_place = {self._key(node.place): node for node in self.nodes}
+        self._by_name = {self.base_name(node.place): node for node in self.nodes}
+
+    def base_name(self, name: str) -> str:
+        """The file name in a needed name, as this platform compares it."""
+        return self._key(posixpath.basename(name))
+
+    def bundled(self, name: str) -> Node | None:
+        """A library of this file name, wherever it lies."""
+        return self._by_name.get(self.base_name(name))
+
+    def load(self, root: Node) -> Iterator[tuple[Node, str, Node | None]]:
+        """Load an image and all that it needs. Yield each need with what meets it, if any."""
+        loaded = {root.image.soname: root}
+        visited = {root}
+        queue: deque[tuple[Node, tuple[str, ...]]] = deque([(root, ())])
+        while queue:
+            node, inherited = queue.popleft()
+            folders, passed_on = self._search_path(root, node, inherited)
+            for name in node.image.needed:
+                found = loaded.get(self._key(name)) or self._find(node, name, folders)
+                yield node, name, found
+                if found and found not in visited:
+                    visited.add(found)
+                    queue.append((found, passed_on))
+                    # A name that starts at its loader's folder means another file elsewhere.
+                    known_as = (found.image.soname, self._key(name))
+                    loaded |= {key: found for key in known_as if not _OWN_FOLDER.match(key)}
+
+    def _search_path(
+        self, root: Node, node: Node, inherited: tuple[str, ...]
+    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Return the folders in which an image looks, and those that its libraries inherit."""
+        if self.platform.format == "PE":
+            # Python asks Windows to search the extension's own folder, for every level.
+            return (root.folder, node.folder), ()
+        own = tuple(map(node.expand, node.image.runpath or node.image.rpath))
+        # glibc neither passes DT_RUNPATH on, nor looks further. musl treats it as DT_RPATH.
+        if node.image.runpath and self.platform.family != "musllinux":
+            return own, inherited
+        folders = tuple(dict.fromkeys(own + inherited))
+        return folders, folders
+
+    def _find(self, node: Node, name: str, folders: tuple[str, ...]) -> Node | None:
+        if not self.bundled(name):
+            return None
+        if name.startswith("@rpath/"):
+            name = name.removeprefix("@rpath/")
+        elif "/" in name:
+            return self._by_place.get(node.expand(name))
+        places = (self._key(posixpath.normpath(f"{folder}/{name}")) for folder in folders)
+        return next((self._by_place[place] for place in places if place in self._by_place), None)
+
+    def _key(self, name: str) -> str:
+        return name.lower() if self.platform.format == "PE" else name
+
+
+def _place(path: str) -> str:
+    scheme, inner = install_location(path)
+    return f"{_SCHEMES.get(scheme, f'{PREFIX}/include')}/{inner}"

@@ -1,0 +1,227 @@
+"""Checks of the dist-info folder, METADATA, WHEEL and the .data layout."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from packaging.tags import Tag, parse_tag
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from wheelbench.results import Finding
+from wheelbench.verify.catalog import finding, some
+from wheelbench.verify.requirements import NAME
+from wheelbench.wheel import Headers, Wheel
+
+_METADATA_VERSIONS = ("1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "2.3", "2.4", "2.5", "2.6")
+_SINGLE_USE = {
+    *("metadata-version", "name", "version", "summary", "description", "keywords", "home-page"),
+    *("description-content-type", "download-url", "author", "author-email", "maintainer"),
+    *("maintainer-email", "license", "license-expression", "requires-python"),
+    *("wheel-version", "root-is-purelib", "build"),
+}
+# License-File is not here: setuptools wrote it for years before version 2.4 defined it.
+_INTRODUCED = {"Dynamic": (2, 2), "License-Expression": (2, 4), "Import-Name": (2, 5)}
+_CONTENT_TYPES = ("text/plain", "text/x-rst", "text/markdown")
+_SCHEMES = ("purelib", "platlib", "headers", "scripts", "data")
+_MOST_TAGS = 500
+
+
+def format_version(headers: Headers, field: str = "Metadata-Version") -> tuple[int, ...]:
+    """The two numbers of a format's version, or none if it is missing or invalid."""
+    match = re.fullmatch(r"([0-9]{1,4})\.([0-9]{1,4})", headers.get(field) or "")
+    return (int(match[1]), int(match[2])) if match else ()
+
+
+def check_dist_info(wheel: Wheel) -> Iterator[Finding]:
+    """There is one dist-info folder, named as the file is, with METADATA and WHEEL."""
+    if wheel.dist_info is None:
+        yield finding("metadata-dist-info", "", "The wheel has no dist-info folder")
+        return
+    for other in _top_folders(wheel, ".dist-info"):
+        if other != wheel.dist_info:
+            yield finding("metadata-dist-info", other, f"It lies beside {wheel.dist_info}")
+    if not _is_named_as_file(wheel, wheel.dist_info.removesuffix(".dist-info")):
+        found = f"The file name says {wheel.name.package} {wheel.name.version}"
+        yield finding("metadata-dist-info", wheel.dist_info, f"{found}, and this folder does not")
+    for name in ("METADATA", "WHEEL"):
+        if f"{wheel.dist_info}/{name}" not in wheel.files:
+            yield finding("metadata-absent", f"{wheel.dist_info}/{name}", f"There is no {name}")
+
+
+def check_syntax(wheel: Wheel) -> Iterator[Finding]:
+    """METADATA and WHEEL parse, and repeat no field that takes one value."""
+    for name, headers in (("METADATA", wheel.metadata), ("WHEEL", wheel.wheel_file)):
+        if headers is None:
+            continue
+        path = f"{wheel.dist_info}/{name}"
+        for problem in headers.problems:
+            yield finding("metadata-syntax", path, f"In {name}, {problem}")
+        for field, count in Counter(key.lower() for key, _ in headers.fields).items():
+            if count > 1 and field in _SINGLE_USE:
+                yield finding("metadata-field", path, f"{field.title()} is given {count} times")
+
+
+def check_identity(wheel: Wheel) -> Iterator[Finding]:
+    """METADATA gives the file's name and version."""
+    if wheel.metadata is None:
+        return
+    path = f"{wheel.dist_info}/METADATA"
+    name, version = wheel.metadata.get("Name"), wheel.metadata.get("Version")
+    if not name or not NAME.fullmatch(name) or canonicalize_name(name) != wheel.name.package:
+        found = f"METADATA has {_quote('Name', name)}, the file name {wheel.name.package!r}"
+        yield finding("metadata-name", path, found)
+    if _parse_version(version or "") != wheel.name.version:
+        found = f"METADATA has {_quote('Version', version)}, the file name '{wheel.name.version}'"
+        yield finding("metadata-version", path, found)
+
+
+def check_fields(wheel: Wheel) -> Iterator[Finding]:
+    """METADATA's own version is known, and its other fields are what that version allows."""
+    metadata, path = wheel.metadata, f"{wheel.dist_info}/METADATA"
+    if metadata is None:
+        return
+    stated, version = metadata.get("Metadata-Version"), format_version(metadata)
+    if stated not in _METADATA_VERSIONS:
+        code = "metadata-dubious" if (2, 0) < version < (3, 0) else "metadata-field"
+        yield finding(code, path, f"It has {_quote('Metadata-Version', stated)}, which is unknown")
+    for field, since in _INTRODUCED.items():
+        if version and version < since and metadata.get(field):
+            yield finding("metadata-dubious", path, f"Metadata {stated} has no field {field}")
+    for field in metadata.get_all("Dynamic"):
+        if field.lower() in ("name", "version", "metadata-version"):
+            yield finding("metadata-field", path, f"{field} may not be Dynamic")
+    content_type = metadata.get("Description-Content-Type") or "text/plain"
+    if content_type.partition(";")[0].strip().lower() not in _CONTENT_TYPES:
+        found = f"It has {_quote('Description-Content-Type', content_type)}, which is unknown"
+        yield finding("metadata-dubious", path, found)
+    for value in metadata.get_all("Import-Name") + metadata.get_all("Import-Namespace"):
+        module = value.partition(";")[0].strip()
+        if module and not all(part.isidentifier() for part in module.split(".")):
+            yield finding("metadata-field", path, f"The import name {module[:80]!r} is invalid")
+    if lost := re.match(r"(?:[\w-]+: .*\n)*?(Requires-(?:Dist|Python)): ", metadata.body[:4096]):
+        found = f"A blank line ends the fields before {lost[1]}, so installers do not see it"
+        yield finding("metadata-syntax", path, found)
+
+
+def check_wheel_fields(wheel: Wheel) -> Iterator[Finding]:
+    """WHEEL has a version that installers take, and says where its root goes."""
+    headers, path = wheel.wheel_file, f"{wheel.dist_info}/WHEEL"
+    if headers is None:
+        return
+    version = format_version(headers, "Wheel-Version")
+    if version != (1, 0):
+        code = "metadata-dubious" if version[:1] == (1,) else "metadata-field"
+        stated = _quote("Wheel-Version", headers.get("Wheel-Version"))
+        yield finding(code, path, f"It has {stated}, where 1.0 is expected")
+    purelib = headers.get("Root-Is-Purelib")
+    if (purelib or "").lower() not in ("true", "false"):
+        found = f"It has {_quote('Root-Is-Purelib', purelib)}, where true or false is expected"
+        yield finding("metadata-field", path, found)
+    elif purelib == "true" and wheel.name.platforms != ("any",):
+        images = (i for b in wheel.binaries if ".data/" not in b.path for i in b.images)
+        if any(image.initializers for image in images):
+            found = "Root-Is-Purelib is true, but extension modules lie in the root"
+            yield finding("metadata-dubious", path, found)
+
+
+def check_tags(wheel: Wheel) -> Iterator[Finding]:
+    """WHEEL has the file name's tags and build number."""
+    headers, path = wheel.wheel_file, f"{wheel.dist_info}/WHEEL"
+    if headers is None:
+        return
+    stated: set[Tag] = set()
+    for line in headers.get_all("Tag"):
+        tags = _parse_tags(line)
+        if not tags:
+            yield finding("metadata-tags", path, f"WHEEL's tag {line[:80]!r} is invalid")
+        stated |= tags
+    named = some(map(str, wheel.name.tags))
+    if not stated and "Tag:" in headers.body:
+        found = "A blank line ends WHEEL's fields before the Tag lines, so it declares no tag"
+        yield finding("metadata-tags", path, found)
+    elif stated != set(wheel.name.tags):
+        found = f"WHEEL declares {some(map(str, stated)) or 'no tag'}, the file name {named}"
+        yield finding("metadata-tags", path, found)
+    if (headers.get("Build") or "") != wheel.name.build:
+        found = f"WHEEL has {_quote('Build', headers.get('Build'))}, the file name"
+        yield finding("metadata-tags", path, f"{found} {wheel.name.build or 'none'}")
+
+
+def check_tags_are_taken(wheel: Wheel) -> Iterator[Finding]:
+    """Some Python would choose this wheel."""
+
+    def is_possible(tag: Tag) -> bool:
+        if tag.platform == "any":
+            return tag.abi == "none"
+        if tag.abi in ("abi3", "abi3t"):
+            return re.fullmatch(r"cp3\d+", tag.interpreter) is not None
+        return not tag.abi.startswith("cp") or tag.abi.rstrip("dmut") == tag.interpreter
+
+    if not any(map(is_possible, wheel.name.tags)):
+        found = f"No Python has the tag {some(map(str, wheel.name.tags))}"
+        yield finding("metadata-tags", "", found)
+
+
+def check_data_layout(wheel: Wheel) -> Iterator[Finding]:
+    """The .data folder is named as the dist-info is, and holds only the five schemes."""
+    folders = _top_folders(wheel, ".data")
+    for folder in folders:
+        if not _is_named_as_file(wheel, folder.removesuffix(".data")):
+            found = f"The folder is not named for {wheel.name.package} {wheel.name.version}"
+            yield finding("metadata-data-layout", folder, found)
+    for path in wheel.files if folders else ():
+        top, _, rest = path.partition("/")
+        scheme, _, inner = rest.partition("/")
+        if top in folders and not inner:
+            yield finding("metadata-data-layout", path, "It lies in no scheme's folder")
+        elif top in folders and scheme not in _SCHEMES:
+            yield finding("metadata-data-layout", path, f"{scheme!r} is no installation scheme")
+
+
+def _top_folders(wheel: Wheel, suffix: str) -> list[str]:
+    tops = {path.partition("/")[0] for path in wheel.files if f"{suffix}/" in path}
+    return sorted(top for top in tops if top.endswith(suffix))
+
+
+def _is_named_as_file(wheel: Wheel, stem: str) -> bool:
+    # Old tools left hyphens in the name, so either end may hold the one that counts.
+    return any(
+        canonicalize_name(name) == wheel.name.package
+        and wheel.name.version in map(_parse_version, (version, version.replace("_", "+", 1)))
+        for name, _, version in (stem.partition("-"), stem.rpartition("-"))
+    )
+
+
+def _parse_version(text: str) -> Version | None:
+    try:
+        return Version(text)
+    except ValueError:
+        return None
+
+
+def _parse_tags(line: str) -> frozenset[Tag]:
+    # Dotted tags multiply, so a long line could name millions.
+    counts = [part.count(".") + 1 for part in line.split("-")]
+    if len(counts) != 3 or counts[0] * counts[1] * counts[2] > _MOST_TAGS:
+        return frozenset()
+    try:
+        return parse_tag(line)
+    except ValueError:
+        return frozenset()
+
+
+def _quote(field: str, value: str | None) -> str:
+    return f"no {field}" if value is None else f"{field} {value[:80]!r}"
+
+
+CHECKS = (
+    check_dist_info,
+    check_syntax,
+    check_identity,
+    check_fields,
+    check_wheel_fields,
+    check_tags,
+    check_tags_are_taken,
+    check_data_layout,
+)
