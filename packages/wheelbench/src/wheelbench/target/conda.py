@@ -41,6 +41,12 @@ def conda_python(task: Task, target: Target) -> Path:
     return conda_prefix(task, SUBDIRS[target.platform], [f"python {target.version}.*", abi])
 
 
+def conda_interpreter(task: Task, target: Target) -> Path:
+    """Return the program of conda-forge's CPython for a target."""
+    program = "python.exe" if target.system == "windows" else f"bin/python{target.version}"
+    return conda_python(task, target) / program
+
+
 def conda_prefix(task: Task, subdir: str, specs: Sequence[str]) -> Path:
     """Return a prefix that holds these packages, built for the platform `subdir`."""
     name = "-".join(re.findall(r"[a-z\d]+(?:\.\d+)*", " ".join([subdir, *specs])))
