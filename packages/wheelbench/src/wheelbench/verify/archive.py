@@ -12,6 +12,8 @@ from wheelbench.verify.platforms import platforms_of
 from wheelbench.wheel import Fault, Wheel, install_location
 from wheelbench.wheel.inflate import BZIP2, LZMA
 
+# Nearly every name is like this, and needs no closer look.
+_PLAIN = re.compile(r"(?:[\w@+-][\w@+. -]*+/?)++", re.ASCII)
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
 _IRREGULAR = re.compile(r"[\x00-\x1f\x7f\\]")
 _LONGEST_PART = 255
@@ -53,6 +55,8 @@ def check_names(wheel: Wheel) -> Iterator[Finding]:
     """Every name is a plain path below the root."""
     for member in wheel.members:
         path = member.path
+        if len(path) <= _LONGEST_PART and _PLAIN.fullmatch(path):
+            continue
         parts = path.replace("\\", "/").removesuffix("/").split("/")
         if _ABSOLUTE.match(path):
             yield finding("archive-absolute", path, "The name is absolute")

@@ -14,6 +14,7 @@ _REFERENCE = re.compile(
     r"(?P<module>[\w.]+)\s*+(?::\s*+(?P<object>[\w.]+)\s*+)?(?:\[[\w\s,.-]*\])?"
 )
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
+_LONGEST_FOLDER = 4096
 
 
 class _Parser(configparser.ConfigParser):
@@ -65,13 +66,13 @@ class _Modules:
         self._alters_path = False
         self._has_dependencies = bool(dependency_names(wheel))
         for path in wheel.files:
-            if path.endswith((".py", ".pyc", ".so", ".pyd", ".pth")):
-                folder, slash, name = install_location(path)[1].rpartition("/")
+            folder, slash, name = install_location(path)[1].rpartition("/")
+            if name.endswith((".py", ".pyc", ".so", ".pyd")):
                 self._modules.add(folder + slash + name.partition(".")[0])
-                self._alters_path |= not folder and name.endswith(".pth")
-                while folder and folder not in self._folders:
-                    self._folders.add(folder)
-                    folder = folder.rpartition("/")[0]
+            self._alters_path |= not folder and name.endswith(".pth")
+            while 0 < len(folder) <= _LONGEST_FOLDER and folder not in self._folders:
+                self._folders.add(folder)
+                folder = folder.rpartition("/")[0]
 
     def lacks(self, module: str) -> bool:
         """Whether nothing that gets installed can supply the module."""

@@ -1,30 +1,16 @@
 """Verify what the user names: wheels, folders of wheels, or a RECORD and its tree."""
 
-import itertools
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
 from wheelbench.errors import UsageError, suggestion
 from wheelbench.results import Finding, Outcome, Waiver
-from wheelbench.verify import (
-    archive,
-    binaries,
-    content,
-    extensions,
-    folder,
-    licenses,
-    linux,
-    metadata,
-    requirements,
-)
-from wheelbench.verify.entry_points import check_entry_points
-from wheelbench.verify.libraries import check_libraries
+from wheelbench.verify import archive
 from wheelbench.verify.record import check_record, check_release
-from wheelbench.verify.sbom import check_sboms
 from wheelbench.verify.tree import verify_tree
 from wheelbench.verify.verdict import Verdict, Waivers
 from wheelbench.wheel import Record, UnreadableError, Wheel, read_record, read_wheel, read_wheels
@@ -33,20 +19,6 @@ from wheelbench.wheel.filename import parse_file_name
 
 Inspection = Callable[[Wheel], Iterable[Finding]]
 
-_CONTENTS: tuple[Inspection, ...] = (*archive.CHECKS, check_record)
-_EVERYTHING: tuple[Inspection, ...] = (
-    *_CONTENTS,
-    *metadata.CHECKS,
-    *requirements.CHECKS,
-    *licenses.CHECKS,
-    check_entry_points,
-    check_sboms,
-    *binaries.CHECKS,
-    *linux.CHECKS,
-    *extensions.CHECKS,
-    check_libraries,
-    *content.CHECKS,
-)
 _WHEEL_FAMILIES = ("archive", "metadata", "sbom", "binary", "content", "folder")
 
 
@@ -56,7 +28,7 @@ def check_contents(wheel: Path) -> tuple[Finding, ...]:
         facts = read_wheel(wheel)
     except UnreadableError as error:
         return (archive.fault_finding(error.fault),)
-    return tuple(_run(_CONTENTS, facts))
+    return tuple(found for check in (*archive.CHECKS, check_record) for found in check(facts))
 
 
 def verify_paths(
@@ -101,28 +73,28 @@ def _verify_wheels(
     verdicts = {path: _blank_verdict(path) for path in paths}
     crowds = Counter(path.absolute().parent for path in paths)
     summaries = {}
-    for position, wheel in read_wheels(paths, jobs=jobs, against=release):
-        verdict = verdicts[paths[position]]
-        if isinstance(wheel, UnreadableError):
-            verdict.add(sieve.apply([archive.fault_finding(wheel.fault)]))
-            continue
-        started = time.perf_counter()
-        verdict.add(sieve.apply(_run(_EVERYTHING, wheel)))
-        if release:
-            own = f"{wheel.dist_info}/RECORD"
-            verdict.add(sieve.apply(check_release(release, wheel.files, own)))
-        if inspect:
-            verdict.add(sieve.apply(inspect(wheel)))
-        if crowds[wheel.path.absolute().parent] > 1:
-            summaries[position] = folder.summarise(wheel)
-        verdict.seconds = wheel.seconds + time.perf_counter() - started
+    with read_wheels(paths, jobs=jobs, against=release) as wheels:
+        # These load while the threads are already hashing.
+        from wheelbench.verify import checks, folder
+
+        for position, wheel in wheels:
+            verdict = verdicts[paths[position]]
+            if isinstance(wheel, UnreadableError):
+                verdict.add(sieve.apply([archive.fault_finding(wheel.fault)]))
+                continue
+            started = time.perf_counter()
+            verdict.add(sieve.apply(checks.check_wheel(wheel)))
+            if release:
+                own = f"{wheel.dist_info}/RECORD"
+                verdict.add(sieve.apply(check_release(release, wheel.files, own)))
+            if inspect:
+                verdict.add(sieve.apply(inspect(wheel)))
+            if crowds[wheel.path.absolute().parent] > 1:
+                summaries[position] = folder.summarise(wheel)
+            verdict.seconds = wheel.seconds + time.perf_counter() - started
     for position, found in folder.check_folders(summaries):
         verdicts[paths[position]].add(sieve.apply([found]))
     return verdicts
-
-
-def _run(checks: Iterable[Inspection], wheel: Wheel) -> Iterator[Finding]:
-    return itertools.chain.from_iterable(check(wheel) for check in checks)
 
 
 def _blank_verdict(path: Path) -> Verdict:

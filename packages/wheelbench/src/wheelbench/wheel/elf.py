@@ -6,7 +6,6 @@ whole file.
 
 import re
 import struct
-from array import array
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from typing import NamedTuple
 from wheelbench.wheel import limits
 from wheelbench.wheel.binary import Image, Kind
 from wheelbench.wheel.faults import DamageError
-from wheelbench.wheel.symbols import check_count, read_names
+from wheelbench.wheel.symbols import Symbols, blocks, both, selector
 from wheelbench.wheel.window import Window, text_at
 
 _ET_EXEC, _ET_DYN = 2, 3
@@ -24,7 +23,9 @@ _DT_NEEDED, _DT_HASH, _DT_STRTAB, _DT_SYMTAB, _DT_STRSZ = 1, 4, 5, 6, 10
 _DT_SONAME, _DT_RPATH, _DT_RUNPATH = 14, 15, 29
 _DT_GNU_HASH, _DT_FLAGS_1, _DT_VERNEED = 0x6FFFFEF5, 0x6FFFFFFB, 0x6FFFFFFE
 _DF_1_PIE = 0x08000000
-_STB_LOCAL, _STB_GLOBAL = 0, 1
+_ZERO = selector(0)
+# The high half of a symbol's info byte is its binding: 0 for local, 1 for global, 2 for weak.
+_GLOBAL, _VISIBLE = selector(*range(0x10, 0x20)), selector(*range(0x10, 0x100))
 _VER_FLG_WEAK = 2
 _EM_ARM, _EF_ARM_SOFT_FLOAT = 40, 0x200
 _MOST_NAMES = 4096
@@ -162,8 +163,7 @@ def _with_links(
     def folders(tag: int) -> tuple[str, ...]:
         return tuple(folder for text in texts(tag)[-1:] if text for folder in text.split(":"))
 
-    undefined, defined = _read_symbols(file, tags, symbols_size)
-    imports, exports = read_names(file.window, strings, undefined, defined)
+    imports, exports = _read_symbols(file, tags, symbols_size).read_names(file.window, strings)
     versions = _read_versions(file, tags[_DT_VERNEED][-1], start) if _DT_VERNEED in tags else ()
     return replace(
         image,
@@ -208,27 +208,20 @@ def _newest_glibc(versions: tuple[tuple[str, str], ...]) -> tuple[int, ...] | No
     return max(((int(match[1]), int(match[2])) for match in matches if match), default=None)
 
 
-def _read_symbols(
-    file: _File, tags: dict[int, list[int]], size: int | None
-) -> tuple["array[int]", "array[int]"]:
-    """Return the name offsets of the symbols that it must import, and of those it exports."""
-    undefined, defined = array("I"), array("I")
+def _read_symbols(file: _File, tags: dict[int, list[int]], size: int | None) -> Symbols:
+    symbols = Symbols(file.order)
     if _DT_SYMTAB not in tags:
-        return undefined, defined
-    layout = struct.Struct(file.order + ("IBxH16x" if file.bits == 64 else "I8xBxH"))
-    count = size // layout.size if size else _count_symbols(file, tags)
-    check_count(count)
-    start = file.offset(tags[_DT_SYMTAB][-1])
-    for first in range(0, count, limits.NAMES):
-        length = min(limits.NAMES, count - first) * layout.size
-        block = file.window.read(start + first * layout.size, length)
-        for name, info, section in layout.iter_unpack(block):
-            if section:
-                if info >> 4 != _STB_LOCAL:
-                    defined.append(name)
-            elif info >> 4 == _STB_GLOBAL:
-                undefined.append(name)
-    return undefined, defined
+        return symbols
+    row_size, info_at, section_at = (24, 4, 6) if file.bits == 64 else (16, 12, 14)
+    count = size // row_size if size else _count_symbols(file, tags)
+    for block in blocks(file.window, file.offset(tags[_DT_SYMTAB][-1]), count, row_size):
+        info = block[info_at::row_size]
+        halves = (block[at::row_size].translate(_ZERO) for at in (section_at, section_at + 1))
+        undefined = both(*halves)
+        defined = undefined.translate(_ZERO)
+        imported = both(undefined, info.translate(_GLOBAL))
+        symbols.add(block, imported, exported=both(defined, info.translate(_VISIBLE)))
+    return symbols
 
 
 def _count_symbols(file: _File, tags: dict[int, list[int]]) -> int:

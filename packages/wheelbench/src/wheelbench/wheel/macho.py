@@ -1,14 +1,13 @@
 """Mach-O headers, thin and fat. macholib wants a file on disk, and reads every symbol."""
 
 import struct
-from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 
 from wheelbench.wheel import limits
 from wheelbench.wheel.binary import Image, Kind
 from wheelbench.wheel.faults import DamageError
-from wheelbench.wheel.symbols import check_count, read_names
+from wheelbench.wheel.symbols import Symbols, blocks, both, selector
 from wheelbench.wheel.window import Window, text_at
 
 # The byte order and the size of the header, by the first four bytes.
@@ -38,7 +37,10 @@ _LC_RPATH = 0x8000001C
 _NEEDED_COMMANDS = (0xC, 0x8000001F, 0x80000023)
 _OPTIONAL_COMMANDS = (0x80000018, 0x20)
 _SEGMENT_COMMANDS = {0x1: "8x16s8xII", 0x19: "8x16s16xQQ"}
+# The types of external symbols: undefined; and absolute, indirect or in a section.
+_UNDEFINED, _DEFINED = selector(0x01), selector(0x03, 0x0B, 0x0F)
 _N_WEAK_REF = 0x40
+_NOT_WEAK = selector(*(flags for flags in range(256) if not flags & _N_WEAK_REF))
 
 _Commands = dict[int, list[bytes]]
 
@@ -82,8 +84,8 @@ def _read_image(window: Window, extent: range) -> Image:
     system, minimum_os = _read_platform(commands, order, architecture)
     imports = exports = frozenset[str]()
     if kind != "other" and commands[_LC_SYMTAB]:
-        layout = struct.Struct(order + ("IBxH8x" if header_size == 32 else "IBxH4x"))
-        imports, exports = _read_symbols(window, extent.start, commands, layout)
+        row_size = 16 if header_size == 32 else 12
+        imports, exports = _read_symbols(window, extent.start, commands, order, row_size)
     return Image(
         architecture=architecture,
         kind=kind,
@@ -141,25 +143,17 @@ def _version(packed: int) -> tuple[int, int]:
 
 
 def _read_symbols(
-    window: Window, base: int, commands: _Commands, layout: struct.Struct
+    window: Window, base: int, commands: _Commands, order: str, row_size: int
 ) -> tuple[frozenset[str], frozenset[str]]:
-    order = layout.format[0]
     table, count, strings, size = struct.unpack_from(order + "8xIIII", commands[_LC_SYMTAB][0])
     first = 0
     # Local symbols come first, and are most of the table.
     for command in commands[_LC_DYSYMTAB][:1]:
         local_start, local_count = struct.unpack_from(order + "8xII", command)
         first = min(local_count, count) if not local_start else 0
-    check_count(count - first)
-    undefined, defined = array("I"), array("I")
-    for index in range(first, count, limits.NAMES):
-        length = min(limits.NAMES, count - index) * layout.size
-        block = window.read(base + table + index * layout.size, length)
-        for name, kind, description in layout.iter_unpack(block):
-            # The bits are for stabs, private, the type and external.
-            if kind == 0x01 and not description & _N_WEAK_REF:
-                undefined.append(name)
-            elif kind & 0xF1 == 0x01 and kind & 0x0E:
-                defined.append(name)
-    extent = range(base + strings, base + strings + size)
-    return read_names(window, extent, undefined, defined, prefix=b"_")
+    symbols = Symbols(order)
+    for block in blocks(window, base + table + first * row_size, count - first, row_size):
+        types, flags = block[4::row_size], block[6 if order == "<" else 7 :: row_size]
+        imported = both(types.translate(_UNDEFINED), flags.translate(_NOT_WEAK))
+        symbols.add(block, imported, exported=types.translate(_DEFINED))
+    return symbols.read_names(window, range(base + strings, base + strings + size), prefix=b"_")

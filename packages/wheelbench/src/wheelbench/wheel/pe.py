@@ -18,6 +18,7 @@ _EXPORTS, _IMPORTS, _CLR, _DELAYED = 0, 1, 14, 13
 _IMAGE_FILE_DLL = 0x2000
 _MOST_SECTIONS = 256
 _MOST_LIBRARIES = 1024
+_ROWS_AT_ONCE = 64
 _PYTHON_DLL = re.compile(r"(?:lib)?(?:python|pypy)\d[\w.-]*\.dll", re.IGNORECASE)
 
 
@@ -49,11 +50,12 @@ class _File:
     def rows(self, layout: str, address: int, most: int) -> Iterator[tuple[Any, ...]]:
         """Yield the rows of a table that a row of zeros ends."""
         start, step = self.offset(address), struct.calcsize(layout)
-        for index in range(most):
-            row = self.window.unpack(layout, start + index * step)
-            if not any(row):
-                return
-            yield row
+        for at in range(start, start + most * step, _ROWS_AT_ONCE * step):
+            count = min(_ROWS_AT_ONCE, max(1, (self.window.size - at) // step))
+            for row in self.window.table(layout, at, count):
+                if not any(row):
+                    return
+                yield row
         raise DamageError("an import table has no end")
 
 

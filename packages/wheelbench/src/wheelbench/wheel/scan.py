@@ -46,7 +46,7 @@ class _Sums:
         self.crc = self.text_crc = 0
         self.finds_dlls = self.extends_path = False
         self._entry = entry
-        self._windows = windows
+        self._seeks_dlls = windows and "/tests/" not in entry.name
 
     def watch(self, stream: Iterator[bytes]) -> Iterator[bytes]:
         is_python = self._entry.name.endswith((".py", ".pyi", ".pth"))
@@ -64,7 +64,7 @@ class _Sums:
             self.text_crc = self.crc
         else:
             self.text_crc = crc32(piece.replace(b"\r", b""), self.text_crc)
-        if self._windows and not self.finds_dlls:
+        if self._seeks_dlls and not self.finds_dlls:
             self.finds_dlls = any(word in piece for word in _DLL_WORDS)
         if self._entry.size < _LARGEST_NAMESPACE_FILE and self._entry.name.endswith("/__init__.py"):
             self.extends_path = b"extend_path" in piece or b"declare_namespace" in piece

@@ -11,7 +11,8 @@ from wheelbench.wheel.faults import DamageError
 
 _HEAD = 8 * limits.MIB
 _RECENT = 8 * limits.MIB
-LONGEST_NAME = 4096
+_USUAL_NAME = 128
+_LONGEST_NAME = 4096
 
 
 class Window:
@@ -63,7 +64,12 @@ class Window:
 
     def string(self, offset: int) -> str:
         """Read text that a zero byte ends."""
-        return text_at(self.read(offset, min(LONGEST_NAME, self.size - offset)), 0)
+        if not 0 <= offset < self.size:
+            raise DamageError("a name lies past the end of the file")
+        text, end, _ = self._part(offset, _USUAL_NAME).partition(b"\0")
+        if end:
+            return text.decode(errors="replace")
+        return text_at(self.read(offset, min(_LONGEST_NAME, self.size - offset)), 0)
 
     def _part(self, offset: int, length: int) -> bytes:
         while self._position <= offset:
@@ -95,5 +101,5 @@ class Window:
 
 def text_at(data: bytes, offset: int) -> str:
     """Return the text between an offset and the next zero byte."""
-    end = data.find(b"\0", offset, offset + LONGEST_NAME)
-    return data[offset : end if end >= 0 else offset + LONGEST_NAME].decode(errors="replace")
+    end = data.find(b"\0", offset, offset + _LONGEST_NAME)
+    return data[offset : end if end >= 0 else offset + _LONGEST_NAME].decode(errors="replace")
