@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from wheelbench.api.project import Project as Project
+    from wheelbench.api.reports import merge_reports as merge_reports
+    from wheelbench.api.scaffolding import init_project as init_project
     from wheelbench.api.wheels import verify_installed as verify_installed
     from wheelbench.api.wheels import verify_wheels as verify_wheels
     from wheelbench.errors import MissingToolError as MissingToolError
@@ -35,6 +37,8 @@ _HOMES = {
     "Target": "target",
     "UsageError": "errors",
     "WheelbenchError": "errors",
+    "init_project": "api.scaffolding",
+    "merge_reports": "api.reports",
     "verify_installed": "api.wheels",
     "verify_wheels": "api.wheels",
 }

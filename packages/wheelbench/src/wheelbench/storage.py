@@ -39,7 +39,9 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text atomically, with its line ends as given."""
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="")
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+        if path.exists():
+            shutil.copymode(path, scratch)
 
 
 def copy_into(source: Path, folder: Path) -> Path:

@@ -64,6 +64,8 @@ def make_parser() -> Parser:
     _exercise(command("bench", "steps:bench", "measure each installed wheel"))
     _diff(command("diff", "diff:diff", "show what changed between two wheels or RECORDs"))
     _manifest(command("manifest", "manifest:manifest", "draft contracts, or record a release"))
+    _report(command("report", "report:report", "merge results into one page"))
+    _init(command("init", "init:init", "give a project its configuration and workflow"))
     _doctor(command("doctor", "doctor:doctor", "say which targets this machine can build and run"))
     _cache(command("cache", "cache:cache", "show or empty the build cache"))
     return parser
@@ -73,10 +75,14 @@ def _format(parser: Parser, formats: Sequence[str] = FORMATS) -> None:
     parser.add_argument("--format", choices=formats, default="text", help="default: text")
 
 
-def _selection(parser: Parser, default_target: str) -> None:
+def _project(parser: Parser) -> None:
     parser.add_argument(
         "project", metavar="PROJECT", nargs="?", default=".", help="default: the current folder"
     )
+
+
+def _selection(parser: Parser, default_target: str) -> None:
+    _project(parser)
     parser.add_argument(
         "--package",
         metavar="NAME",
@@ -99,8 +105,17 @@ def _selection(parser: Parser, default_target: str) -> None:
     parser.add_argument("--out", metavar="DIR", help="default: PROJECT/.wheelbench")
 
 
+def _changed_since(parser: Parser) -> None:
+    parser.add_argument(
+        "--changed-since",
+        metavar="REF",
+        help="only packages that changed since this git revision, and their dependents",
+    )
+
+
 def _steps(parser: Parser) -> None:
     _selection(parser, "this machine and this Python")
+    _changed_since(parser)
     _format(parser)
     parser.add_argument(
         "--toolchain",
@@ -130,7 +145,8 @@ def _run(parser: Parser) -> None:
 
 def _plan(parser: Parser) -> None:
     _selection(parser, "every target")
-    _format(parser)
+    _changed_since(parser)
+    _format(parser, (*FORMATS, "github"))
 
 
 def _build(parser: Parser) -> None:
@@ -182,6 +198,27 @@ def _manifest(parser: Parser) -> None:
     )
     _selection(parser, "every wheel")
     parser.add_argument("--wheels", metavar="DIR", help="default: the wheels built here")
+    _format(parser)
+
+
+def _report(parser: Parser) -> None:
+    parser.add_argument(
+        "paths",
+        metavar="PATH",
+        nargs="*",
+        help="JSON results and plans, or folders of them; default: the output folder",
+    )
+    parser.add_argument("--out", metavar="DIR", default=".wheelbench", help="default: .wheelbench")
+    _format(parser, (*FORMATS, "github"))
+
+
+def _init(parser: Parser) -> None:
+    _project(parser)
+    parser.add_argument(
+        "--source",
+        metavar="URL",
+        help="where the workflow installs wheelbench from; default: where this copy came from",
+    )
     _format(parser)
 
 

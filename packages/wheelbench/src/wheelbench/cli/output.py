@@ -1,11 +1,20 @@
 """Print a result in the chosen format, and give its exit code."""
 
+import os
 import sys
+from collections.abc import Mapping
+from pathlib import Path
 
 from wheelbench.errors import MissingToolError
-from wheelbench.report.document import result_json
-from wheelbench.report.markdown import result_markdown
+from wheelbench.report.annotations import annotations
+from wheelbench.report.document import result_json, to_json
+from wheelbench.report.markdown import result_markdown, table_markdown
+from wheelbench.report.tables import Table, totals
+from wheelbench.report.terminal import open_console, print_result, print_table
 from wheelbench.results import Result
+
+# GitHub drops a job summary of more than 1 MiB whole.
+_SUMMARY_BYTES = 1_000_000
 
 
 def conclude(result: Result, form: str, *, require_run: bool = False) -> int:
@@ -14,9 +23,11 @@ def conclude(result: Result, form: str, *, require_run: bool = False) -> int:
         sys.stdout.write(result_json(result))
     elif form == "markdown":
         sys.stdout.write(result_markdown(result))
+    elif form == "github":
+        sys.stdout.write(annotations(result))
+        append_for_actions("GITHUB_STEP_SUMMARY", _within_limit(result_markdown(result)))
+        print(totals(result))
     else:
-        from wheelbench.report.terminal import open_console, print_result
-
         print_result(open_console(sys.stdout), result)
     if not result.ok:
         return 1
@@ -24,3 +35,27 @@ def conclude(result: Result, form: str, *, require_run: bool = False) -> int:
     if any(require_run or outcome.missing_tool for outcome in skips):
         return MissingToolError.exit_code
     return 0
+
+
+def show(table: Table, content: Mapping[str, object], form: str) -> None:
+    """Print a listing: the table as text or Markdown, or the same content as JSON."""
+    if form == "json":
+        sys.stdout.write(to_json(content))
+    elif form == "markdown":
+        sys.stdout.write(table_markdown(table))
+    else:
+        print_table(open_console(sys.stdout), table)
+
+
+def append_for_actions(variable: str, text: str) -> None:
+    """Append to the file that GitHub Actions names in a variable, when running there."""
+    if path := os.environ.get(variable):
+        with Path(path).open("a", encoding="utf-8") as file:
+            file.write(text)
+
+
+def _within_limit(summary: str) -> str:
+    if len(summary.encode()) <= _SUMMARY_BYTES:
+        return summary
+    start = summary.encode()[:_SUMMARY_BYTES].rpartition(b"\n")[0].decode()
+    return f"{start}\n\nThe rest is in the HTML report.\n"

@@ -13,22 +13,29 @@ from wheelbench.pipeline.steps import Steps
 from wheelbench.pipeline.verifying import verify_builds
 from wheelbench.pipeline.wheels import Prebuilt, Wheels
 from wheelbench.results import Outcome, Progress, Step
-from wheelbench.storage import write_text
 from wheelbench.target import host_target
 from wheelbench.workspace import load_workspace
 from wheelbench.workspace.plan import HOST, Plan, make_plan
-from wheelbench.workspace.sources import OUTPUT_MARKER, is_project
+from wheelbench.workspace.sources import prepare_output
 
 
 def plan_project(project: Path, options: Options, default_target: str) -> Plan:
     """Plan the packages that are named, or else those that `project` stands for."""
     workspace = load_workspace(project)
-    packages = [workspace.named(name) for name in options.packages] or [
+    packages = [workspace.named(name) for name in _words(options.packages, "--package")] or [
         package
         for package in workspace.packages.values()
         if project.resolve() in (workspace.root, package.folder)
     ]
-    return make_plan(workspace, packages, options.targets or [default_target])
+    patterns = _words(options.targets, "--target") or [default_target]
+    return make_plan(workspace, packages, patterns, options.changed_since)
+
+
+def _words(values: Sequence[str], option: str) -> list[str]:
+    """One value may hold several words, as an entry of the GitHub matrix does."""
+    if not all(value.split() for value in values):
+        raise UsageError(f"{option} was given an empty value, which selects nothing.")
+    return [word for value in values for word in value.split()]
 
 
 def output_folder(project: Path, options: Options) -> Path:
@@ -50,7 +57,7 @@ def run_steps(
     workers = options.jobs or min(os.cpu_count() or 1, 4)
     steps = Steps(out / "logs", workers, options.timeout, progress)
     wheels: Wheels = Prebuilt(plan, prebuilt) if prebuilt else Builds(plan, steps, options, out)
-    _prepare(out)
+    prepare_output(out)
     if not options.targets:
         for package in plan.left_out:
             target = str(host_target())
@@ -65,19 +72,6 @@ def run_steps(
     if "bench" in wanted:
         Exercises(wheels, steps).bench_all()
     return _in_order(steps.outcomes, plan)
-
-
-def _prepare(out: Path) -> None:
-    """Create the output folder. One that held nothing before is hidden from git and from builds."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        if is_project(out):
-            raise UsageError(f"{out} is a project's own folder. Give --out another one.")
-        if not any(out.iterdir()):
-            write_text(out / ".gitignore", "*\n")
-        write_text(out / OUTPUT_MARKER, "This folder is wheelbench's output, and no source.\n")
-    except OSError as error:
-        raise UsageError(f"{out} cannot be the output folder: {error.strerror}.") from error
 
 
 def _in_order(outcomes: Sequence[Outcome], plan: Plan) -> tuple[Outcome, ...]:

@@ -9,13 +9,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from packaging.metadata import parse_email
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from wheelbench.errors import UnavailableError, UsageError
 from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
 from wheelbench.workspace import Package
+from wheelbench.workspace.declared import package_requirements
 from wheelbench.workspace.package import is_required
 from wheelbench.workspace.plan import Plan
 
@@ -57,7 +58,7 @@ class Wheels(abc.ABC):
         usable = itertools.takewhile(lambda p: p != building, self.plan.workspace.packages.values())
         packages = {package.name: package for package in usable}
         wheels: dict[str, Path] = {}
-        queue = _parsed(requirements)
+        queue = package_requirements(requirements)
         seen: set[Requirement] = set()
         while queue:
             requirement = queue.pop()
@@ -65,7 +66,7 @@ class Wheels(abc.ABC):
             if package and requirement not in seen and self.serves(package, target):
                 seen.add(requirement)
                 wheel = wheels[package.name] = self.get(package, target)
-                needed = _parsed(_requires_dist(wheel))
+                needed = package_requirements(_requires_dist(wheel))
                 queue += [other for other in needed if is_required(other, requirement.extras)]
         return Siblings(names, wheels)
 
@@ -80,7 +81,7 @@ class Prebuilt(Wheels):
         self._folder = folder.resolve()
         self._wheels = list(self._folder.rglob("*.whl"))
         wanted = [(job.package, target) for job in plan.jobs for target in job.tested_on]
-        if not any(self._candidates(package, target) for package, target in wanted):
+        if wanted and not any(self._candidates(package, target) for package, target in wanted):
             package, target = wanted[0]
             raise UsageError(f"{self._lacks(package, target)}. Choose its target with --target.")
 
@@ -110,15 +111,6 @@ class Prebuilt(Wheels):
             ]
         except InvalidWheelFilename as error:
             raise UsageError(f"{self._folder}: {error}") from error
-
-
-def _parsed(lines: Iterable[str]) -> list[Requirement]:
-    """Pass over pip's options and paths, which name no package."""
-    requirements = []
-    for line in lines:
-        with contextlib.suppress(InvalidRequirement):
-            requirements.append(Requirement(line))
-    return requirements
 
 
 def _requires_dist(wheel: Path) -> list[str]:

@@ -1,16 +1,56 @@
-"""A result as a JSON document."""
+"""A result or a plan as a JSON document."""
 
 import dataclasses
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from wheelbench.errors import UsageError
 from wheelbench.results import Outcome, Result
+from wheelbench.schema import restore
 
 if TYPE_CHECKING:
     from wheelbench.workspace.plan import Job
 
 SCHEMA = 1
+RESULT_FILE = "result.json"
+PLAN_FILE = "plan.json"
+
+
+@dataclass(frozen=True)
+class StoredJob:
+    """One job of a stored plan."""
+
+    package: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A document that was read back. Only a plan has `jobs`."""
+
+    outcomes: tuple[Outcome, ...]
+    jobs: tuple[StoredJob, ...] | None = None
+
+
+def read_stored(file: Path) -> Stored:
+    """Read what `--format json` printed."""
+    try:
+        document = json.loads(file.read_bytes())
+    except OSError as error:
+        raise UsageError(f"{file}: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{file} is not valid JSON: {error}") from error
+    if not isinstance(document, dict) or "schema" not in document:
+        raise UsageError(f"{file} is not a result of wheelbench: it has no 'schema' key.")
+    if document["schema"] != SCHEMA:
+        found = document["schema"]
+        raise UsageError(
+            f"{file} has schema {found!r}, and this wheelbench reads {SCHEMA}. Upgrade it."
+        )
+    return restore(Stored, document, file)
 
 
 def result_json(result: Result) -> str:
@@ -18,7 +58,7 @@ def result_json(result: Result) -> str:
     return to_json({"outcomes": list(map(_outcome, result.outcomes)), "report": result.report})
 
 
-def plan_json(jobs: Sequence["Job"]) -> str:
+def plan_content(jobs: Sequence["Job"]) -> dict[str, object]:
     """Return the jobs. No step has run, so there are no outcomes."""
     entries = [
         {
@@ -29,7 +69,7 @@ def plan_json(jobs: Sequence["Job"]) -> str:
         }
         for job in jobs
     ]
-    return to_json({"outcomes": [], "jobs": entries})
+    return {"outcomes": [], "jobs": entries}
 
 
 def to_json(content: Mapping[str, object]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 
 from wheelbench.report import tables
-from wheelbench.report.document import result_json
+from wheelbench.report.document import RESULT_FILE, result_json
 from wheelbench.results import Result
 from wheelbench.storage import write_text
 
@@ -15,7 +15,7 @@ def write_report(result: Result, out: Path) -> Result:
     """Write `report.html` and `result.json`, and return the result with the page's path."""
     result = dataclasses.replace(result, report=out / "report.html")
     write_text(out / "report.html", result_html(result))
-    write_text(out / "result.json", result_json(result))
+    write_text(out / RESULT_FILE, result_json(result))
     return result
 
 

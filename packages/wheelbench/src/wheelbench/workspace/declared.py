@@ -2,7 +2,8 @@
 
 import ast
 import configparser
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,15 @@ def parse_requirements(lines: object, file: Path, key: str) -> tuple[Requirement
         return tuple(map(Requirement, convert(tuple[str, ...], lines, file, key)))
     except InvalidRequirement as error:
         raise UsageError(f"{file}: {key} holds an invalid requirement: {error}") from error
+
+
+def package_requirements(lines: Iterable[str]) -> list[Requirement]:
+    """Parse pip's arguments, passing over options and paths, which name no package."""
+    requirements = []
+    for line in lines:
+        with contextlib.suppress(InvalidRequirement):
+            requirements.append(Requirement(line))
+    return requirements
 
 
 def _sources(folder: Path) -> Iterator[_Source]:

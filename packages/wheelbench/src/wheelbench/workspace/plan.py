@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from wheelbench.errors import UsageError, suggestion
 from wheelbench.target import ANY, Target, host_target
+from wheelbench.workspace.changes import affected_packages
 from wheelbench.workspace.cibw import Configuration, known_targets, matches
 from wheelbench.workspace.discovery import Workspace
 from wheelbench.workspace.package import Package
@@ -35,7 +36,12 @@ class Plan:
     left_out: tuple[Package, ...]
 
 
-def make_plan(workspace: Workspace, packages: Sequence[Package], patterns: Sequence[str]) -> Plan:
+def make_plan(
+    workspace: Workspace,
+    packages: Sequence[Package],
+    patterns: Sequence[str],
+    changed_since: str | None = None,
+) -> Plan:
     """Plan each of the packages' targets that a pattern selects."""
     configurations = {name: Configuration(package) for name, package in workspace.packages.items()}
     selected = [package for package in workspace.packages.values() if package in packages]
@@ -45,6 +51,9 @@ def make_plan(workspace: Workspace, packages: Sequence[Package], patterns: Seque
     for pattern in patterns:
         if not any(_selects(pattern, target) for target in offered):
             raise UsageError(_why_nothing(pattern, offered, selected, configurations))
+    if changed_since:
+        affected = affected_packages(workspace, configurations, changed_since)
+        selected = [package for package in selected if package.name in affected]
     jobs = [
         job
         for package in selected

@@ -1,10 +1,12 @@
-"""List the files that make up a package's source."""
+"""Tell a package's source files from what tools, this one included, leave among them."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from wheelbench.errors import UsageError
 from wheelbench.process import query
+from wheelbench.storage import write_text
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py")
 # Marks an output folder of the harness, wherever `--out` put it.
@@ -43,6 +45,19 @@ def source_files(folder: Path) -> list[str]:
 def is_project(folder: Path) -> bool:
     """Whether a folder has a file that describes a Python project."""
     return any((folder / name).is_file() for name in _PROJECT_FILES)
+
+
+def prepare_output(out: Path) -> None:
+    """Create the output folder. One that held nothing before is hidden from git and from builds."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        if is_project(out):
+            raise UsageError(f"{out} is a project's own folder. Give --out another one.")
+        if not any(out.iterdir()):
+            write_text(out / ".gitignore", "*\n")
+        write_text(out / OUTPUT_MARKER, "This folder is wheelbench's output, and no source.\n")
+    except OSError as error:
+        raise UsageError(f"{out} cannot be the output folder: {error.strerror}.") from error
 
 
 def is_generated(folder: Path) -> bool:

@@ -1,0 +1,61 @@
+"""Set a project up."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from wheelbench.errors import UsageError
+from wheelbench.scaffold.configuration import with_settings
+from wheelbench.scaffold.workflow import is_local, own_source, workflow_text
+from wheelbench.storage import write_text
+from wheelbench.workspace import load_workspace
+from wheelbench.workspace.cibw import Configuration
+from wheelbench.workspace.sources import is_project
+
+
+@dataclass(frozen=True)
+class Scaffolded:
+    """What became of one file."""
+
+    path: Path
+    action: Literal["created", "extended", "kept"]
+    note: str = ""
+
+
+def init_project(project: Path | str = ".", source: str | None = None) -> tuple[Scaffolded, ...]:
+    """Give a project its configuration, manifests and workflow. Nothing is overwritten.
+
+    `source` is where the workflow installs wheelbench from; by default, where this copy came from.
+    """
+    root = Path(project).resolve()
+    if not root.is_dir():
+        raise UsageError(f"{root} is not a folder. Give the folder of a project.")
+    if is_project(root):
+        root = load_workspace(root).root
+    workflow = root / ".github" / "workflows" / "wheelbench.yml"
+    if not workflow.exists():
+        source = own_source() if source is None else source
+        workflow_text(source)  # A faulty source is refused before anything is written.
+    files = [_configure(root)]
+    workspace = load_workspace(root)
+    if source is None or workflow.exists():
+        return (*files, Scaffolded(workflow, "kept"))
+    oldest = (
+        min((target.minor for target in Configuration(package).targets), default=0)
+        for package in workspace.packages.values()
+    )
+    write_text(workflow, workflow_text(source, max(oldest)))
+    note = f"installs wheelbench from {source}"
+    if is_local(source):
+        note += ", which GitHub's runners cannot reach: set WHEELBENCH_SOURCE in it to a URL"
+    return (*files, Scaffolded(workflow, "created", note))
+
+
+def _configure(root: Path) -> Scaffolded:
+    file = root / "pyproject.toml"
+    text = with_settings(root)
+    if text is None:
+        return Scaffolded(file, "kept")
+    existed = file.exists()
+    write_text(file.resolve(), text)
+    return Scaffolded(file, "extended" if existed else "created", "[tool.wheelbench]")

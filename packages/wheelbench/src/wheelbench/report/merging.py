@@ -1,0 +1,121 @@
+"""Merge the results that several machines left, and hold them against the plan."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from wheelbench.errors import UsageError
+from wheelbench.report.document import PLAN_FILE, RESULT_FILE, Stored, read_stored
+from wheelbench.results import Outcome, Result
+from wheelbench.storage import copy_into
+
+_Key = tuple[str, str]
+_STATUS_ORDER = ("skipped", "passed", "failed")
+
+
+@dataclass(frozen=True)
+class _Source:
+    """One document, and the output folder that it lies in."""
+
+    folder: Path
+    stored: Stored
+
+    def outcomes_of(self, job: _Key) -> list[Outcome]:
+        """Return a job's outcomes. A pure package's tests name the targets that they ran on."""
+        package, target = job
+        return [
+            outcome
+            for outcome in self.stored.outcomes
+            if outcome.package == package and target in (outcome.target, "any")
+        ]
+
+
+def merge_results(paths: Sequence[Path], out: Path) -> Result:
+    """Merge the documents in these files and folders, and gather their wheels and sdists in `out`.
+
+    If one of them is a plan, each of its jobs that built nothing, or has no test outcome, fails.
+    """
+    sources = [_Source(file.parent, read_stored(file)) for file in _documents(paths, out)]
+    planned = [(job.package, job.target) for source in sources for job in source.stored.jobs or ()]
+    has_plan = any(source.stored.jobs is not None for source in sources)
+    builds = [
+        (outcome.package, outcome.target)
+        for source in sources
+        for outcome in source.stored.outcomes
+        if outcome.step == "build"
+    ]
+    outcomes: list[Outcome] = []
+    for job in dict.fromkeys(planned if has_plan else builds):
+        # A sibling is built wherever it is needed. The machine that also tested it speaks for it.
+        source = max(sources, key=lambda each: len(each.outcomes_of(job)))
+        own = source.outcomes_of(job)
+        outcomes += _as_planned(job, own) if has_plan else own
+        _gather(source.folder, own, out)
+    outcomes += (outcome for source in sources for outcome in source.stored.outcomes)
+    return Result(_without_repeats(outcomes))
+
+
+def _documents(paths: Sequence[Path], out: Path) -> list[Path]:
+    files: list[Path] = []
+    for path in paths:
+        found = [path]
+        if path.is_dir():
+            found = [*sorted(path.rglob(PLAN_FILE)), *sorted(path.rglob(RESULT_FILE))]
+            # An earlier merge into a folder below must not stand in for a result that is gone.
+            if path.resolve() != out:
+                found = [file for file in found if file.resolve() != out / RESULT_FILE]
+        if not found:
+            raise UsageError(f"{path} holds no {RESULT_FILE}. `wheelbench run` writes one.")
+        files += found
+    return files
+
+
+def _as_planned(job: _Key, outcomes: list[Outcome]) -> list[Outcome]:
+    build = next((outcome for outcome in outcomes if outcome.step == "build"), None)
+    # A job that is only built is a sibling of another job, and its own machine left nothing.
+    if build is None or not any(outcome.step == "test" for outcome in outcomes):
+        reason = "this job was planned, but left no result"
+        return [
+            Outcome(step="build", package=job[0], target=job[1], status="failed", reason=reason)
+        ]
+    if build.status != "skipped":
+        return outcomes
+    reason = f"this job was planned, but built nothing: {build.reason}"
+    return [dataclasses.replace(build, status="failed", reason=reason), *outcomes]
+
+
+def _without_repeats(outcomes: list[Outcome]) -> tuple[Outcome, ...]:
+    """Keep the first outcome of each step, unless a later one says more: no failure is lost."""
+    kept: dict[object, Outcome] = {}
+    for outcome in outcomes:
+        # `verify` on a folder may judge several wheels of one target, and hardware may differ.
+        wheel = outcome.wheel if outcome.step == "verify" and outcome.builder is None else None
+        key = outcome.step, outcome.package, outcome.target, wheel, outcome.hardware
+        earlier = kept.setdefault(key, outcome)
+        if _STATUS_ORDER.index(outcome.status) > _STATUS_ORDER.index(earlier.status):
+            kept[key] = outcome
+    return tuple(kept.values())
+
+
+def _gather(folder: Path, outcomes: list[Outcome], out: Path) -> None:
+    if folder.resolve() == out:
+        return
+    for build in (each for each in outcomes if each.step == "build" and each.wheel):
+        wheel = folder / "wheels" / Path(str(build.wheel)).name
+        if wheel.is_file():
+            copy_into(wheel, out / "wheels")
+        for sdist in folder.glob("sdists/*.tar.gz"):
+            if _release(sdist.name.removesuffix(".tar.gz")) == _release(_stem(wheel)):
+                copy_into(sdist, out / "sdists")
+
+
+def _stem(wheel: Path) -> str:
+    return "-".join(wheel.name.split("-")[:2])
+
+
+def _release(stem: str) -> tuple[str, str]:
+    name, _, version = stem.rpartition("-")
+    return canonicalize_name(name), version

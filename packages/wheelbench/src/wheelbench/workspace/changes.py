@@ -1,0 +1,82 @@
+"""Find the packages that a change in git touches, and those that depend on them."""
+
+import fnmatch
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from wheelbench.errors import UsageError
+from wheelbench.process import query
+from wheelbench.workspace.cibw import Configuration
+from wheelbench.workspace.declared import package_requirements
+from wheelbench.workspace.discovery import Workspace
+from wheelbench.workspace.package import Package
+from wheelbench.workspace.settings import read_pyproject, table_at
+
+
+def affected_packages(
+    workspace: Workspace, configurations: Mapping[str, Configuration], revision: str
+) -> set[str]:
+    """Return the names of the packages whose results may differ from those at `revision`."""
+    changed = _changed_files(workspace.root, revision)
+    affected = set()
+    uses = {}
+    for name, package in workspace.packages.items():
+        tests = list(map(configurations[name].test_options, configurations[name].targets))
+        test_sources = {workspace.root / source for each in tests for source in each.sources}
+        watched = [*_watched(workspace, package), *test_sources]
+        if any(_covers(pattern, path) for pattern in watched for path in changed):
+            affected.add(name)
+        uses[name] = _used(package, [line for each in tests for line in each.requires])
+    while dependents := {name for name in uses if uses[name] & affected} - affected:
+        affected |= dependents
+    return affected
+
+
+def _changed_files(root: Path, revision: str) -> list[Path]:
+    """Return what differs from the point where HEAD left `revision`, committed or not."""
+    top = query(["git", "rev-parse", "--show-toplevel"], root)
+    if top is None:
+        raise UsageError(f"--changed-since needs a git repository, and {root} is not in one.")
+    folder = Path(top.strip()).resolve()
+    base = query(["git", "merge-base", "--end-of-options", revision, "HEAD"], folder)
+    changed = base and query(
+        ["git", "diff", "--name-only", "--no-renames", "-z", base.strip()], folder
+    )
+    if changed is None:
+        raise UsageError(
+            f"git finds no commit that HEAD shares with '{revision}'. "
+            "Check its spelling; a shallow clone needs `git fetch --unshallow`."
+        )
+    new = query(["git", "ls-files", "--others", "--exclude-standard", "-z"], folder) or ""
+    return [folder / name for name in (changed + new).split("\0") if name]
+
+
+def _watched(workspace: Workspace, package: Package) -> list[Path]:
+    root, settings = workspace.root, package.settings
+    watched = [package.folder, root / "pyproject.toml", root / ".github" / "workflows"]
+    watched.append(root / workspace.settings.manifests / f"{package.name}.toml")
+    watched += (package.folder / pattern for pattern in settings.build_inputs)
+    if settings.bench is not None:
+        suite = package.folder / settings.bench
+        watched.append(suite.parent if suite.is_file() else suite)
+    return [Path(os.path.normpath(path)) for path in watched]
+
+
+def _covers(pattern: Path, path: Path) -> bool:
+    glob = pattern.as_posix().replace("**/", "*").replace("[", "[[]")
+    return path.is_relative_to(pattern) or fnmatch.fnmatch(path.as_posix(), glob)
+
+
+def _used(package: Package, test_requires: list[str]) -> set[str]:
+    """Return every name that the package's build, tests or benchmarks may install."""
+    file = package.folder / "pyproject.toml"
+    document = read_pyproject(package.folder)
+    lines = [*test_requires, *package.settings.bench_requires]
+    for key in "project.optional-dependencies", "dependency-groups":
+        groups = [group for group in table_at(document, key, file).values() if type(group) is list]
+        lines += (line for group in groups for line in group if isinstance(line, str))
+    requirements = [*package.build_requires, *package.requires, *package_requirements(lines)]
+    return {canonicalize_name(requirement.name) for requirement in requirements}

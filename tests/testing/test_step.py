@@ -1,0 +1,81 @@
+import pytest
+
+from samples import needs_compiler, needs_sh, package
+from wheelbench import Project
+
+pytestmark = pytest.mark.usefixtures("own_cache")
+
+# The source of `demo` is first on sys.path, twice over, and differs from the wheel.
+SHADOWING = {
+    "hook.py": "files['demo/__init__.py'] = b'NAME = \"wheel\"'",
+    "demo/__init__.py": "NAME = 'source'",
+    "pytest.ini": "[pytest]\npythonpath = src",
+    "tests/__init__.py": "",
+    "tests/test_it.py": "import demo\ndef test_it():\n    assert demo.NAME == 'wheel'",
+}
+
+
+def outcome_of(folder):
+    return Project(folder).test().outcomes[-1]
+
+
+@pytest.mark.parametrize(
+    "table", ["", 'test-requires = ["pytest"]\ntest-command = "pytest {project}/tests"']
+)
+def test_tests_import_the_wheel_and_never_the_source(tmp_path, table):
+    project = package(
+        tmp_path / "my project", toml=f"[tool.cibuildwheel]\n{table}", files=SHADOWING
+    )
+    outcome = outcome_of(project)
+    assert (outcome.status, outcome.reason, outcome.runner) == ("passed", "1 passed", "native")
+    assert "1 passed" in outcome.log.read_text(encoding="utf-8")
+
+
+def test_a_failing_test_fails_the_step_with_its_output(tmp_path):
+    outcome = outcome_of(
+        package(tmp_path, files={"tests/test_it.py": "def test_it(): assert 1 > 2"})
+    )
+    assert (outcome.status, outcome.reason) == ("failed", "pytest exited with status 1: 1 failed")
+    assert "assert 1 > 2" in outcome.log_tail
+    assert outcome.notes[0].endswith("then ran pytest on tests/")
+
+
+@needs_compiler
+def test_with_no_tests_every_extension_is_imported(tmp_path):
+    outcome = outcome_of(package(tmp_path, native=True))
+    assert (outcome.status, outcome.notes[0]) == (
+        "passed",
+        "no test-command and no tests/: imported 1 extension",
+    )
+
+
+@needs_compiler
+def test_an_extension_that_does_not_load_fails(tmp_path):
+    outcome = outcome_of(package(tmp_path, native=True, files={"src/demo/_other.c": "int unused;"}))
+    assert outcome.status == "failed"
+    assert "PyInit__other" in outcome.log_tail
+
+
+@needs_sh
+def test_the_projects_test_options_are_obeyed(tmp_path):
+    table = """
+optional-dependencies.more = ["six"]
+[dependency-groups]
+checks = ["iniconfig"]
+[tool.cibuildwheel]
+environment = { FIRST = "a" }
+test-environment = { SECOND = "${FIRST}b" }
+before-test = "touch $VIRTUAL_ENV/prepared"
+test-sources = ["checks"]
+test-extras = ["more"]
+test-groups = ["checks"]
+test-command = "python checks/run.py"
+"""
+    check = """
+import os, sys, six, iniconfig, importlib.util
+assert os.environ["SECOND"] == "ab" and os.listdir() == ["checks"]
+assert os.path.exists(sys.prefix + "/prepared")
+assert not importlib.util.find_spec("wheelbench")
+"""
+    outcome = outcome_of(package(tmp_path, toml=table, files={"checks/run.py": check}))
+    assert outcome.status == "passed", outcome.log_tail
