@@ -10,6 +10,7 @@ namespace {
 
 constexpr uint32_t kNoRank = MergeTable::kNoRank;
 constexpr int kPositionBits = 6;
+constexpr size_t kUsualWord = 16;
 constexpr size_t kLongestScanned = size_t{1} << kPositionBits;
 
 struct Link {
@@ -61,10 +62,14 @@ class Chain {
   uint32_t size_;
 };
 
-// Quadratic, but with no unpredictable branch in the search for the next pair.
+// Quadratic, but the search for the next pair has a fixed length and no branch to mispredict.
+template <size_t kCapacity>
 uint32_t* merge_by_scanning(const MergeTable& table, std::string_view word, uint32_t* ids) {
-  Link links[kLongestScanned + 1];
-  uint32_t candidates[kLongestScanned];
+  constexpr int32_t kNoCandidate = kNoRank << kPositionBits;
+  Link links[kCapacity + 1];
+  // Signed, because SSE2 has no unsigned comparison.
+  std::array<int32_t, kCapacity> candidates;
+  candidates.fill(kNoCandidate);
   Chain chain(table, word, ids, links);
   const auto set_rank = [&candidates](uint32_t position, uint32_t rank) {
     candidates[position] = rank << kPositionBits | position;
@@ -75,11 +80,11 @@ uint32_t* merge_by_scanning(const MergeTable& table, std::string_view word, uint
     set_rank(position, table.byte_pair_rank(&word[position]));
   }
   while (true) {
-    uint32_t best = kNoRank << kPositionBits;
-    for (uint32_t position = 0; position < pairs; ++position) {
-      best = std::min(best, candidates[position]);
+    int32_t best = kNoCandidate;
+    for (const int32_t candidate : candidates) {
+      best = std::min(best, candidate);
     }
-    if (best >> kPositionBits == kNoRank) {
+    if (best == kNoCandidate) {
       return chain.compact();
     }
     chain.merge(best % kLongestScanned, best >> kPositionBits, set_rank);
@@ -118,8 +123,11 @@ uint32_t* merge_by_heap(const MergeTable& table, std::string_view word, uint32_t
 }  // namespace
 
 uint32_t* merge_word(const MergeTable& table, std::string_view word, uint32_t* ids) {
+  if (word.size() <= kUsualWord) {
+    return merge_by_scanning<kUsualWord>(table, word, ids);
+  }
   if (word.size() <= kLongestScanned) {
-    return merge_by_scanning(table, word, ids);
+    return merge_by_scanning<kLongestScanned>(table, word, ids);
   }
   return merge_by_heap(table, word, ids);
 }

@@ -50,6 +50,7 @@ void WordCache::insert(const WordKey& key, std::string_view word, std::span<cons
     std::ranges::copy(ids, value.ids);
   } else {
     value.ids[0] = static_cast<uint32_t>(overflow_.size());
+    overflow_.room_for(WordKey::kLongestShort);  // For `copy_overflow` to read.
     overflow_.append(ids);
     if (word_units > 0) {
       std::memcpy(overflow_.room_for(word_units), word.data(), word.size());

@@ -86,6 +86,11 @@ class WordCache {
 
   Index index() const { return index_; }
 
+  // Writes WordKey::kLongestShort ids, however many the word has, which avoids a loop.
+  void copy_overflow(const Value& of_short_word, uint32_t* out) const {
+    std::memcpy(out, &overflow_[of_short_word.ids[0]], WordKey::kLongestShort * sizeof *out);
+  }
+
   // Empty if the word is not in the cache.
   std::span<const uint32_t> find(const WordKey& key, std::string_view word) const;
   // A full cache starts again from its seeds.

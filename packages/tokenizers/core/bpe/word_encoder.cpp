@@ -79,12 +79,16 @@ inline WordEncoder::Lookup* WordEncoder::drain_if_full(Lookup* tail) {
   for (const Lookup* lookup = queue_; lookup != tail; ++lookup) {
     const WordCache::Slot& slot = *lookup->home;
     const uint32_t count = slot.value.count;
-    if (slot.key == lookup->key && count <= WordCache::kInlineIds) [[likely]] {
-      std::memcpy(out, &slot.value, sizeof slot.value);
-      out += count;
-    } else {
+    if (slot.key != lookup->key) [[unlikely]] {
       out = find_or_merge(lookup->key, lookup->key.short_word(), out);
+      continue;
     }
+    if (count <= WordCache::kInlineIds) [[likely]] {
+      std::memcpy(out, &slot.value, sizeof slot.value);
+    } else {
+      cache_.copy_overflow(slot.value, out);
+    }
+    out += count;
   }
   out_ = out;
   return queue_;

@@ -9,7 +9,7 @@ namespace spoke::core {
 class WordEncoder {
  public:
   // A cached value is copied whole, whatever its count.
-  static constexpr size_t kSpareIds = sizeof(WordCache::Value) / sizeof(uint32_t);
+  static constexpr size_t kSpareIds = WordKey::kLongestShort;
 
   explicit WordEncoder(const BpeModel& model) : merges_(model.merges), cache_(model.seeds) {}
 
