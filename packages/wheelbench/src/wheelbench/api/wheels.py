@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wheelbench import verify
-from wheelbench.results import Result, Waiver
-from wheelbench.workspace import load_workspace
+from wheelbench.pipeline.contracts import contract_inspection, release_inspection
+from wheelbench.results import Result
+
+if TYPE_CHECKING:
+    from wheelbench.workspace import Workspace
 
 
 def verify_wheels(
@@ -18,11 +22,20 @@ def verify_wheels(
 ) -> Result:
     """Verify wheels, folders of wheels, or a RECORD whose files are under `root`.
 
-    `project` supplies waivers. `against` is the RECORD of the release that a wheel has to be.
+    `project` supplies waivers and contracts. `against` is the RECORD of the release that a wheel
+    has to be. It takes the place of the contracts, which may have changed since that release.
     """
+    workspace = _workspace(project)
+    waivers = workspace.waivers if workspace else ()
+    if against is None:
+        inspect = contract_inspection(workspace) if workspace else None
+    else:
+        inspect = release_inspection(Path(against))
+        waivers = tuple(each for each in waivers if not each.code.startswith("manifest-"))
     outcomes = verify.verify_paths(
         [Path(paths)] if isinstance(paths, Path | str) else [Path(path) for path in paths],
-        waivers=_waivers(project),
+        waivers=waivers,
+        inspect=inspect,
         strict=strict,
         root=None if root is None else Path(root),
         against=None if against is None else Path(against),
@@ -34,10 +47,14 @@ def verify_installed(
     site_packages: Path | str, *, project: Path | str | None = None, strict: bool = False
 ) -> Result:
     """Verify each distribution of an environment against its RECORD."""
-    return Result(
-        verify.verify_installed(Path(site_packages), waivers=_waivers(project), strict=strict)
-    )
+    workspace = _workspace(project)
+    waivers = workspace.waivers if workspace else ()
+    return Result(verify.verify_installed(Path(site_packages), waivers=waivers, strict=strict))
 
 
-def _waivers(project: Path | str | None) -> tuple[Waiver, ...]:
-    return () if project is None else load_workspace(Path(project)).waivers
+def _workspace(project: Path | str | None) -> "Workspace | None":
+    if project is None:
+        return None
+    from wheelbench.workspace import load_workspace
+
+    return load_workspace(Path(project))

@@ -14,15 +14,24 @@ from wheelbench.storage import copy_into, sha256_of
 from wheelbench.workspace import Package
 from wheelbench.workspace.sources import is_generated
 
+# Raise it when the SBOM's content changes, so that no wheel with an older one is restored.
+_SBOM_REVISION = 1
+
 
 def build_wheel(task: Task, builder: type[Build], request: BuildRequest, out: Path) -> Built:
     """Return the request's wheel and sdist, as files under `out`."""
-    build = builder(task, request)
-    built = (
-        _through_cache(task, build, request)
-        if request.use_cache
-        else _checked(build.run(), request)
-    )
+
+    def afresh(request: BuildRequest) -> Built:
+        return _finished(task, builder(task, request), request)
+
+    if request.check_reproducible:
+        from wheelbench.build.reproducible import build_twice
+
+        built = build_twice(task, request, afresh, out / "unreproducible")
+    elif request.use_cache:
+        built = _through_cache(task, builder(task, request), request)
+    else:
+        built = afresh(request)
     wheel = copy_into(built.wheel, out / "wheels")
     return Built(wheel, copy_into(built.sdist, out / "sdists"), built.cached)
 
@@ -30,18 +39,31 @@ def build_wheel(task: Task, builder: type[Build], request: BuildRequest, out: Pa
 def _through_cache(task: Task, build: Build, request: BuildRequest) -> Built:
     package = request.package
     cache = BuildCache()
-    key = fingerprint(request, build.inputs())
+    key = _key(build, request)
     task.write(f"cache key: {key}")
     if files := cache.restore(key, package.folder, task.scratch / "restored"):
         wheel, sdist = files
         return Built(wheel, sdist, cached=True)
-    built = _checked(build.run(), request)
-    if fingerprint(request, build.inputs()) != key:
+    built = _finished(task, build, request)
+    if _key(build, request) != key:
         task.note("not cached: an input changed during the build")
         return built
     watched = _unlisted_sources(package, built.sdist)
     cache.store(key, [built.wheel, built.sdist], watched, package.settings.cache_size_mb * 1e6)
     return built
+
+
+def _key(build: Build, request: BuildRequest) -> str:
+    return fingerprint(request, {**build.inputs(), "sbom": _SBOM_REVISION})
+
+
+def _finished(task: Task, build: Build, request: BuildRequest) -> Built:
+    built = _checked(build.run(), request)
+    if built.wheel.name.endswith("-none-any.whl"):
+        return built
+    from wheelbench.build.sbom import add_sbom
+
+    return Built(add_sbom(task, built.wheel, build.provenance()), built.sdist)
 
 
 def _checked(built: Built, request: BuildRequest) -> Built:

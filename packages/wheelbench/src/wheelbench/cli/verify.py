@@ -8,7 +8,6 @@ from wheelbench.cli.output import conclude
 from wheelbench.errors import UsageError
 from wheelbench.results import Result
 from wheelbench.verify import explain
-from wheelbench.workspace.settings import is_configured
 
 
 def verify(arguments: Namespace) -> int:
@@ -16,7 +15,7 @@ def verify(arguments: Namespace) -> int:
     if arguments.explain is not None:
         print(explain(arguments.explain))
         return 0
-    project = arguments.project or ("." if is_configured(Path()) else None)
+    project = arguments.project or _project_here()
     result = Result(())
     if arguments.installed is None and not arguments.paths:
         built = Path(arguments.out or Path(project or "", ".wheelbench"), "wheels")
@@ -37,3 +36,12 @@ def verify(arguments: Namespace) -> int:
         installed = verify_installed(arguments.installed, project=project, strict=arguments.strict)
         result = Result(result.outcomes + installed.outcomes)
     return conclude(result, arguments.format)
+
+
+def _project_here() -> str | None:
+    # Reading projects takes longer to import than a small wheel takes to verify.
+    if not (Path("pyproject.toml").is_file() or Path("setup.py").is_file()):
+        return None
+    from wheelbench.workspace.settings import is_configured
+
+    return "." if is_configured(Path()) else None

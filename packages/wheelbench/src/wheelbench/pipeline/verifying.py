@@ -1,4 +1,4 @@
-"""Verify wheels, with their project's waivers."""
+"""Verify wheels, with their project's waivers and contracts."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -25,6 +25,7 @@ def errors_before_repair(wheel: Path, build: Outcome, waivers: Sequence[Waiver])
 
 def verify_builds(wheels: Wheels, steps: Steps, folder: Path, *, strict: bool) -> None:
     """Verify each wheel that was built, once, and keep those that fail from later steps."""
+    from wheelbench.pipeline.contracts import contract_inspection
     from wheelbench.verify import verify_paths
 
     judged = {(old.package, old.target) for old in steps.outcomes if old.step == "verify"}
@@ -40,7 +41,9 @@ def verify_builds(wheels: Wheels, steps: Steps, folder: Path, *, strict: bool) -
     if not builds:
         return
     paths = [folder / name for name in builds]
-    verdicts = verify_paths(paths, waivers=wheels.plan.workspace.waivers, strict=strict)
+    workspace = wheels.plan.workspace
+    inspect = contract_inspection(workspace)
+    verdicts = verify_paths(paths, waivers=workspace.waivers, strict=strict, inspect=inspect)
     for (name, build), verdict in zip(builds.items(), verdicts, strict=True):
         steps.record(dataclasses.replace(verdict, target=build.target, builder=build.builder))
         if verdict.status == "failed":

@@ -65,8 +65,8 @@ class Task:
         self.log.parent.mkdir(parents=True, exist_ok=True)
         self.log.write_bytes(b"")
         self._file = self.log.open("ab", buffering=0)
-        self._folder = tempfile.TemporaryDirectory(prefix="wheelbench-", ignore_cleanup_errors=True)
-        self.scratch = Path(self._folder.name).resolve()
+        self._folders = contextlib.ExitStack()
+        self.scratch = self._new_folder("wheelbench-")
         self._deadline = time.monotonic() + self._timeout
         return self
 
@@ -74,7 +74,18 @@ class Task:
         for leader in self._background:
             signal_group(leader, "SIGKILL")
         self._file.close()
-        self._folder.cleanup()
+        self._folders.close()
+
+    @contextlib.contextmanager
+    def elsewhere(self) -> Iterator[None]:
+        """Use a new, empty scratch folder within the block. Both last until the task ends."""
+        usual = self.scratch
+        # A path of another length also shows a build that embeds only its length.
+        self.scratch = self._new_folder("wheelbench-again-")
+        try:
+            yield
+        finally:
+            self.scratch = usual
 
     def write(self, line: str) -> None:
         """Add a line to the log."""
@@ -82,7 +93,8 @@ class Task:
 
     def note(self, text: str) -> None:
         """Tell the user something about this step, in its outcome and its log."""
-        self.notes.append(text)
+        if text not in self.notes:
+            self.notes.append(text)
         self.write(f"note: {text}")
 
     @contextlib.contextmanager
@@ -130,6 +142,10 @@ class Task:
             self._execute(what, command, cwd, variables, output)
             output.seek(0)
             return output.read().decode(errors="replace")
+
+    def _new_folder(self, prefix: str) -> Path:
+        folder = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
+        return Path(self._folders.enter_context(folder)).resolve()
 
     def _execute(
         self,

@@ -1,0 +1,101 @@
+"""Draft a project's contracts, and record its releases."""
+
+import contextlib
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from wheelbench.errors import UsageError
+from wheelbench.manifest.contract import contract_paths
+from wheelbench.manifest.drafting import Draft, draft_contract
+from wheelbench.pipeline.contracts import manifests_folder
+from wheelbench.pipeline.options import Options
+from wheelbench.pipeline.releasing import release
+from wheelbench.pipeline.session import output_folder, plan_project
+from wheelbench.results import Result
+from wheelbench.storage import write_text
+from wheelbench.wheel import FileName, UnreadableError, Wheel, read_wheel
+from wheelbench.wheel.faults import DamageError
+from wheelbench.wheel.filename import parse_file_name
+from wheelbench.workspace import Package, Workspace
+
+
+def update_manifests(
+    project: Path | str = ".", options: Options | None = None, *, wheels: Path | str | None = None
+) -> tuple[Draft, ...]:
+    """Write the contract of each package that has wheels in `wheels`, or in the output folder."""
+    workspace, chosen = _choose(Path(project), options or Options(), wheels)
+    folder = manifests_folder(workspace)
+    existing = contract_paths(folder, workspace.packages)
+    drafts = [
+        draft_contract(name, existing.get(name, folder / f"{name}.toml"), list(map(_read, paths)))
+        for name, paths in chosen.items()
+    ]
+    for draft in drafts:
+        if any(edit.action != "kept" for edit in draft.edits):
+            write_text(draft.path.resolve(), draft.text)
+    return tuple(drafts)
+
+
+def record_release(
+    project: Path | str = ".", options: Options | None = None, *, wheels: Path | str | None = None
+) -> Result:
+    """Verify the wheels, then record every one's RECORD and hash. If one is refused, none is."""
+    options = options or Options()
+    workspace, chosen = _choose(Path(project), options, wheels)
+    paths = [path for each in chosen.values() for path in each]
+    return Result(release(workspace, paths, strict=options.strict))
+
+
+def _choose(
+    project: Path, options: Options, wheels: Path | str | None
+) -> tuple[Workspace, dict[str, list[Path]]]:
+    """Return the selected packages' wheels for the selected targets."""
+    plan = plan_project(project, options, "*")
+    folder = output_folder(project, options) / "wheels" if wheels is None else Path(wheels)
+    names = {path: _file_name(path) for path in sorted(folder.rglob("*.whl")) if path.is_file()}
+    chosen = {}
+    for package in dict.fromkeys(job.package for job in plan.jobs):
+        targets = [each for job in plan.jobs if job.package == package for each in job.tested_on]
+        own = {path: name for path, name in names.items() if name.package == package.name}
+        version = _version(package, {name.version for name in own.values()})
+        paths = [path for path, name in own.items() if name.version == version]
+        if options.targets:
+            paths = [path for path in paths if any(each.accepts(path.name) for each in targets)]
+        if paths:
+            chosen[package.name] = paths
+        elif package.name in {plan.workspace.named(name).name for name in options.packages}:
+            raise UsageError(_no_wheels(folder, package.name, options))
+    if not chosen:
+        raise UsageError(_no_wheels(folder, "this project", options))
+    return plan.workspace, chosen
+
+
+def _version(package: Package, built: set[Version]) -> Version | None:
+    """An output folder keeps the wheels of earlier versions, which are not meant."""
+    with contextlib.suppress(InvalidVersion):
+        if (declared := Version(str(package.version))) in built:
+            return declared
+    return max(built, default=None)
+
+
+def _no_wheels(folder: Path, owner: str, options: Options) -> str:
+    targets = f" for {', '.join(options.targets)}" if options.targets else ""
+    return (
+        f"{folder} holds no wheel of {owner}{targets}. "
+        "Run `wheelbench build`, or name a folder of wheels with --wheels."
+    )
+
+
+def _file_name(path: Path) -> FileName:
+    try:
+        return parse_file_name(path.name)
+    except DamageError as error:
+        raise UsageError(f"{path}: {error}") from error
+
+
+def _read(path: Path) -> Wheel:
+    try:
+        return read_wheel(path)
+    except UnreadableError as error:
+        raise UsageError(f"{error}. Build it again, or remove it.") from error

@@ -1,0 +1,107 @@
+"""Hold a wheel to its contract."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wheelbench.manifest.contract import Contract, Terms
+from wheelbench.manifest.linking import bundled_library, outside_libraries
+from wheelbench.manifest.names import BUNDLED, DIST_INFO, portable_path
+from wheelbench.manifest.origin import SBOM_PATH, origin_of
+from wheelbench.manifest.patterns import Patterns
+from wheelbench.manifest.platforms import Floor, family_of, floors_of, parse_floor, system_name
+from wheelbench.wheel import Wheel
+
+MEGABYTE = 1_000_000
+
+# What every wheel has, and what the repair tools and the build step add.
+_IMPLIED_FILES = Patterns(
+    [
+        *(f"{DIST_INFO}/{name}" for name in ("METADATA", "RECORD", "WHEEL", "DELVEWHEEL")),
+        f"{DIST_INFO}/{SBOM_PATH}",
+        f"{DIST_INFO}/sboms/auditwheel.cdx.json",
+        f"{BUNDLED}/.load-order-*",
+    ]
+)
+# An extension for Windows has to link the DLL of its Python.
+_IMPLIED_LIBRARIES = Patterns(["python3*.dll", "libpypy3*-c.dll", "python-native.dll"])
+
+
+class Breach(NamedTuple):
+    """The code of a finding, its path, and what was found."""
+
+    code: str
+    path: str
+    found: str
+
+
+def files_to_list(wheel: Wheel) -> dict[str, str]:
+    """Map the path of each member that a contract has to list to its name there."""
+    names = {path: portable_path(path) for path in wheel.files if not bundled_library(path)}
+    return {path: name for path, name in names.items() if name not in _IMPLIED_FILES}
+
+
+def libraries_to_list(wheel: Wheel) -> dict[str, str]:
+    """Map each library that a contract has to list to a file that needs it."""
+    libraries = outside_libraries(wheel)
+    return {name: path for name, path in libraries.items() if name not in _IMPLIED_LIBRARIES}
+
+
+def allowed_libraries(terms: Terms) -> Patterns:
+    """Return the libraries that may be linked. The name of a DLL has no letter case."""
+    entries = terms.libraries or ()
+    dlls = [entry.lower() for entry in entries if entry.lower().endswith((".dll", ".drv", "*"))]
+    return Patterns([*entries, *dlls])
+
+
+def find_breaches(wheel: Wheel, contract: Contract) -> Iterator[Breach]:
+    """Yield what a wheel breaks, on each platform that it is tagged for."""
+    for platform, floor in floors_of(wheel).items():
+        terms = contract.terms_for(platform)
+        yield from _check_files(wheel, terms, platform)
+        yield from _check_libraries(wheel, terms, platform)
+        yield from check_limits(wheel, terms, platform, floor)
+
+
+def check_limits(
+    wheel: Wheel, terms: Terms, platform: str, floor: Floor | None
+) -> Iterator[Breach]:
+    """The wheel keeps to the floor and the budget."""
+    if terms.floor is not None:
+        promised = parse_floor(terms.floor)
+        promise = f"the manifest promises {system_name(platform, promised)}"
+        if origin_of(wheel).is_host_build:
+            found = f"It was built with the host's compiler, and {promise}"
+            yield Breach("manifest-host-floor", "", found)
+        elif floor is None and family_of(platform) != "win":
+            yield Breach("manifest-floor", "", f"Its tag names no oldest system, but {promise}")
+        elif floor is not None and floor > promised:
+            found = f"It needs {system_name(platform, floor)}, but {promise}"
+            yield Breach("manifest-floor", "", found)
+    if terms.max_size_mb is not None and wheel.size > terms.max_size_mb * MEGABYTE:
+        found = f"It has {wheel.size:,} bytes, over the budget of {terms.max_size_mb:g} MB"
+        yield Breach("manifest-size", "", found)
+
+
+def _check_files(wheel: Wheel, terms: Terms, platform: str) -> Iterator[Breach]:
+    if terms.files is None and terms.optional_files is None:
+        return
+    names = {*wheel.files, *map(portable_path, wheel.files)}
+    for entry in Patterns(terms.files or ()).unmatched(names):
+        found = f"The manifest expects it on {platform}, but the wheel has no such file"
+        yield Breach("manifest-missing-file", entry, found)
+    listed = Patterns([*(terms.files or ()), *(terms.optional_files or ())])
+    for path, name in files_to_list(wheel).items():
+        if name not in listed and path not in listed:
+            found = f"The manifest does not list {'it' if name == path else name} for {platform}"
+            yield Breach("manifest-unexpected-file", path, found)
+
+
+def _check_libraries(wheel: Wheel, terms: Terms, platform: str) -> Iterator[Breach]:
+    if terms.libraries is None:
+        return
+    allowed = allowed_libraries(terms)
+    for name, path in libraries_to_list(wheel).items():
+        if name not in allowed:
+            verb = "is a copy of" if bundled_library(path) == name else "links"
+            found = f"It {verb} {name}, which the manifest does not allow on {platform}"
+            yield Breach("manifest-library", path, found)
