@@ -22,19 +22,26 @@ def call_backend(
     source: Path,
     kind: Literal["sdist", "wheel"],
     settings: ConfigSettings | None = None,
+    disguise: Mapping[str, str] | None = None,
 ) -> Path:
-    """Build one distribution. The environment already holds `build-system.requires`."""
+    """Build one distribution. The environment already holds `build-system.requires`.
+
+    `disguise` holds variables that make Python pass for another platform's. Only the build itself
+    gets them: the tools that the backend asks for have to run on this machine.
+    """
     task = environment.task
+    added: dict[str, str] = {}
 
     def runner(
         cmd: Sequence[str], cwd: str | None = None, extra_environ: Mapping[str, str] | None = None
     ) -> None:
-        variables = {**environment.variables, **(extra_environ or {})}
+        variables = {**environment.variables, **added, **(extra_environ or {})}
         task.run(f"building the {kind}", cmd, cwd=source, variables=variables)
 
     try:
         builder = ProjectBuilder(source, str(environment.python), runner)
         environment.install(sorted(builder.get_requires_for_build(kind, settings)))
+        added.update(disguise or {})
         built = Path(builder.build(kind, task.scratch / kind, settings))
     except BuildBackendException as error:
         if isinstance(error.exception, WheelbenchError):

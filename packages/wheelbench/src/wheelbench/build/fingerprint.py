@@ -26,7 +26,7 @@ _BUILD_VARIABLES = """
 # These differ between two shells on one machine, and a build script may well name them.
 _VOLATILE_VARIABLES = """
     _ COLUMNS HOME LINES OLDPWD PATH PWD SHELL SHLVL TEMP TERM TMP TMPDIR USER GITHUB_* RUNNER_*
-    SSH_* WHEELBENCH_* XDG_*
+    CCACHE_* SSH_* WHEELBENCH_* XDG_*
 """.split()
 _SCRIPT_SUFFIXES = (".cmake", ".mk", ".sh", "CMakeLists.txt", "Makefile", "build.rs", "meson.build")
 _TOP_SCRIPT_SUFFIXES = (".cfg", ".py", ".toml")

@@ -3,13 +3,13 @@
 import functools
 from collections.abc import Mapping
 
-from wheelbench.build.backend import call_backend
 from wheelbench.build.fingerprint import build_variables, resolved_requirements
-from wheelbench.build.host import compiler_identity, compiler_name, program_identity
+from wheelbench.build.host import HostToolchain, program_identity
 from wheelbench.build.repair import repair, repair_tool
 from wheelbench.build.request import BuildRequest, Built, Provenance
 from wheelbench.build.sdist import unpack
-from wheelbench.errors import UnavailableError
+from wheelbench.build.toolchain import Toolchain
+from wheelbench.build.zig.toolchain import ZigToolchain
 from wheelbench.process import Task, inherited_variables
 from wheelbench.target.environment import Environment
 from wheelbench.target.interpreter import native_python
@@ -22,19 +22,18 @@ class LocalBuild:
     """One wheel, built on this machine."""
 
     def __init__(self, task: Task, request: BuildRequest) -> None:
-        target = request.target
-        if not target.is_native:
-            raise UnavailableError(f"the host's compiler cannot build for {target.platform}")
         self._task = task
         self._request = request
-        self._python = native_python(task, target)
-        self._compilers: dict[str, object] = {}
+        variables = {"SOURCE_DATE_EPOCH": _SOURCE_DATE_EPOCH, **inherited_variables()}
+        kind = _toolchain_for(request)
+        # First, because the environment option may run commands that only the target has.
+        kind.check(request)
+        self._variables = request.options.environment.apply(task, variables, request.root)
+        self._toolchain = kind(task, request, self._variables)
+        self._compilers = self._toolchain.identity()
+        self._python = native_python(task, request.target.on_host())
         if request.options.before_all:
             task.note("before-all was not run: it is written for a container")
-        variables = {"SOURCE_DATE_EPOCH": _SOURCE_DATE_EPOCH, **inherited_variables()}
-        self._variables = request.options.environment.apply(task, variables, request.root)
-        if not request.package.pure:
-            self._compilers = compiler_identity(request.package, self._variables)
 
     def inputs(self) -> Mapping[str, object]:
         """Return all that decides the wheel beside its source."""
@@ -42,9 +41,8 @@ class LocalBuild:
 
     def provenance(self) -> Provenance:
         """Say what made the wheel."""
-        return Provenance(
-            "local", "host", compiler_name(self._variables), tuple(self._requirements)
-        )
+        toolchain = self._toolchain
+        return Provenance("local", toolchain.name, toolchain.compiler(), tuple(self._requirements))
 
     def run(self) -> Built:
         """Build and repair the wheel."""
@@ -55,17 +53,20 @@ class LocalBuild:
         source = unpack(sdist, self._task.scratch / "source")
         project = source if request.package.folder == request.root else request.root
         places = {"project": project, "package": source}
+        environment.variables.update(self._toolchain.activate(environment))
         if options.before_build:
             # The command may use scripts that the sdist leaves out, and pip.
             request.package.copy_files(source)
             environment.install(["pip"])
             environment.run_command("before-build", options.before_build, places, project)
-        wheel = call_backend(environment, source, "wheel", options.settings_at(places))
+        wheel = self._toolchain.build(environment, source, options.settings_at(places))
         request.check_unrepaired(wheel)
         if wheel.name.endswith("-none-any.whl"):
             return Built(wheel, sdist)
         command, variables = options.repair_command, environment.variables
-        return Built(repair(self._task, wheel, request.target, command, places, variables), sdist)
+        toolchain = self._toolchain.name
+        wheel = repair(self._task, wheel, request.target, command, places, variables, toolchain)
+        return Built(wheel, sdist)
 
     @functools.cached_property
     def _requirements(self) -> list[str]:
@@ -76,9 +77,16 @@ class LocalBuild:
         request = self._request
         return {
             "builder": "local",
+            "toolchain": self._toolchain.name,
             "python": program_identity(self._python),
             "compilers": self._compilers,
             "repair": None if request.package.pure else repair_tool(request.target),
             "requirements": self._requirements,
             "variables": build_variables(request, self._variables),
         }
+
+
+def _toolchain_for(request: BuildRequest) -> type[Toolchain]:
+    usual = "host" if request.target.is_native else "zig"
+    chosen = "host" if request.package.pure else request.toolchain or usual
+    return ZigToolchain if chosen == "zig" else HostToolchain

@@ -1,0 +1,56 @@
+"""Scripts that stand in for compilers, and send each call through payload/launch.py."""
+
+import json
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from wheelbench.build.ccache import ccache_variables, find_ccache
+from wheelbench.build.request import BuildRequest
+from wheelbench.process import Task
+
+# A build's own PYTHONPATH and site packages must not reach the scripts, which start often.
+BARE_PYTHON = (sys.executable, "-I", "-S")
+LAUNCHER = Path(__file__).with_name("payload") / "launch.py"
+
+
+class Wrappers:
+    """The wrappers of one build. `variables` holds what the build has to be run with."""
+
+    def __init__(self, task: Task, request: BuildRequest, variables: Mapping[str, str]) -> None:
+        self.folder = task.scratch / "compilers"
+        self._settings = task.scratch / "launch.json"
+        settings = {
+            "scratch": str(task.scratch),
+            "wrappers": str(self.folder),
+            "ccache": find_ccache(request, variables),
+        }
+        self._settings.write_text(json.dumps(settings), encoding="utf-8")
+        # Backends compile in a temporary folder, from which the way to the source has to be fixed.
+        temporary = task.scratch / "tmp"
+        temporary.mkdir(exist_ok=True)
+        self.variables = {
+            **ccache_variables(request, variables),
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)),
+        }
+
+    def wrap(self, compiler: Path, name: str) -> Path:
+        """Write a wrapper for a compiler that takes gcc's options, and return it."""
+        return write_script(self.folder / name, [*BARE_PYTHON, LAUNCHER, self._settings, compiler])
+
+
+def write_script(path: Path, command: Sequence[str | Path]) -> Path:
+    """Write a program that runs a command with its own arguments added, and return its path."""
+    words = [str(word) for word in command]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if sys.platform == "win32":
+        path = path.with_name(f"{path.name}.cmd")
+        line = subprocess.list2cmdline(words).replace("%", "%%")
+        path.write_text(f"@{line} %*\n", encoding="oem")
+    else:
+        script = f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'
+        path.write_text(script, encoding=sys.getfilesystemencoding(), errors="surrogateescape")
+        path.chmod(0o755)
+    return path

@@ -1,0 +1,1 @@
+"""Cross-build scikit-build-core projects with zig."""

@@ -1,0 +1,77 @@
+"""Write the CMake toolchain file of a build with zig."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from wheelbench.build.zig.platforms import Platform
+from wheelbench.build.zig.python import TargetPython
+
+Values = dict[str, str | Path]
+
+
+def toolchain_text(
+    platform: Platform, python: TargetPython, programs: Mapping[str, Path], *, native: bool
+) -> str:
+    """Return the file. A `native` build may run what it builds."""
+    values = {**_programs(programs), **_python(platform, python)}
+    # This machine's libraries and headers are of no use, and zig's own must not be shadowed.
+    values["CMAKE_IGNORE_PREFIX_PATH"] = "/;/usr;/usr/local;/opt/homebrew;/opt/local"
+    lines = []
+    if not native:
+        lines.append(f"set(CMAKE_SYSTEM_NAME {platform.system})")
+        lines.append(f"set(CMAKE_SYSTEM_PROCESSOR {platform.processor})")
+    if platform.system == "Darwin":
+        values |= _macos(platform, programs)
+    # FORCE, because scikit-build-core has filled the cache with this machine's Python.
+    lines += [
+        f'set({name} {_quoted(value)} CACHE STRING "" FORCE)' for name, value in values.items()
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _programs(programs: Mapping[str, Path]) -> Values:
+    values: Values = {"CMAKE_AR": programs["ar"], "CMAKE_RANLIB": programs["ranlib"]}
+    for language, compiler in (("C", "cc"), ("CXX", "c++"), ("ASM", "cc")):
+        values[f"CMAKE_{language}_COMPILER"] = programs[compiler]
+        values[f"CMAKE_{language}_COMPILER_AR"] = programs["ar"]
+        values[f"CMAKE_{language}_COMPILER_RANLIB"] = programs["ranlib"]
+    # zig strips as it links, and has neither clang-scan-deps nor a linker that lists its inputs.
+    values["CMAKE_STRIP"] = ""
+    values["CMAKE_CXX_SCAN_FOR_MODULES"] = "OFF"
+    values["CMAKE_LINK_DEPENDS_USE_LINKER"] = "OFF"
+    # CMake would otherwise leave the build folder's name, or a gap of its length, in the binary.
+    values["CMAKE_BUILD_WITH_INSTALL_RPATH"] = "ON"
+    return values
+
+
+def _python(platform: Platform, python: TargetPython) -> Values:
+    windows = platform.system == "Windows"
+    stable = "" if windows else "abi3"
+    values: Values = {"SKBUILD_SOSABI": stable, "PYTHON_INCLUDE_DIR": python.include}
+    values["PYTHON_MODULE_EXTENSION"] = platform.extension_suffix
+    values["PYTHON_MODULE_DEBUG_POSTFIX"] = ""
+    values["PYTHON_IS_DEBUG"] = "OFF"
+    for prefix in ("Python", "Python3"):
+        values[f"{prefix}_INCLUDE_DIR"] = python.include
+        values[f"{prefix}_SOABI"] = platform.soabi
+        values[f"{prefix}_SOSABI"] = stable
+        # FindPython runs the interpreter of a cross build only through an emulator.
+        values[f"{prefix}_CROSSCOMPILING_EMULATOR"] = "${CMAKE_COMMAND};-E;env"
+        if python.library and python.stable_library:
+            values[f"{prefix}_LIBRARY"] = values["PYTHON_LIBRARY"] = python.library
+            values[f"{prefix}_SABI_LIBRARY"] = python.stable_library
+    return values
+
+
+def _macos(platform: Platform, programs: Mapping[str, Path]) -> Values:
+    return {
+        "CMAKE_OSX_DEPLOYMENT_TARGET": platform.macos,
+        "CMAKE_OSX_ARCHITECTURES": platform.processor,
+        # CMake insists on this tool, but never starts it when it links with the final names.
+        "CMAKE_INSTALL_NAME_TOOL": "install_name_tool",
+        "CMAKE_BUILD_WITH_INSTALL_NAME_DIR": "ON",
+    }
+
+
+def _quoted(value: str | Path) -> str:
+    return f"[==[{value.as_posix()}]==]" if isinstance(value, Path) else f'"{value}"'

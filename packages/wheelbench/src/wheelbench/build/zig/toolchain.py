@@ -1,0 +1,183 @@
+"""zig from PyPI, as the compilers of one build."""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+from collections.abc import Mapping
+from importlib import metadata, resources
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from wheelbench.build.backend import ConfigSettings, call_backend
+from wheelbench.build.request import BuildRequest
+from wheelbench.build.wrappers import BARE_PYTHON, LAUNCHER, Wrappers, write_script
+from wheelbench.build.zig.cmake import toolchain_text
+from wheelbench.build.zig.diagnosis import diagnose
+from wheelbench.build.zig.numpy_headers import retarget_numpy
+from wheelbench.build.zig.platforms import check_target, platform_of
+from wheelbench.build.zig.python import restrict_to_abi3, target_python
+from wheelbench.build.zig.runtime import runtime_library
+from wheelbench.errors import UnavailableError
+from wheelbench.process import CommandError, Task
+from wheelbench.storage import sha256_of, tools_folder
+from wheelbench.target import Target
+from wheelbench.target.conda import require_zig_extra
+from wheelbench.target.environment import Environment
+from wheelbench.workspace import Package
+
+_PAYLOAD = Path(__file__).with_name("payload")
+_PLUGIN_HOSTS = ("setuptools", "hatchling", "scikit_build_core.setuptools")
+
+
+def check_zig(target: Target, package: Package | None = None) -> None:
+    """Raise unless zig can build for the target on this machine. Nothing is set up."""
+    check_target(target)
+    if package and not _uses_scikit_build_core(package):
+        raise UnavailableError(
+            f"zig builds only scikit-build-core projects, and {package.name}'s backend is "
+            f"{package.backend}. Use --builder cibuildwheel."
+        )
+    if target.family == "musllinux" and sys.platform != "linux":
+        raise UnavailableError(
+            "a musl build needs patchelf, which wheelbench has only on Linux. "
+            "Use --builder cibuildwheel."
+        )
+    for module in ("ziglang", "repairwheel"):
+        require_zig_extra(module, f"Building for {target.platform} with zig")
+
+
+class ZigToolchain:
+    """zig's clang and linkers, with the target's Python from conda-forge."""
+
+    name = "zig"
+
+    def __init__(self, task: Task, request: BuildRequest, variables: Mapping[str, str]) -> None:
+        self._task = task
+        self._request = request
+        self._variables = variables
+        self._platform = platform_of(request.target, variables)
+        self._python = target_python(task, request.target)
+        self._folder = task.scratch / "zig"
+
+    @staticmethod
+    def check(request: BuildRequest) -> None:
+        """Raise if zig cannot build the package for the target."""
+        check_zig(request.target, request.package)
+
+    def identity(self) -> Mapping[str, object]:
+        """Describe zig, how it is driven, and the target's headers."""
+        headers = [
+            sha256_of(self._python.include / name) for name in ("patchlevel.h", "pyconfig.h")
+        ]
+        recipe = [LAUNCHER, *sorted(Path(__file__).parent.rglob("*.py"))]
+        return {
+            "zig": self._compiler_identity(),
+            "recipe": [sha256_of(path) for path in recipe],
+            "target python": headers,
+        }
+
+    def compiler(self) -> str:
+        """Return a name and a version."""
+        return f"zig {metadata.version('ziglang')}"
+
+    def activate(self, environment: Environment) -> Mapping[str, str]:
+        """Write the compilers' scripts and the toolchain file, and return what names them."""
+        self._folder.mkdir()
+        wrappers = Wrappers(self._task, self._request, environment.variables)
+        programs = self._write_programs(wrappers)
+        toolchain = self._write_toolchain_file(programs)
+        if self._variables.get("CMAKE_TOOLCHAIN_FILE"):
+            self._task.note("CMAKE_TOOLCHAIN_FILE was replaced with zig's")
+        argument = shlex.quote(f"-DCMAKE_TOOLCHAIN_FILE={toolchain.as_posix()}")
+        names = {"CC": "cc", "CXX": "c++", "AR": "ar", "RANLIB": "ranlib"}
+        added = {
+            **wrappers.variables,
+            **{name: str(programs[program]) for name, program in names.items()},
+            "CMAKE_GENERATOR": "Ninja",
+            # The variable reaches the builds that a project nests. The argument beats its own.
+            "CMAKE_TOOLCHAIN_FILE": str(toolchain),
+            "CMAKE_ARGS": f"{self._variables.get('CMAKE_ARGS', '')} {argument}",
+            "PKG_CONFIG_LIBDIR": self._variables.get("PKG_CONFIG_LIBDIR", str(self._folder)),
+            # ccache would take each build's new scripts for a new compiler.
+            "CCACHE_COMPILERCHECK": f"string:{self._compiler_identity()}",
+            "CCACHE_COMPILERTYPE": "clang",
+        }
+        if self._platform.macos:
+            added["MACOSX_DEPLOYMENT_TARGET"] = self._platform.macos
+        return added
+
+    def build(self, environment: Environment, source: Path, settings: ConfigSettings) -> Path:
+        """Build the wheel, with a Python that passes for the target's."""
+        request = self._request
+        site = self._folder / "site"
+        site.mkdir()
+        shutil.copy(_PAYLOAD / "sitecustomize.py", site)
+        search_path = filter(None, [str(site), environment.variables.get("PYTHONPATH")])
+        disguise = {
+            "_PYTHON_HOST_PLATFORM": self._platform.name,
+            "SETUPTOOLS_EXT_SUFFIX": self._platform.extension_suffix,
+            "PYTHONPATH": os.pathsep.join(search_path),
+        }
+        if not request.target.is_native:
+            retarget_numpy(environment, request.target)
+        try:
+            return call_backend(environment, source, "wheel", settings, disguise)
+        except CommandError as error:
+            output = self._task.log.read_text(encoding="utf-8", errors="replace")
+            if cause := diagnose(output, request.package.name, request.target):
+                raise cause from error
+            raise
+
+    def _compiler_identity(self) -> str:
+        return f"{self.compiler()} {self._platform.triple} {sha256_of(_PAYLOAD / 'driver.py')}"
+
+    def _write_programs(self, wrappers: Wrappers) -> dict[str, Path]:
+        program = "zig.exe" if sys.platform == "win32" else "zig"
+        zig = Path(str(resources.files("ziglang"))) / program
+        caches = {
+            "ZIG_GLOBAL_CACHE_DIR": str(tools_folder() / "zig" / "cache"),
+            # zig keeps the project's objects here, and must not reuse them behind --no-cache.
+            "ZIG_LOCAL_CACHE_DIR": str(self._folder / "cache"),
+        }
+        runtime = runtime_library(self._task, zig, self._platform, {**self._variables, **caches})
+        # Projects link with -ldl on every system that is not built with MSVC.
+        libraries = self._folder / "libraries"
+        libraries.mkdir()
+        (libraries / "libdl.a").write_bytes(b"!<arch>\n")
+        settings = {
+            "zig": str(zig),
+            "triple": self._platform.triple,
+            "variables": caches,
+            "runtime": str(runtime),
+            "libraries": str(libraries),
+            "patchelf": shutil.which("patchelf", path=sysconfig.get_path("scripts")) or "patchelf",
+        }
+        settings_file = self._folder / "driver.json"
+        settings_file.write_text(json.dumps(settings), encoding="utf-8")
+        programs = {
+            tool: write_script(self._folder / tool, [zig, tool]) for tool in ("ar", "ranlib")
+        }
+        for language in ("cc", "c++"):
+            command = [*BARE_PYTHON, _PAYLOAD / "driver.py", settings_file, language]
+            driver = write_script(self._folder / f"zig-{language}", command)
+            programs[language] = wrappers.wrap(driver, language)
+        return programs
+
+    def _write_toolchain_file(self, programs: Mapping[str, Path]) -> Path:
+        target, python = self._request.target, self._python
+        if python.abi3_only:
+            python = restrict_to_abi3(python, target, self._folder / "python")
+        path = self._folder / "toolchain.cmake"
+        text = toolchain_text(self._platform, python, programs, native=target.is_native)
+        path.write_text(text, encoding="utf-8")
+        return path
+
+
+def _uses_scikit_build_core(package: Package) -> bool:
+    """Whether it is the backend, or stands behind one that the project keeps in its own tree."""
+    required = {canonicalize_name(requirement.name) for requirement in package.build_requires}
+    return "scikit-build-core" in required and not package.backend.startswith(_PLUGIN_HOSTS)
