@@ -178,7 +178,7 @@ CHECKS: tuple[Check, ...] = (
     ),
     _warning(
         "sbom-unchecked",
-        "An SBOM is too large to check, or follows an unknown version of CycloneDX.",
+        "An SBOM is nested too deeply to check, or follows an unknown version of CycloneDX.",
         "Check it with its format's own validator.",
     ),
     _error(

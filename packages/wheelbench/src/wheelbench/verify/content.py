@@ -91,8 +91,7 @@ def check_shadowed(wheel: Wheel) -> Iterator[Finding]:
     for path in wheel.files:
         if path.endswith((".py", ".pyi")):
             stem, _, ending = path.rpartition(".")
-            package = (f"{stem}/__init__.py", f"{stem}/__init__.{ending}")
-            if package[0] in wheel.files or package[1] in wheel.files:
+            if f"{stem}/__init__.py" in wheel.files or f"{stem}/__init__.{ending}" in wheel.files:
                 kind = "stub" if ending == "pyi" else "module"
                 yield finding("content-shadowed", path, f"The package {stem}/ hides this {kind}")
 

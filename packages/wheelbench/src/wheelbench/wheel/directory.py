@@ -16,10 +16,11 @@ UTF8_FLAG = 0x800
 ZIP64_MARK = 0xFFFFFFFF
 ZIP64_FIELD = 0x0001
 _UNICODE_PATH_FIELD = 0x7075
+_NEWEST_VERSION = 63
 _END = struct.Struct("<4sHHHHIIH")
 _LOCATOR = struct.Struct("<4sIQI")
 _END64 = struct.Struct("<4sQ4xIIQQQQ")
-_HEADER = struct.Struct("<4s4xHH4xIIIHHH4xII")
+_HEADER = struct.Struct("<4s2xBxHH4xIIIHHH4xII")
 
 
 @dataclass(slots=True)
@@ -133,9 +134,11 @@ def _read_end64(file: BinaryIO, end: int) -> tuple[int, int, int, int, int] | No
     if locator < _END64.size:
         return None
     file.seek(locator)
-    signature, _, stated, _ = _LOCATOR.unpack(file.read(_LOCATOR.size))
+    signature, first_disk, stated, disks = _LOCATOR.unpack(file.read(_LOCATOR.size))
     if signature != b"PK\6\7":
         return None
+    if first_disk or disks > 1:
+        raise DamageError("the archive is one part of several")
     nearest = locator - _END64.size
     for at in (min(stated, nearest), nearest):
         file.seek(at)
@@ -156,13 +159,16 @@ def _entries(file: BinaryIO, extent: _Extent, faults: list[Fault]) -> Iterator[E
         if left < _HEADER.size or header[:4] != b"PK\1\2":
             raise DamageError("the directory holds something that is no entry")
         fields = _HEADER.unpack(header)
-        flags, method, crc, compressed, size = fields[1:6]
-        name_length, extra_length, comment_length, attributes, offset = fields[6:]
+        version, flags, method, crc, compressed, size = fields[1:7]
+        name_length, extra_length, comment_length, attributes, offset = fields[7:]
         rest = file.read(name_length + extra_length + comment_length)
         left -= _HEADER.size + name_length + extra_length + comment_length
         if left < 0:
             raise DamageError("the directory's last entry is cut short")
         name = _decode(rest[:name_length], flags)
+        if version > _NEWEST_VERSION:
+            detail = f"it asks for version {version / 10} of the zip format, which pip refuses"
+            faults.append(Fault("header", name, detail))
         if extra_length:
             extra = extra_fields(rest[name_length : name_length + extra_length])
             size, compressed, offset = widen(

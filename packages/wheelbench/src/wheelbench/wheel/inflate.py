@@ -112,13 +112,15 @@ def _decompress(
 def _lzma_pieces(file: BinaryIO, entry: Entry, start: int) -> Iterator[bytes]:
     import lzma
 
-    header = struct.Struct("<4xBI")
+    header = struct.Struct("<2xHBI")
     if entry.compressed_size < header.size:
         raise DamageError("its compressed data is cut short", "data")
-    packed, dictionary = header.unpack(next(_blocks(file, start, header.size, header.size)))
+    length, packed, dictionary = header.unpack(next(_blocks(file, start, header.size, header.size)))
+    if length != 5 or dictionary > _LARGEST_LZMA_DICTIONARY:
+        raise DamageError("its LZMA header is corrupt, or asks for too much memory", "data")
     options = {
         "id": lzma.FILTER_LZMA1,
-        "dict_size": min(dictionary, _LARGEST_LZMA_DICTIONARY),
+        "dict_size": dictionary,
         "lc": packed % 9,
         "lp": packed // 9 % 5,
         "pb": packed // 45,

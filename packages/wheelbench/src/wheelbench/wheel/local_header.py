@@ -7,7 +7,8 @@ from wheelbench.wheel.directory import UTF8_FLAG, ZIP64_FIELD, Entry, extra_fiel
 from wheelbench.wheel.faults import DamageError, Fault
 
 _HEADER = struct.Struct("<4s2xHH4xIIIHH")
-_ENCRYPTED_FLAG = 0x1
+# Encrypted, a patch, and strongly encrypted.
+_UNREADABLE_FLAGS = 0x1 | 0x20 | 0x40
 _DESCRIPTOR_FLAG = 0x8
 _DESCRIPTORS = (struct.Struct("<III"), struct.Struct("<IQQ"))
 _LONGEST_DESCRIPTOR = 24
@@ -26,8 +27,8 @@ def locate_data(file: BinaryIO, entry: Entry, faults: list[Fault]) -> int:
     gap = entry.end - start - entry.compressed_size
     if gap < 0:
         raise DamageError("it overlaps another member or the directory", "layout")
-    if (flags | entry.flags) & _ENCRYPTED_FLAG:
-        raise DamageError("it is encrypted", "data")
+    if (flags | entry.flags) & _UNREADABLE_FLAGS:
+        raise DamageError("it is encrypted, or a patch to another file", "data")
     raw = file.read(name_length)
     name = raw.decode("utf-8" if flags & UTF8_FLAG or raw.isascii() else "cp437", "replace")
     if extra_length:

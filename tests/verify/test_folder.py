@@ -1,0 +1,62 @@
+"""The wheels of one folder agree with each other."""
+
+import pytest
+
+from forge import SOURCE, Draft
+from verify.samples import LINUX, MAC, WINDOWS
+from wheelbench.verify import verify_paths
+
+
+def codes_of(folder, *drafts):
+    outcomes = verify_paths([draft.write(folder) for draft in drafts])
+    return [" ".join(sorted({finding.code for finding in each.findings})) for each in outcomes]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"files": {"demo/core.py": SOURCE.replace(b"\n", b"\r\n"), "demo/a.txt": ""}}, ""),
+        ({"files": {"demo/__init__.py": "os.add_dll_directory(x)", "demo.libs/order": ""}}, ""),
+        ({"files": {"demo/core.py": "stale"}}, "folder-python-files"),
+        ({"files": {"demo/more.py": ""}}, "folder-python-files"),
+        ({"metadata": ["Requires-Dist: six"]}, "folder-metadata"),
+        ({"metadata": ["Requires-Python: >=3.9"]}, "folder-metadata"),
+        ({"files": {"demo/core.py": "next"}, "version": "1.1"}, ""),
+    ],
+)
+def test_the_odd_wheel_of_a_version_is_blamed(tmp_path, options, expected):
+    drafts = Draft(tag=WINDOWS, **options), Draft(tag=LINUX), Draft(tag=MAC)
+    assert codes_of(tmp_path, *drafts) == [expected, "", ""]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"), [("Six (>=1) ; extra=='a'", ""), ('six; extra == "a"', "folder-extras")]
+)
+def test_requirements_are_compared_by_meaning(tmp_path, line, expected):
+    lines = {LINUX: 'six>=1; extra == "a"', MAC: line}
+    drafts = [
+        Draft(tag=tag, metadata=["Provides-Extra: a", f"Requires-Dist: {text}"])
+        for tag, text in lines.items()
+    ]
+    assert codes_of(tmp_path, *drafts) == ["", expected]
+
+
+def test_two_packages_may_not_install_one_path(tmp_path):
+    other = Draft("other", files={"other-1.0.data/platlib/demo/core.py": SOURCE})
+    assert codes_of(tmp_path, Draft(), other) == ["folder-shared-path"] * 2
+
+
+def test_packages_for_different_systems_never_meet(tmp_path):
+    other = Draft("other", tag=MAC, files={"demo/core.py": ""})
+    assert codes_of(tmp_path, Draft(tag=LINUX), other) == ["", ""]
+
+
+def test_portions_of_a_namespace_share_its_init(tmp_path):
+    files = {"space/__init__.py": "__path__ = pkgutil.extend_path(__path__, __name__)"}
+    assert codes_of(tmp_path, Draft(files=files), Draft("other", files=files)) == ["", ""]
+
+
+def test_each_folder_stands_alone(tmp_path):
+    Draft().write(tmp_path / "old")
+    Draft(files={"demo/core.py": "new"}).write(tmp_path / "new")
+    assert [outcome.status for outcome in verify_paths([tmp_path])] == ["passed"] * 2

@@ -1,0 +1,28 @@
+"""Requirements, extras and Requires-Python are valid."""
+
+import pytest
+
+from verify.samples import LINUX, native
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("Requires-Dist: other (>=1.0) ; os_name == 'nt'", ""),
+        ("Requires-Dist: other @ file:///other.whl", ""),
+        ("Requires-Dist: other >= 1.0 and < 2", "metadata-requirement"),
+        ("Requires-Dist: other; colour == 'red'", "metadata-requirement"),
+        ("Requires-Dist: other; extra == 'typo'", "metadata-dubious"),
+        ("Provides-Extra: A_b\nRequires-Dist: other; extra == 'a-b'", ""),
+        ("Provides-Extra: two words", "metadata-requirement"),
+        ("Requires-Python: 3.12", "metadata-requirement"),
+        ("Requires-Python: >=3.13", "metadata-requirement"),
+        ("Requires-Python: >=3.12.4", ""),
+    ],
+)
+def test_each_wrong_requirement_has_its_code(line, expected):
+    assert native(LINUX, {}, line) == expected
+
+
+def test_an_abi3_tag_may_be_older_than_requires_python():
+    assert native("cp38-abi3-win32", {}, "Requires-Python: >=3.10") == ""

@@ -1,0 +1,55 @@
+"""An unpacked wheel is held against a RECORD."""
+
+import zipfile
+
+import pytest
+
+from forge import Draft, digest
+from verify.samples import INFO, WINDOWS
+from wheelbench.verify import verify_paths
+
+
+@pytest.fixture
+def root(tmp_path):
+    with zipfile.ZipFile(Draft(tag=WINDOWS).write(tmp_path)) as archive:
+        archive.extractall(tmp_path / "tree")
+    return tmp_path / "tree"
+
+
+def found(paths, **options):
+    return {(item.code, item.path) for item in verify_paths(paths, **options)[0].findings}
+
+
+def test_an_untouched_tree_passes_with_bytecode(root):
+    (root / "demo/__pycache__").mkdir()
+    (root / "demo/__pycache__/core.cpython-312.pyc").touch()
+    (outcome,) = verify_paths([root / INFO / "RECORD"], root=root)
+    assert (outcome.package, outcome.target, outcome.findings) == ("demo", "cp312-win_amd64", ())
+
+
+def test_changed_missing_and_stray_files_are_named(root):
+    (root / "demo/core.py").write_bytes((root / "demo/core.py").read_bytes().upper())
+    (root / "demo/__init__.py").rename(root / "stray.py")
+    assert found([root / INFO / "RECORD"], root=root) == {
+        ("record-hash", "demo/core.py"),
+        ("record-missing-file", "demo/__init__.py"),
+        ("record-unlisted-file", "stray.py"),
+    }
+
+
+def test_a_row_does_not_lead_out_of_the_tree(root):
+    (root.parent / "outside").touch()
+    with (root / INFO / "RECORD").open("a") as record:
+        record.write(f"../outside,{digest(b'')},0\n")
+    assert found([root / INFO / "RECORD"], root=root) == {("record-missing-file", "../outside")}
+
+
+def test_a_tree_is_held_against_a_release(root):
+    release = root.parent / "release.RECORD"
+    release.write_bytes(Draft(tag=WINDOWS, files={"demo/core.py": "other"}).record_bytes())
+    assert found([root], against=release) == {("release-changed", "demo/core.py")}
+
+
+def test_an_unreadable_record_is_a_finding(root):
+    (root.parent / "R").write_bytes(b"\xff\xfe")
+    assert found([root.parent / "R"], root=root) == {("record-syntax", "R")}
