@@ -36,7 +36,7 @@ def encode(isa: str, jobs: Sequence[Job]) -> list[list[list[int]]]:
     """The ids of each text of each job, which is a tokenizer.json and its texts."""
     process = run(isa, jobs)
     assert process.returncode == 0, process.stderr
-    results: list[list[list[int]]]
-    active, results = json.loads(process.stdout)
+    report: tuple[str, list[list[list[int]]]] = json.loads(process.stdout)
+    active, results = report
     assert active == isa
     return results

@@ -7,7 +7,7 @@
 import sys
 from pathlib import Path
 
-import unicodedata2
+import unicodedata2  # type: ignore[import-not-found]
 
 # The version in both of the regex engines of tokenizers 0.23.3.
 UNICODE_VERSION = "16.0.0"
