@@ -1,6 +1,7 @@
 """Draft a contract from built wheels, or bring one up to date with them."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -189,7 +190,8 @@ def _unlisted(wheel: Wheel, contract: Contract, platform: str) -> set[str]:
     new = {name for path, name in names.items() if name not in listed and path not in listed}
     # A library or a data file may carry the project's version in its name.
     version = str(wheel.name.version)
-    return {name.replace(version, "*") for name in new} if "." in version else new
+    whole = re.compile(rf"(?<!\d)(?<!\d\.){re.escape(version)}(?!\.?\d)")
+    return {whole.sub("*", name) for name in new} if "." in version else new
 
 
 def _floor(platform: str, wheels: Sequence[Wheel]) -> tuple[str, str]:
