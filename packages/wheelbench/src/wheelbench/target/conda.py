@@ -11,6 +11,7 @@ from wheelbench.errors import MissingToolError, UnavailableError
 from wheelbench.process import CommandError, Task
 from wheelbench.storage import tools_folder
 from wheelbench.target.identifier import Target
+from wheelbench.target.missing import ZIG_EXTRA, LackError
 
 # conda-forge has no musl build.
 SUBDIRS = {
@@ -29,16 +30,26 @@ def require_zig_extra(module: str, purpose: str) -> None:
     if find_spec(module) is None:
         raise MissingToolError(
             f"{purpose} needs wheelbench's zig extra. "
-            "Install it with `pip install '.[zig]'` in a clone of wheelbench."
+            f"Install it with `{ZIG_EXTRA}` in a clone of wheelbench."
         )
+
+
+def require_conda_python(target: Target) -> None:
+    """Raise LackError unless conda-forge's Python for a target is set up, or can be."""
+    if find_spec("rattler") is None and not has_conda_python(target):
+        cause = f"a Python for {target} needs the zig extra, from a clone of wheelbench"
+        raise LackError(cause, ZIG_EXTRA)
+    _python_specs(target)
+
+
+def has_conda_python(target: Target) -> bool:
+    """Whether conda-forge's Python for a target needs no download."""
+    return (_prefix(*_python_specs(target)) / _COMPLETE).exists()
 
 
 def conda_python(task: Task, target: Target) -> Path:
     """Return the prefix of conda-forge's CPython for a target."""
-    if target.platform not in SUBDIRS or target.implementation != "cp":
-        raise UnavailableError(f"conda-forge has no Python for {target}")
-    abi = f"python_abi {target.version}.* *_{target.python}"
-    return conda_prefix(task, SUBDIRS[target.platform], [f"python {target.version}.*", abi])
+    return conda_prefix(task, *_python_specs(target))
 
 
 def conda_interpreter(task: Task, target: Target) -> Path:
@@ -49,19 +60,32 @@ def conda_interpreter(task: Task, target: Target) -> Path:
 
 def conda_prefix(task: Task, subdir: str, specs: Sequence[str]) -> Path:
     """Return a prefix that holds these packages, built for the platform `subdir`."""
-    name = "-".join(re.findall(r"[a-z\d]+(?:\.\d+)*", " ".join([subdir, *specs])))
-    prefix = tools_folder() / "conda" / name
+    prefix = _prefix(subdir, specs)
     if (prefix / _COMPLETE).exists():
         return prefix
     require_zig_extra("rattler", f"Setting up {specs[0]} for {subdir}")
     prefix.parent.mkdir(parents=True, exist_ok=True)
     # A prefix has its own path written into its files, so it cannot be made elsewhere and moved.
-    with task.holding(prefix.parent / f"{name}.lock"):
+    with task.holding(prefix.parent / f"{prefix.name}.lock"):
         if not (prefix / _COMPLETE).exists():
             shutil.rmtree(prefix, ignore_errors=True)
             _install(task, prefix, subdir, specs)
             (prefix / _COMPLETE).touch()
     return prefix
+
+
+def _python_specs(target: Target) -> tuple[str, list[str]]:
+    if target.platform not in SUBDIRS or target.implementation != "cp":
+        raise LackError(
+            f"conda-forge has no Python for {target}. Name one in [tool.wheelbench.pythons]."
+        )
+    abi = f"python_abi {target.version}.* *_{target.python}"
+    return SUBDIRS[target.platform], [f"python {target.version}.*", abi]
+
+
+def _prefix(subdir: str, specs: Sequence[str]) -> Path:
+    words = re.findall(r"[a-z\d]+(?:\.\d+)*", " ".join([subdir, *specs]))
+    return tools_folder() / "conda" / "-".join(words)
 
 
 def _install(task: Task, prefix: Path, subdir: str, specs: Sequence[str]) -> None:

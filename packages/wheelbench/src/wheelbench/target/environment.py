@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheelbench.errors import UnavailableError
 from wheelbench.process import Task, fill, inherited_variables
+from wheelbench.target.conda import conda_interpreter
 from wheelbench.target.identifier import Target
 from wheelbench.target.interpreter import native_python
+from wheelbench.target.runner import choose_runner
 from wheelbench.target.uv import call_uv
 
 Argument = str | os.PathLike[str]
@@ -50,7 +51,7 @@ class Environment:
         scripts = self.folder / ("Scripts" if sys.platform == "win32" else "bin")
         self.python = scripts / ("python.exe" if sys.platform == "win32" else "python")
         self.variables = dict(variables or inherited_variables())
-        call_uv(task, "creating an environment", ["venv", "--python", base, self.folder])
+        self._create(base)
         # As variables, the constraints also bind what the project's own commands install.
         constraints = siblings.write_constraints(task.scratch).as_uri()
         for name in ("UV_CONSTRAINT", "UV_BUILD_CONSTRAINT", "PIP_CONSTRAINT"):
@@ -80,11 +81,36 @@ class Environment:
         """Run one of the project's own shell commands, and return the end of its output."""
         return self.task.run(what, fill(command, placeholders), cwd=cwd, variables=self.variables)
 
+    def close(self) -> None:
+        """End what the environment started and the task cannot see. Only wine has any such."""
+
+    def _create(self, base: Path) -> None:
+        call_uv(self.task, "creating an environment", ["venv", "--python", base, self.folder])
+
 
 def create_environment(
-    task: Task, target: Target, siblings: Siblings, variables: Mapping[str, str] | None = None
+    task: Task,
+    target: Target,
+    siblings: Siblings,
+    variables: Mapping[str, str] | None = None,
+    *,
+    python: Path | None = None,
 ) -> Environment:
-    """Return a new environment in which the target's wheels run."""
-    if not target.is_native:
-        raise UnavailableError(f"this machine cannot run {target.platform}")
-    return Environment(task, native_python(task, target), siblings, variables)
+    """Return a new environment in which the target's wheels run. Close it if it is not native.
+
+    `python` is an interpreter that the user configured for the target.
+    """
+    # These build on this module.
+    from wheelbench.target.qemu_environment import QemuEnvironment
+    from wheelbench.target.wine_environment import WineEnvironment
+
+    runner = choose_runner(task, target, python)
+    find = native_python if runner.kind == "native" else conda_interpreter
+    base = runner.python or find(task, target)
+    if runner.kind == "qemu":
+        return QemuEnvironment(task, target, base, siblings, variables)
+    if runner.kind == "wine":
+        return WineEnvironment(task, target, base, siblings, variables)
+    environment = Environment(task, base, siblings, variables)
+    environment.runner = runner.name
+    return environment

@@ -1,15 +1,22 @@
 """Find a target's Python on this machine."""
 
+import contextlib
+import re
+import runpy
 import sys
 from pathlib import Path
 
-from wheelbench.errors import MissingToolError, UnavailableError
+from wheelbench.errors import UnavailableError
 from wheelbench.process import CommandError, Task
-from wheelbench.target.conda import conda_interpreter
+from wheelbench.storage import write_text
+from wheelbench.target.conda import conda_interpreter, conda_python, require_conda_python
 from wheelbench.target.identifier import Target, host_target
+from wheelbench.target.missing import LackError
 from wheelbench.target.uv import call_uv
 
 _IMPLEMENTATIONS = {"cp": "cpython", "pp": "pypy", "gp": "graalpy"}
+_CLEANED = "# wheelbench took this prefix out of the compiler's flags.\n"
+_FLAGS = ("CC", "CXX", "CFLAGS", "CPPFLAGS", "LDFLAGS", "LDSHARED", "LDCXXSHARED", "BLDSHARED")
 
 
 def native_python(task: Task, target: Target) -> Path:
@@ -17,32 +24,48 @@ def native_python(task: Task, target: Target) -> Path:
 
     One that is installed comes first. Otherwise conda-forge's is set up, once.
     """
-    if found := installed_python(task, target):
-        return found
     try:
-        return conda_interpreter(task, target.on_host())
-    except (MissingToolError, UnavailableError) as error:
-        raise UnavailableError(f"{not_installed(target)} {error}") from error
+        return installed_python(task, target)
+    except LackError as lack:
+        native = target.on_host()
+        try:
+            require_conda_python(native)
+            _forget_prefix(conda_python(task, native))
+        except LackError:
+            raise lack from None
+        except UnavailableError as error:
+            raise LackError(f"{lack.cause}, and {error}", lack.command) from error
+    return conda_interpreter(task, native)
 
 
-def installed_python(task: Task, target: Target) -> Path | None:
-    """Return this machine's own interpreter of the target's Python version, if it has one."""
-    if target.python == host_target().python:
+def require_native_python(task: Task, target: Target) -> None:
+    """Raise unless `native_python` has somewhere to get its interpreter. Download nothing."""
+    with contextlib.suppress(LackError):
+        require_conda_python(target.on_host())
+        return
+    installed_python(task, target)
+
+
+def installed_python(task: Task, target: Target, platform: str = "") -> Path:
+    """Return this machine's own interpreter of the target's version. `platform` is as in uv."""
+    if target.python == host_target().python and not platform:
         return Path(sys.executable)
+    variant = "t" if target.free_threaded else ""
+    request = f"{_IMPLEMENTATIONS[target.implementation]}-{target.version}{variant}{platform}"
     try:
-        found = call_uv(task, "finding Python", ["python", "find", "--system", uv_request(target)])
-    except CommandError:
-        return None
+        found = call_uv(task, "finding Python", ["python", "find", "--system", request])
+    except CommandError as error:
+        raise LackError(f"{request} is not installed", f"uv python install {request}") from error
     return Path(found.strip())
 
 
-def uv_request(target: Target) -> str:
-    """Return the name by which uv knows the target's Python."""
-    variant = "t" if target.free_threaded else ""
-    return f"{_IMPLEMENTATIONS[target.implementation]}@{target.version}{variant}"
-
-
-def not_installed(target: Target) -> str:
-    """Say that the target's Python is missing, and how to get it."""
-    request = uv_request(target)
-    return f"{request} is not installed. Install it with `uv python install {request}`."
+def _forget_prefix(prefix: Path) -> None:
+    """setuptools builds with Python's own flags, and conda-forge's tie a wheel to its prefix."""
+    option = "-B |-isystem |-I|-L|-Wl,-rpath,|-Wl,-rpath-link,"
+    flag = re.compile(rf"(?<!\S)(?:{option}){re.escape(str(prefix))}\S*")
+    for path in prefix.glob("lib/python3*/_sysconfigdata_*_*.py"):
+        if not path.read_text(encoding="utf-8").startswith(_CLEANED):
+            values = runpy.run_path(str(path))["build_time_vars"]
+            for name in values.keys() & _FLAGS:
+                values[name] = " ".join(flag.sub("", values[name]).split())
+            write_text(path, f"{_CLEANED}build_time_vars = {values!r}\n")

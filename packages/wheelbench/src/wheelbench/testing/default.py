@@ -1,6 +1,7 @@
 """What to run for a package that has no test command."""
 
 import dataclasses
+from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from packaging.dependency_groups import resolve_dependency_groups
 
 from wheelbench.errors import UnavailableError, UsageError
 from wheelbench.process import CommandError
-from wheelbench.target.environment import Environment
+from wheelbench.target.environment import Argument, Environment
 from wheelbench.target.installation import top_level_names
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import TestOptions
@@ -37,26 +38,33 @@ def with_requirements(package: Package, options: TestOptions) -> TestOptions:
     )
 
 
-def run(environment: Environment, package: Package, wheel: Path, folder: Path) -> str:
+def run(
+    environment: Environment,
+    package: Package,
+    wheel: Path,
+    folder: Path,
+    *,
+    what: str,
+    note: Callable[[str], None],
+) -> str:
     """Import every extension, then run pytest on `tests/`. Return the end of the output."""
-    task = environment.task
-    script = task.scratch / "import_modules.py"
+    script = environment.task.scratch / "import_modules.py"
     script.write_bytes(resources.files(__package__).joinpath("payload", script.name).read_bytes())
-    arguments = [str(script), package.name, *top_level_names(wheel)]
-    output = environment.run_python("importing the wheel", arguments, folder)
+    arguments: list[Argument] = [script, package.name, *top_level_names(wheel)]
+    output = environment.run_python(what or "importing the wheel", arguments, folder)
     imported = next(line for line in output.splitlines()[::-1] if line.startswith("imported "))
     if _has_tests(package):
-        task.note(f"no test-command: {imported}, then ran pytest on tests/")
+        note(f"no test-command: {imported}, then ran pytest on tests/")
         # On a copy, tests find the files around them, and leave nothing in the source tree.
         package.copy_files(folder)
         try:
-            return environment.run_python("pytest", ["-m", "pytest", "tests"], folder)
+            return environment.run_python(what or "pytest", ["-m", "pytest", "tests"], folder)
         except CommandError as error:
             if error.returncode != _NO_TESTS_COLLECTED:
                 raise
-            task.note("pytest found no test")
+            note("pytest found no test")
     else:
-        task.note(f"no test-command and no tests/: {imported}")
+        note(f"no test-command and no tests/: {imported}")
     if imported.startswith("imported 0 "):
         raise UnavailableError("there is no test, and the wheel has nothing to import")
     return output

@@ -3,7 +3,8 @@
 import contextlib
 import re
 import shutil
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from wheelbench.target import Target
 from wheelbench.target.environment import Environment, Siblings, create_environment
 from wheelbench.target.installation import install_wheel
 from wheelbench.testing import default
+from wheelbench.testing.old_cpu import OldCpuRun
+from wheelbench.testing.settings import configured_python, old_cpu
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import Assignments, TestOptions
 
@@ -53,12 +56,45 @@ def test_wheel(task: Task, request: TestRequest) -> Tested:
         raise UnavailableError(f"test-skip covers {request.target}")
     variables = request.environment.apply(task, inherited_variables(), request.root)
     variables = options.environment.apply(task, variables, request.root)
-    environment = create_environment(task, request.target, request.siblings, variables)
-    places = {"project": request.root, "package": request.package.folder, "wheel": request.wheel}
-    if re.search(r"\bpip\b", f"{options.before} {options.command}"):
+    python = configured_python(request.package.settings, request.root, request.target)
+    environment = create_environment(
+        task, request.target, request.siblings, variables, python=python
+    )
+    with contextlib.closing(environment):
+        if python:
+            _check_version(environment, request.target, python)
+        _prepare(environment, request)
+        with _naming_failed_tests():
+            output = _run(environment, request, options.command, "", task.note)
+        summaries = [_summary(output) or "the test command passed"]
+        if not request.wheel.name.endswith("-none-any.whl"):
+            try:
+                summaries += _on_old_cpu(environment, request)
+            except UnavailableError as error:
+                task.note(f"not tested on an old CPU: {error}")
+    return Tested(environment.runner, "; ".join(summaries))
+
+
+def _check_version(environment: Environment, target: Target, python: Path) -> None:
+    """An abi3 or a pure wheel installs on other versions too, and would pass for this one."""
+    code = "import sys; print(*sys.version_info[:2], sep='.')"
+    version = environment.run_python("starting Python", ["-c", code]).split()[-1]
+    if version != target.version:
+        raise StepError(f"the pythons setting names {python} for {target}, but it is {version}")
+    environment.task.note(f"tested with {python}")
+
+
+def _places(request: TestRequest) -> dict[str, Path]:
+    return {"project": request.root, "package": request.package.folder, "wheel": request.wheel}
+
+
+def _prepare(environment: Environment, request: TestRequest) -> None:
+    options = request.options
+    commands = options.before, options.command, request.package.settings.old_cpu_command
+    if any(re.search(r"\bpip3?\b", command or "") for command in commands):
         environment.install(["pip"])
     if options.before:
-        environment.run_command("before-test", options.before, places, request.root)
+        environment.run_command("before-test", options.before, _places(request), request.root)
     install_wheel(
         environment,
         request.wheel,
@@ -66,21 +102,44 @@ def test_wheel(task: Task, request: TestRequest) -> Tested:
         requirements=options.requires,
         cwd=request.root,
     )
-    folder = task.scratch / "cwd"
+
+
+def _run(
+    environment: Environment,
+    request: TestRequest,
+    command: str,
+    what: str,
+    note: Callable[[str], None],
+) -> str:
+    """Run a command, or else the default tests, in a folder that no earlier run has touched."""
+    folder = Path(tempfile.mkdtemp(prefix="cwd-", dir=environment.task.scratch))
     _copy_sources(request, folder)
-    with _naming_failed_tests():
-        output = _run(environment, request, places, folder)
-    return Tested(environment.runner, _summary(output) or "the test command passed")
+    if command:
+        what = what or "the test command"
+        return environment.run_command(what, command, _places(request), folder)
+    return default.run(environment, request.package, request.wheel, folder, what=what, note=note)
 
 
-def _run(environment: Environment, request: TestRequest, places: dict[str, Path], cwd: Path) -> str:
-    if request.options.command:
-        return environment.run_command("the test command", request.options.command, places, cwd)
-    return default.run(environment, request.package, request.wheel, cwd)
+def _on_old_cpu(environment: Environment, request: TestRequest) -> list[str]:
+    package, task = request.package, environment.task
+    cpu = old_cpu(package.settings, request.root, request.target)
+    if not cpu:
+        return []
+    command = package.settings.old_cpu_command or request.options.command
+
+    def tests(what: str) -> str:
+        return _run(environment, request, command, what, task.write)
+
+    summary = _summary(OldCpuRun(environment, package, request.target, cpu, tests).perform())
+    if not command and summary.startswith("imported "):
+        task.note(
+            f"an import alone does not show that the wheel runs on {cpu}: "
+            "set test-command or old-cpu-command"
+        )
+    return [f"on {cpu}: {summary or 'passed'}"]
 
 
 def _copy_sources(request: TestRequest, folder: Path) -> None:
-    folder.mkdir()
     for name in request.options.sources:
         source, copy = request.root / name, folder / name
         if not source.exists():

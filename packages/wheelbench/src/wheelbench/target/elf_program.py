@@ -1,0 +1,30 @@
+"""What it takes to start a Linux program."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+_ARCHITECTURES = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64", "EM_386": "i686"}
+
+
+@dataclass(frozen=True)
+class Program:
+    """An ELF file. `loader` is the path of its dynamic linker, or empty if it has none."""
+
+    architecture: str
+    loader: str
+
+
+def read_program(path: Path) -> Program | None:
+    """Describe an ELF file. Return None for a script, or any other file."""
+    from elftools.common.exceptions import ELFError
+    from elftools.elf.elffile import ELFFile
+
+    with path.open("rb") as file:
+        try:
+            elf = ELFFile(file)
+            names = [each.data().rstrip(b"\0") for each in elf.iter_segments("PT_INTERP")]
+        except ELFError:
+            return None
+    machine = str(elf["e_machine"])
+    loader = names[0].decode(errors="replace") if names else ""
+    return Program(_ARCHITECTURES.get(machine, machine.removeprefix("EM_").lower()), loader)

@@ -1,0 +1,43 @@
+"""An environment whose Python uv cannot start, so that it is filled from outside."""
+
+import abc
+import functools
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from wheelbench.target.environment import Argument, Environment
+from wheelbench.target.identifier import Target
+from wheelbench.target.interpreter import native_python
+from wheelbench.target.uv import call_uv
+
+# uv starts a script through sh where the interpreter's path is long or has a space.
+_SHEBANG = re.compile(rb"#!/bin/sh\n'''exec' .*\n' '''\n|#!.*(?:python|pypy|graalpy).*\n")
+
+
+class ForeignEnvironment(Environment, abc.ABC):
+    """A native Python of the same version installs the target's wheels into it."""
+
+    target: Target
+    uv_options: Sequence[str]
+
+    def install(self, requirements: Sequence[Argument], cwd: Path | None = None) -> None:
+        """Install requirements as the target would choose them. Only a pure sdist can be built."""
+        if not requirements:
+            return
+        arguments: list[Argument] = ["pip", "install", "--prefix", self.folder, *self.uv_options]
+        arguments += ["--python", self._installer, *requirements]
+        call_uv(self.task, "installing", arguments, cwd=cwd, variables=self.variables)
+        for script in list((self.folder / "bin").iterdir()):
+            if script.is_file() and not script.is_symlink():
+                content = script.read_bytes()
+                if shebang := _SHEBANG.match(content):
+                    self._redirect(script, content[shebang.end() :])
+
+    @functools.cached_property
+    def _installer(self) -> Path:
+        return native_python(self.task, self.target)
+
+    @abc.abstractmethod
+    def _redirect(self, script: Path, code: bytes) -> None:
+        """Make a console script run its code with the target's Python, not the installer's."""

@@ -1,0 +1,53 @@
+"""A virtual environment of a Linux Python that runs under qemu-user."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from wheelbench.process import Task
+from wheelbench.target.environment import Argument, Siblings
+from wheelbench.target.foreign import ForeignEnvironment
+from wheelbench.target.identifier import Target
+from wheelbench.target.qemu import Emulation, write_executable
+from wheelbench.target.sysroot import glibc_minor, sysroot_for
+
+
+class QemuEnvironment(ForeignEnvironment):
+    """The shell and other system programs are this machine's. Python is the target's."""
+
+    def __init__(
+        self,
+        task: Task,
+        target: Target,
+        base: Path,
+        siblings: Siblings,
+        variables: Mapping[str, str] | None,
+    ) -> None:
+        self.target = target
+        self.runner = f"qemu-{target.architecture}"
+        self._glibc = glibc_minor(siblings.wheels.values())
+        system = f"manylinux_2_{self._glibc}"
+        if target.family == "musllinux":
+            system = "unknown-linux-musl"
+        # The native Python writes the same bytecode, and far sooner than the emulated one would.
+        self.uv_options = [
+            f"--python-platform={target.architecture}-{system}",
+            "--compile-bytecode",
+        ]
+        super().__init__(task, base, siblings, variables)
+
+    def install(self, requirements: Sequence[Argument], cwd: Path | None = None) -> None:
+        """Install requirements, and emulate the programs that come with them."""
+        super().install(requirements, cwd)
+        self.emulation.use(self.emulation.newest_cpu)
+
+    def _create(self, base: Path) -> None:
+        root = sysroot_for(self.task, self.target, base, self._glibc)
+        self.emulation = Emulation(self.folder, base, self.target, root)
+        self.emulation.use(self.emulation.newest_cpu)
+
+    def _redirect(self, script: Path, code: bytes) -> None:
+        path = os.fsencode(self.python)
+        # The kernel ends an interpreter's path at a space, and reads only so much of the line.
+        fits = len(path.split()) == 1 and len(path) < 120
+        write_executable(script, b"#!%s\n%s" % (path if fits else b"/usr/bin/env python", code))

@@ -1,0 +1,131 @@
+"""One job's own wine: a prefix and a server that no other job shares."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PureWindowsPath
+
+from wheelbench.errors import UnavailableError
+from wheelbench.process import CommandError, Task, inherited_variables, query
+from wheelbench.storage import tools_folder
+from wheelbench.target.forwarding_dll import forwarding_dll
+from wheelbench.target.runner import find_wine
+
+_PAYLOAD = Path(__file__).with_name("payload")
+_COMPLETE = "wheelbench-complete"
+_OVERRIDES = (
+    "mscoree=;mshtml=",  # wine would offer to download .NET and a browser engine
+    "winemenubuilder.exe=d",  # it would write into the user's desktop menus
+    "winedbg.exe=d",  # a crash would wait for a debugger
+    "ucrtbase=n,b",  # wine's C runtime lacks functions that extensions call
+    "_wmi.pyd=d",  # Python's platform module hangs or crashes in wine's WMI
+)
+
+
+def windows_path(path: os.PathLike[str]) -> str:
+    """Return the name that programs under wine have for a file of this machine."""
+    return str(PureWindowsPath("Z:", Path(path).absolute()))
+
+
+class Wine:
+    """Runs Windows programs. `close` ends them all, whatever they did to outlive their parents."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._loader, self._server = find_wine()
+        self._prefix = task.scratch / "wine"
+        _clone(self._template(), self._prefix)
+
+    def run(
+        self,
+        what: str,
+        python: Path,
+        command: Sequence[str] | str,
+        cwd: Path | None,
+        variables: Mapping[str, str],
+    ) -> str:
+        """Have a Windows Python start a program, or a line for cmd.exe, with these variables added.
+
+        wine's own command line cannot carry quotes to cmd.exe, nor a PATH to any program.
+        """
+        order = self._task.scratch / "wine-command.json"
+        order.write_text(json.dumps({"command": command, "variables": variables}), "ascii")
+        self._task.write(f"under wine: {command if isinstance(command, str) else list(command)}")
+        start = [str(python), "-I", "-S", windows_path(_PAYLOAD / "start_on_windows.py")]
+        relay = [sys.executable, "-I", "-S", str(_PAYLOAD / "relay_wine.py")]
+        return self._task.run(
+            what,
+            [*relay, self._server, self._loader, *start, windows_path(order)],
+            cwd=cwd,
+            variables={**inherited_variables(), **self._settings(self._prefix)},
+        )
+
+    def close(self) -> None:
+        """End this prefix's server, and with it every process that it knows."""
+        self._stop(self._prefix)
+
+    def _settings(self, prefix: Path) -> dict[str, str]:
+        return {
+            "WINEPREFIX": str(prefix),
+            "WINEDEBUG": "-all",
+            "WINEDLLOVERRIDES": ";".join(_OVERRIDES),
+            # wine reads file names in the locale's encoding. With no display it opens no window.
+            "LC_ALL": "C.UTF-8",
+            "DISPLAY": "",
+            "WAYLAND_DISPLAY": "",
+            # Debian's wine leaves a folder here for each server.
+            "TMPDIR": str(self._task.scratch),
+        }
+
+    def _stop(self, prefix: Path) -> None:
+        # A task starts nothing more after Ctrl-C or its time limit, which is when this matters.
+        settings = [f"{name}={value}" for name, value in self._settings(prefix).items()]
+        query(["/usr/bin/env", *settings, self._server, "--kill"])
+        query(["/usr/bin/env", *settings, self._server, "--wait"])
+
+    def _template(self) -> Path:
+        """Return the prefix that jobs copy. Each version of wine sets one up, once."""
+        version = re.findall(r"[\w.]+", query([self._loader, "--version"]) or "wine")
+        template = tools_folder() / "wine" / "-".join(version)
+        template.parent.mkdir(parents=True, exist_ok=True)
+        with self._task.holding(template.parent / f"{template.name}.lock"):
+            if not (template / _COMPLETE).exists():
+                shutil.rmtree(template, ignore_errors=True)
+                self._boot(template)
+                _add_random_numbers(template)
+                (template / _COMPLETE).touch()
+        return template
+
+    def _boot(self, prefix: Path) -> None:
+        variables = {**inherited_variables(), **self._settings(prefix), "WINEARCH": "win64"}
+        try:
+            self._task.run("setting up wine", [self._loader, "wineboot", "-i"], variables=variables)
+            # The server writes the registry as it exits.
+            self._task.run("setting up wine", [self._server, "--wait"], variables=variables)
+        except CommandError as error:
+            cause = error.output.strip().rpartition("\n")[2]
+            raise UnavailableError(f"wine does not start on this machine: {cause}") from error
+        finally:
+            self._stop(prefix)
+
+
+def _add_random_numbers(prefix: Path) -> None:
+    """Whatever Rust's standard library is linked into needs this library, which wine 8 lacks."""
+    path = prefix / "drive_c" / "windows" / "system32" / "bcryptprimitives.dll"
+    if not path.exists():
+        path.write_bytes(forwarding_dll(path.name, "ProcessPrng", "advapi32.SystemFunction036"))
+
+
+def _clone(template: Path, prefix: Path) -> None:
+    """Make a prefix with a registry and a drive C: of its own, around the shared system files."""
+    (prefix / "dosdevices").mkdir(parents=True)
+    (prefix / "dosdevices" / "c:").symlink_to("../drive_c")
+    (prefix / "dosdevices" / "z:").symlink_to("/")
+    for path in (*template.glob("*.reg"), template / ".update-timestamp"):
+        shutil.copy2(path, prefix)
+    for folder in (template / "drive_c").glob("users/**/"):
+        (prefix / folder.relative_to(template)).mkdir(parents=True, exist_ok=True)
+    (prefix / "drive_c" / "windows").symlink_to(template / "drive_c" / "windows")

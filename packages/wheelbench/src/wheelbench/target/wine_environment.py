@@ -1,0 +1,127 @@
+"""A virtual environment of a Windows Python that runs under wine."""
+
+import io
+import os
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from wheelbench.errors import UnavailableError
+from wheelbench.process import CommandError, Task, fill, inherited_variables
+from wheelbench.target.environment import Argument, Siblings
+from wheelbench.target.foreign import ForeignEnvironment
+from wheelbench.target.identifier import Target
+from wheelbench.target.wine import Wine, windows_path
+
+# uv's name for each platform, and the program that pip puts in front of a console script.
+_PLATFORMS = {
+    "win_amd64": ("x86_64-pc-windows-msvc", "t64.exe"),
+    "win32": ("i686-pc-windows-msvc", "t32.exe"),
+}
+
+
+class WineEnvironment(ForeignEnvironment):
+    """Commands go through cmd.exe, and an argument that is a `Path` becomes a Windows path."""
+
+    runner = "wine"
+
+    def __init__(
+        self,
+        task: Task,
+        target: Target,
+        base: Path,
+        siblings: Siblings,
+        variables: Mapping[str, str] | None,
+    ) -> None:
+        self.target = target
+        self.uv_options = [f"--python-platform={_PLATFORMS[target.platform][0]}"]
+        self._base = base
+        self._wine = Wine(task)
+        try:
+            super().__init__(task, base, siblings, variables)
+        except BaseException:
+            self.close()
+            raise
+        self.python = self.folder / "Scripts" / "python.exe"
+        self._added = self._windows_variables(variables or {}, siblings)
+        # What uv starts runs on this machine, and a project's PATH is meant for Windows.
+        self.variables["PATH"] = os.environ.get("PATH", "")
+
+    @property
+    def site_packages(self) -> Path:
+        """The folder that wheels are installed into."""
+        return self.folder / "Lib" / "site-packages"
+
+    def run_python(self, what: str, arguments: Sequence[Argument], cwd: Path | None = None) -> str:
+        """Run the environment's Python, and return the end of its output."""
+        command = [_on_windows(each) for each in (self.python, *arguments)]
+        return self._wine.run(what, self._base, command, cwd, self._added)
+
+    def run_command(
+        self, what: str, command: str, placeholders: Mapping[str, Argument], cwd: Path
+    ) -> str:
+        """Run one of the project's own commands, and return the end of its output."""
+        places = {name: _on_windows(value) for name, value in placeholders.items()}
+        line = fill(command, places, windows=True)
+        return self._wine.run(what, self._base, line, cwd, self._added)
+
+    def close(self) -> None:
+        """End every Windows process of this environment."""
+        self._wine.close()
+
+    def _create(self, base: Path) -> None:
+        command = [windows_path(base), "-I", "-m", "venv", "--without-pip"]
+        try:
+            self._wine.run(
+                "creating an environment", base, [*command, windows_path(self.folder)], None, {}
+            )
+        except CommandError as error:
+            cause = error.output.strip().rpartition("\n")[2] or error
+            raise UnavailableError(f"{base} does not run under this wine: {cause}") from error
+        # uv installs into the layout of Linux.
+        (self.folder / "bin").symlink_to("Scripts")
+        (self.folder / "lib").symlink_to("Lib")
+        threading = "t" if self.target.free_threaded else ""
+        versioned = self.folder / "Lib" / f"python{self.target.version}{threading}"
+        versioned.mkdir()
+        self.site_packages.symlink_to(self.site_packages.rename(versioned / "site-packages"))
+
+    def _windows_variables(
+        self, variables: Mapping[str, str], siblings: Siblings
+    ) -> dict[str, str]:
+        """Return what a command gets beside wine's own variables, which include this machine's."""
+        inherited = inherited_variables()
+        added = {name: value for name, value in variables.items() if inherited.get(name) != value}
+        path = added.get("PATH", "%PATH%").replace(inherited.get("PATH") or "%PATH%", "%PATH%")
+        # conda-forge keeps the libraries of ssl, sqlite3 and ctypes in Library/bin.
+        folders = [self.python.parent, self._base.parent / "Library" / "bin"]
+        added["PATH"] = ";".join([*map(windows_path, folders), path])
+        added["VIRTUAL_ENV"] = windows_path(self.folder)
+        listed = siblings.write_constraints(self.task.scratch).read_text(encoding="utf-8")
+        constraints = self.task.scratch / "siblings-on-windows.txt"
+        constraints.write_text(_on_drive(listed), encoding="utf-8")
+        for name in ("UV_CONSTRAINT", "UV_BUILD_CONSTRAINT", "PIP_CONSTRAINT"):
+            added[name] = f"{variables.get(name, '')} {_on_drive(constraints.as_uri())}".strip()
+        return added
+
+    def _redirect(self, script: Path, code: bytes) -> None:
+        pip = next(self._base.parent.glob("Lib/ensurepip/_bundled/pip-*.whl"), None)
+        if pip is None:
+            raise UnavailableError(f"{self._base} has no ensurepip, which console scripts need")
+        with zipfile.ZipFile(pip) as archive:
+            stub = archive.read(f"pip/_vendor/distlib/{_PLATFORMS[self.target.platform][1]}")
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            archive.writestr("__main__.py", code)
+        shebang = f'#!"{windows_path(self.python)}"\n'.encode()
+        script.with_name(f"{script.name}.exe").write_bytes(stub + shebang + packed.getvalue())
+        if not script.suffix:
+            script.unlink()
+
+
+def _on_windows(argument: Argument) -> str:
+    return argument if isinstance(argument, str) else windows_path(argument)
+
+
+def _on_drive(text: str) -> str:
+    return text.replace("file:///", "file:///Z:/")

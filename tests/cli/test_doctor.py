@@ -1,0 +1,80 @@
+import json
+import shutil
+from importlib.util import find_spec
+
+import pytest
+
+import samples
+from wheelbench.api.doctor import doctor
+from wheelbench.target import host_target
+
+pytestmark = pytest.mark.skipif(
+    host_target().platform != "manylinux_x86_64" or not find_spec("ziglang"),
+    reason="the answers are those of x86_64 Linux with the zig extra",
+)
+
+
+def by_platform(cli, *arguments):
+    document = json.loads(cli("doctor", *arguments, "--format", "json", expect=0).stdout)
+    return {each["target"].partition("-")[2]: each for each in document["targets"]}
+
+
+@pytest.fixture
+def bare_path(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("bin")
+    monkeypatch.setenv("PATH", str(folder))
+    monkeypatch.delenv("CC", raising=False)
+    monkeypatch.delenv("CXX", raising=False)
+    return folder
+
+
+def test_outside_a_project_it_shows_eight_platforms_and_downloads_nothing(
+    cli, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("WHEELBENCH_CACHE_DIR", str(tmp_path / "cache"))
+    found = by_platform(cli)
+    assert len(found) == 8
+    assert found["macosx_arm64"]["build"]["how"] == "zig"
+    assert "macOS" in found["macosx_arm64"]["run"]["reason"]
+    assert found["win_arm64"]["build"]["how"] == "zig, abi3 only"
+    assert found["manylinux_x86_64"]["run"]["how"] == "native"
+    assert found["win_amd64"]["run"]["possible"] == bool(shutil.which("wine"))
+    assert found["manylinux_aarch64"]["run"]["possible"] == bool(shutil.which("qemu-aarch64"))
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_each_missing_tool_comes_with_its_command(cli, bare_path):
+    found = by_platform(cli)
+    assert found["manylinux_x86_64"]["build"]["install"] == "sudo apt-get install g++"
+    assert found["manylinux_x86_64"]["old_cpu"]["install"] == "sudo apt-get install qemu-user"
+    assert found["manylinux_aarch64"]["run"]["install"] == "sudo apt-get install qemu-user"
+    assert found["win_amd64"]["run"]["install"] == "sudo apt-get install wine wine64"
+    assert "sudo apt-get install qemu-user" in cli("doctor", expect=0).stdout
+    assert "| sudo apt-get install qemu-user |" in cli("doctor", "--format", "markdown").stdout
+
+
+def test_zig_builds_only_for_its_backend(cli, tmp_path):
+    samples.package(tmp_path, native=True)
+    build = by_platform(cli, "--target", "cp312-*")["win_amd64"]["build"]
+    assert not build["possible"]
+    assert "scikit-build-core" in build["reason"]
+    samples.edit(tmp_path / "pyproject.toml", '"sample_backend"', '"scikit_build_core.build"')
+    assert by_platform(cli, "--target", "cp312-*")["win_amd64"]["build"]["possible"]
+
+
+def test_cibuildwheel_needs_an_engine_or_the_right_system(cli, bare_path):
+    found = by_platform(cli, "--builder", "cibuildwheel")
+    assert found["manylinux_x86_64"]["build"]["install"] == "sudo apt-get install docker.io"
+    assert "needs a Windows machine" in found["win_amd64"]["build"]["reason"]
+    assert not found["win_amd64"]["run"]["possible"]
+
+
+def test_a_pure_package_builds_for_every_target(tmp_path, own_cache):
+    diagnoses = doctor(samples.package(tmp_path))
+    assert len(diagnoses) >= 8
+    assert {(each.package, each.build.how) for each in diagnoses} == {("demo", "pure")}
+
+
+@pytest.mark.parametrize("arguments", [["nowhere"], ["--target", "cp312-winn"]])
+def test_a_mistyped_argument_is_refused(cli, arguments):
+    assert arguments[-1] in cli("doctor", *arguments, expect=2).stderr

@@ -1,0 +1,154 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+import samples
+import targets
+from targets import HOST, needs_old_x86
+
+CPU = Path("/proc/cpuinfo")
+pytestmark = [
+    needs_old_x86,
+    samples.needs_compiler,
+    pytest.mark.skipif(not (CPU.exists() and "avx2" in CPU.read_text()), reason="no AVX2 here"),
+]
+
+KERNEL = """\
+int cells[64];
+int run(void) { for (int i = 0; i < 64; i++) cells[i] += i; return cells[42]; }
+int has_avx2(void) { return __builtin_cpu_supports("avx2") != 0; }
+"""
+LOAD = "import ctypes\nlibrary = ctypes.CDLL(__path__[0] + '/kernel.so')\n"
+CALL = "import demo; assert demo.library.run() == 42"
+
+
+def kernel_wheel(tmp_path, flag, name="demo", **more):
+    library = targets.compiled(tmp_path, ["cc"], KERNEL, "-O3", "-shared", "-fPIC", flag)
+    files = {f"{name}/kernel.so": library, f"{name}/__init__.py": LOAD}
+    return targets.draft(HOST, name, files, **more)
+
+
+@pytest.fixture
+def run_on(cli, tmp_path):
+    def run(command, flag="-march=x86-64", settings="", files=None):
+        options = {"test-command": command, "test-requires": ["pytest"] * ("pytest" in command)}
+        folder = targets.project(tmp_path / "demo", options, settings, files=files)
+        kernel_wheel(tmp_path, flag).write(folder / "dist")
+        return targets.outcome_of(cli, folder, HOST)
+
+    return run
+
+
+def test_a_portable_wheel_passes_and_the_run_is_named(run_on):
+    outcome = run_on(f'python -c "{CALL}"')
+    assert (outcome["status"], outcome["runner"]) == ("passed", "native")
+    assert outcome["reason"] == "the test command passed; on Nehalem: passed"
+
+
+CHILD = f"import subprocess as s, sys; s.check_output([sys.executable, '-c', {CALL!r}], env={{}})"
+FORK = f"import os\nif os.fork():\n    raise SystemExit(bool(os.wait()[1]))\n{CALL}"
+
+
+@pytest.mark.parametrize(
+    ("flag", "command", "code"),
+    [
+        ("-mavx2", "pytest {project}/check.py", f"def test():\n    {CALL}"),
+        ("-march=native", "python {project}/check.py 2> /dev/null || exit 1", CALL),
+        ("-mavx2", "python {project}/check.py 2> /dev/null", CHILD),
+        ("-mavx2", "python {project}/check.py 2> /dev/null", FORK),
+    ],
+    ids=["faulthandler", "shell", "subprocess", "fork"],
+)
+def test_a_wheel_for_a_new_cpu_fails_and_is_named(run_on, flag, command, code):
+    outcome = run_on(command, flag, files={"check.py": code})
+    assert outcome["status"] == "failed"
+    assert outcome["reason"].startswith("illegal instruction on Nehalem, in demo/kernel.so: ")
+    assert "-mavx2 or -march=native" in outcome["reason"]
+
+
+def test_a_program_in_the_wheel_runs_on_the_old_cpu_too(cli, tmp_path):
+    source = f"{KERNEL}int main(void) {{ return run() != 42; }}"
+    program = targets.compiled(tmp_path, ["cc"], source, "-O3", "-mavx2")
+    folder = targets.project(tmp_path / "demo", {"test-command": "tool"})
+    wheel = targets.draft(HOST, files={"demo-1.0.data/scripts/tool": program})
+    wheel.modes["demo-1.0.data/scripts/tool"] = 0o100755
+    wheel.write(folder / "dist")
+    assert "in bin/tool: the wheel needs" in targets.outcome_of(cli, folder, HOST)["reason"]
+
+
+def test_the_fault_of_a_dependency_is_not_laid_on_the_wheel(cli, tmp_path):
+    other = kernel_wheel(tmp_path, "-mavx2", "other").write(tmp_path)
+    command = 'python -c "import demo, other; other.library.run()"'
+    options = {"test-command": command, "test-requires": [str(other)]}
+    folder = targets.project(tmp_path / "demo", options)
+    kernel_wheel(tmp_path, "-march=x86-64").write(folder / "dist")
+    reason = targets.outcome_of(cli, folder, HOST)["reason"]
+    assert "in other/kernel.so, which belongs to other and not to this wheel" in reason
+
+
+def test_a_wrong_fallback_is_not_called_an_illegal_instruction(run_on):
+    outcome = run_on('python -c "import demo; assert demo.library.has_avx2()"')
+    assert outcome["status"] == "failed"
+    assert "with no illegal instruction, and pass on qemu's newest CPU" in outcome["reason"]
+    assert "AssertionError" in outcome["log_tail"]
+
+
+def test_tests_that_cannot_stand_qemu_give_no_verdict(run_on):
+    outcome = run_on("python -c \"import sys; assert open(sys.executable, 'rb').read(2) != b'#!'\"")
+    assert (outcome["status"], outcome["reason"]) == ("passed", "the test command passed")
+    assert "fail under qemu whatever its CPU" in outcome["notes"][0]
+
+
+def test_the_shorter_command_takes_the_place_of_the_tests(run_on):
+    outcome = run_on("true", "-mavx2", f"old-cpu-command = 'python -c \"{CALL}\"'")
+    assert "illegal instruction on Nehalem" in outcome["reason"]
+
+
+def test_a_broken_shorter_command_is_not_laid_on_the_cpu(run_on):
+    outcome = run_on("true", settings="old-cpu-command = 'python missing.py'")
+    assert outcome["status"] == "failed"
+    assert "the CPU's age is not the cause" in outcome["reason"]
+
+
+def test_a_command_that_starts_no_python_proves_nothing(run_on):
+    outcome = run_on("true", "-mavx2")
+    assert "Nehalem" not in outcome["reason"]
+    assert outcome["notes"][0].startswith("not tested on an old CPU")
+
+
+def test_an_import_is_said_not_to_be_enough(run_on):
+    assert "an import alone does not show" in run_on("", "-mavx2")["notes"][-1]
+
+
+@pytest.mark.parametrize(("model", "ending"), [("Haswell", "; on Haswell: passed"), ("", "")])
+def test_the_cpu_can_be_chosen_or_left_out(run_on, model, ending):
+    outcome = run_on(f'python -c "{CALL}"', "-mavx2", f"old-cpus.x86_64 = '{model}'")
+    assert (outcome["reason"], outcome["notes"]) == (f"the test command passed{ending}", [])
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [("x86_64 = 'Nehalm'", "qemu has no CPU 'Nehalm'"), ("amd64 = ''", "Did you mean 'x86_64'?")],
+)
+def test_a_mistyped_setting_is_refused(cli, tmp_path, setting, message):
+    folder = targets.project(tmp_path, {"test-command": "python -V"}, f"old-cpus.{setting}")
+    targets.draft(HOST).write(folder / "dist")
+    assert message in cli(*targets.arguments(folder, HOST), expect=2).stderr
+
+
+def test_a_pure_wheel_runs_once(cli, tmp_path):
+    folder = targets.project(tmp_path, {"test-command": "python -V"})
+    targets.Draft().write(folder / "dist")
+    outcome = targets.outcome_of(cli, folder, HOST)
+    assert (outcome["reason"], outcome["notes"]) == ("the test command passed", [])
+
+
+def test_a_note_says_that_qemu_is_absent(cli, tmp_path, monkeypatch):
+    folder = targets.project(tmp_path / "demo", {"test-command": "python -V"})
+    targets.draft(HOST).write(folder / "dist")
+    (tmp_path / "git").symlink_to(shutil.which("git") or "absent")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    outcome = targets.outcome_of(cli, folder, HOST)
+    assert outcome["status"] == "passed"
+    assert outcome["notes"][0].startswith("not tested on an old CPU: qemu-x86_64 is not installed")
