@@ -24,5 +24,9 @@ def test_each_wrong_requirement_has_its_code(line, expected):
     assert native(LINUX, {}, line) == expected
 
 
+def test_an_endless_version_number_is_a_finding():
+    assert native(LINUX, {}, "Requires-Python: >=" + "9" * 5000) == "metadata-requirement"
+
+
 def test_an_abi3_tag_may_be_older_than_requires_python():
     assert native("cp38-abi3-win32", {}, "Requires-Python: >=3.10") == ""

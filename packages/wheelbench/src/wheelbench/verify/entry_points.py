@@ -13,6 +13,7 @@ from wheelbench.wheel import Wheel, install_location
 _REFERENCE = re.compile(
     r"(?P<module>[\w.]+)\s*+(?::\s*+(?P<object>[\w.]+)\s*+)?(?:\[[\w\s,.-]*\])?"
 )
+_LINE = re.compile(r"[#;]|\[.+\]|[^=]+=")
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 _LONGEST_FOLDER = 4096
 
@@ -29,9 +30,8 @@ def check_entry_points(wheel: Wheel) -> Iterator[Finding]:
         return
     parser = _Parser(delimiters=("=",), interpolation=None, default_section="")
     try:
-        # Installers take each line by itself, however it is indented.
-        parser.read_file(map(str.strip, wheel.documents[path].decode().splitlines()), "the file")
-    except (configparser.Error, UnicodeDecodeError) as error:
+        parser.read_file(_lines(wheel.documents[path].decode()), "the file")
+    except (configparser.Error, ValueError) as error:
         found = f"It does not parse: {' '.join(str(error)[:300].split())}"
         yield finding("metadata-entry-point", path, found)
         return
@@ -50,6 +50,16 @@ def check_entry_points(wheel: Wheel) -> Iterator[Finding]:
             elif modules.lacks(match["module"]):
                 code = "metadata-entry-point" if is_script else "metadata-dubious"
                 yield finding(code, path, f"{label} names a module that the wheel lacks")
+
+
+def _lines(text: str) -> Iterator[str]:
+    # Installers take each line by itself, however it is indented. configparser would go on past
+    # a bad line, and takes quadratic time over many of them or over a long run of spaces.
+    for number, raw in enumerate(text.splitlines(), 1):
+        line = " ".join(raw.split())
+        if line and not _LINE.match(line):
+            raise ValueError(f"line {number} is neither [group] nor name = value")
+        yield line
 
 
 def _is_dotted(module: str, attribute: str | None) -> bool:

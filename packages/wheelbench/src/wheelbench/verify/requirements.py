@@ -29,9 +29,12 @@ def parse_requirement(text: str) -> Requirement | None:
 def parse_specifiers(text: str) -> SpecifierSet | None:
     """Return None for text that is no set of version specifiers."""
     try:
-        return SpecifierSet(text)
+        specifiers = SpecifierSet(text)
+        # Versions are parsed on first use, which fails on a number of thousands of digits.
+        hash(specifiers)
     except ValueError:
         return None
+    return specifiers
 
 
 def dependency_names(wheel: Wheel) -> set[str]:
