@@ -14,7 +14,7 @@ class Editor:
 
     def __init__(self, text: str) -> None:
         self._line_end = "\r\n" if "\r\n" in text else "\n"
-        self._document = tomlkit.parse(text.replace("\r\n", "\n").removesuffix("\n") + "\n")
+        self._document = tomlkit.parse(re.sub(r"\r\n?", "\n", text).removesuffix("\n") + "\n")
 
     def text(self) -> str:
         """Return the TOML, with the line ends that it came with."""
