@@ -26,7 +26,9 @@ def install(session: nox.Session, *groups: str, extras: str = "") -> None:
 
 def wheelbench(session: nox.Session, *arguments: str) -> None:
     """Run one command of the harness."""
-    install(session)
+    # Only other targets need the extras, and zig is a large download.
+    cross = any(word.startswith(("--target", "--toolchain")) for word in session.posargs)
+    install(session, extras="[all]" if cross else "")
     # The harness needs a few seconds to end its own children after Ctrl-C.
     session.run("wheelbench", *arguments, *session.posargs, interrupt_timeout=20)
 
@@ -77,6 +79,27 @@ def tests(session: nox.Session) -> None:
         session.install("--force-reinstall", "--no-deps", str(wheel))
         session.run("pytest", str(TOKENIZERS / "tests"))
     session.run("pytest", "--numprocesses", "auto", "--dist", "loadfile", *session.posargs)
+
+
+@nox.session(default=False)
+def image(session: nox.Session) -> None:
+    """Make the local image for podman. A command after `--` then runs with it selected."""
+    install(session, extras="[zig]")
+    session.run("python", "ci/image.py", *session.posargs, interrupt_timeout=20)
+
+
+@nox.session(default=False)
+def wine(session: nox.Session) -> None:
+    """Run the harness's verify, diff and plan tests on a Windows Python."""
+    install(session, extras="[zig]")
+    session.run("python", "ci/under_wine.py", *session.posargs, interrupt_timeout=20)
+
+
+@nox.session(default=False)
+def reference(session: nox.Session) -> None:
+    """Verify four public wheels against the RECORDs in manifests/reference/."""
+    install(session, "download")
+    session.run("python", "ci/reference.py")
 
 
 @nox.session(default=False)

@@ -26,7 +26,7 @@ def run(*command, cwd):
 def ujson(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ujson")
     download = ["download", "--no-deps", "--no-binary", "ujson", "--retries", "1", "ujson==6.1.0"]
-    command = [find_uv_bin(), "tool", "run", "--python", sys.executable, "pip", *download]
+    command = [sys.executable, "-m", "pip", *download]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode:
         pytest.skip(f"ujson cannot be downloaded: {done.stderr[-200:]}")

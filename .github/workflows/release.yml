@@ -12,7 +12,8 @@ concurrency:
 jobs:
   wheels:
     name: Wheels
-    uses: ./.github/workflows/wheels.yml
+    # actionlint 1.7 refuses the `$/` form that zizmor suggests.
+    uses: ./.github/workflows/wheels.yml # zizmor: ignore[self-repository]
     permissions:
       contents: read
 

@@ -28,6 +28,7 @@ def test_init_only_adds_and_a_second_one_changes_nothing(tmp_path, cli):
     cli("init", "--source", SOURCE, expect=0)
     assert file.read_bytes().startswith(before + b"\r\n\r\n[tool.wheelbench]\r\n")
     assert source_in(tmp_path) == SOURCE
+    assert "version = 1" in (tmp_path / "manifests/demo.toml").read_text()
     first = contents(tmp_path)
     again = json.loads(cli("init", "--source", "other", "--format", "json", expect=0).stdout)
     assert {each["action"] for each in again["files"]} == {"kept"}

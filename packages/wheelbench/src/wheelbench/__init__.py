@@ -4,6 +4,10 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from wheelbench.api.differences import diff_wheels as diff_wheels
+    from wheelbench.api.doctor import doctor as doctor
+    from wheelbench.api.manifests import record_release as record_release
+    from wheelbench.api.manifests import update_manifests as update_manifests
     from wheelbench.api.project import Project as Project
     from wheelbench.api.reports import merge_reports as merge_reports
     from wheelbench.api.scaffolding import init_project as init_project
@@ -37,8 +41,12 @@ _HOMES = {
     "Target": "target",
     "UsageError": "errors",
     "WheelbenchError": "errors",
+    "diff_wheels": "api.differences",
+    "doctor": "api.doctor",
     "init_project": "api.scaffolding",
     "merge_reports": "api.reports",
+    "record_release": "api.manifests",
+    "update_manifests": "api.manifests",
     "verify_installed": "api.wheels",
     "verify_wheels": "api.wheels",
 }

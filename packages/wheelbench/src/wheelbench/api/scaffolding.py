@@ -1,14 +1,18 @@
 """Set a project up."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from wheelbench.errors import UsageError
+from wheelbench.manifest.contract import contract_paths
+from wheelbench.manifest.drafting import first_draft
+from wheelbench.pipeline.contracts import manifests_folder
 from wheelbench.scaffold.configuration import with_settings
 from wheelbench.scaffold.workflow import is_local, own_source, workflow_text
 from wheelbench.storage import write_text
-from wheelbench.workspace import load_workspace
+from wheelbench.workspace import Workspace, load_workspace
 from wheelbench.workspace.cibw import Configuration
 from wheelbench.workspace.sources import is_project
 
@@ -38,6 +42,7 @@ def init_project(project: Path | str = ".", source: str | None = None) -> tuple[
         workflow_text(source)  # A faulty source is refused before anything is written.
     files = [_configure(root)]
     workspace = load_workspace(root)
+    files += _start_contracts(workspace)
     if source is None or workflow.exists():
         return (*files, Scaffolded(workflow, "kept"))
     oldest = (
@@ -59,3 +64,15 @@ def _configure(root: Path) -> Scaffolded:
     existed = file.exists()
     write_text(file.resolve(), text)
     return Scaffolded(file, "extended" if existed else "created", "[tool.wheelbench]")
+
+
+def _start_contracts(workspace: Workspace) -> Iterator[Scaffolded]:
+    folder = manifests_folder(workspace)
+    existing = contract_paths(folder, workspace.packages)
+    for name in workspace.packages:
+        if name in existing:
+            yield Scaffolded(existing[name], "kept")
+        else:
+            write_text(folder / f"{name}.toml", first_draft(name))
+            note = "after a build, `wheelbench manifest update` fills it in"
+            yield Scaffolded(folder / f"{name}.toml", "created", note)

@@ -68,9 +68,9 @@ def run_steps(
     if "verify" in wanted:
         verify_builds(wheels, steps, out / "wheels", strict=options.strict)
     if "test" in wanted:
-        Exercises(wheels, steps).test_all()
+        Exercises(wheels, steps, options.builder).test_all()
     if "bench" in wanted:
-        Exercises(wheels, steps).bench_all()
+        Exercises(wheels, steps, options.builder).bench_all()
     return _in_order(steps.outcomes, plan)
 
 
