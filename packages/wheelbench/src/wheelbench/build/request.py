@@ -19,6 +19,7 @@ class BuildRequest:
 
     `siblings` holds the wheels that the build itself installs. `check_unrepaired` raises if the
     wheel is faulty, and has to be called before a repair tool writes a new RECORD over the fault.
+    `host_siblings` is for what a build does on this machine, where `siblings` do not install there.
     """
 
     package: Package
@@ -31,6 +32,7 @@ class BuildRequest:
     use_cache: bool
     check_reproducible: bool
     check_unrepaired: Callable[[Path], None]
+    host_siblings: Siblings | None = None
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,9 @@ from wheelbench.target.environment import Environment
 from wheelbench.workspace import Package
 from wheelbench.workspace.sources import OUTPUT_MARKER
 
+# Any fixed date makes archives repeatable. A commit's date would make equal sources differ.
+SOURCE_DATE_EPOCH = "1577836800"
+
 
 class SharedSdist:
     """The sdist that every target of one package is built from."""

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
+from wheelbench.build.cibuildwheel.builder import CibuildwheelBuild
 from wheelbench.build.local import LocalBuild
 from wheelbench.build.request import Build, BuildRequest
 from wheelbench.build.sdist import SharedSdist
@@ -19,10 +20,11 @@ from wheelbench.pipeline.wheels import Wheels
 from wheelbench.process import Task
 from wheelbench.results import Outcome
 from wheelbench.target import ANY, Target, host_target
+from wheelbench.target.environment import Siblings
 from wheelbench.workspace import Package
 from wheelbench.workspace.plan import Job, Plan
 
-BUILDERS: Mapping[str, type[Build]] = {"local": LocalBuild}
+BUILDERS: Mapping[str, type[Build]] = {"local": LocalBuild, "cibuildwheel": CibuildwheelBuild}
 
 
 class Builds(Wheels):
@@ -30,6 +32,7 @@ class Builds(Wheels):
 
     def __init__(self, plan: Plan, steps: Steps, options: Options, out: Path) -> None:
         super().__init__(plan)
+        self.builder = options.builder
         self._steps = steps
         self._options = options
         self._out = out
@@ -69,7 +72,7 @@ class Builds(Wheels):
 
     def _build(self, package: Package, target: Target) -> Outcome:
         # cibuildwheel refuses a pure package, which has nothing to gain from a container.
-        builder = "local" if package.pure else self._options.builder
+        builder = "local" if package.pure else self.builder
         outcome = dataclasses.replace(pending("build", package, target), builder=builder)
         if earlier := self._earlier_build(package, target):
             reason = f"the wheel for {earlier.target} serves it too"
@@ -95,6 +98,8 @@ class Builds(Wheels):
     def _earlier_build(self, package: Package, target: Target) -> Outcome | None:
         """Return a build for an older Python whose wheel, being abi3, installs on the target."""
         planned = {job.target for job in self.plan.jobs if job.package == package}
+        # A sibling that is not planned itself is built for the targets of those that need it.
+        planned = planned or {each for job in self.plan.jobs for each in job.tested_on}
         listed = self.plan.configurations[package.name].targets
         for other in itertools.takewhile(lambda other: other != target, listed):
             if other in planned and other.platform == target.platform:
@@ -111,18 +116,29 @@ class Builds(Wheels):
 
         # The local builder runs every backend on this machine, whatever it builds for.
         runs_on = target.on_host() if outcome.builder == "local" else target
+        siblings = self.siblings(map(str, package.build_requires), runs_on, building=package)
         return BuildRequest(
             package=package,
             target=target,
             options=self.plan.configurations[package.name].build_options(target),
             root=self.plan.workspace.root,
-            siblings=self.siblings(map(str, package.build_requires), runs_on, building=package),
+            siblings=siblings,
+            host_siblings=None if outcome.builder == "local" else self._for_host(siblings),
             sdist=self._sdists[package],
             toolchain=self._options.toolchain,
             use_cache=self._options.cache,
             check_reproducible=self._options.check_reproducible,
             check_unrepaired=check_unrepaired,
         )
+
+    def _for_host(self, siblings: Siblings) -> Siblings:
+        """Return wheels for the harness's own Python, which makes the sdist for cibuildwheel."""
+        host, packages = host_target(), self.plan.workspace.packages
+        wheels = {
+            name: wheel if host.accepts(wheel.name) else self.get(packages[name], host)
+            for name, wheel in siblings.wheels.items()
+        }
+        return Siblings(siblings.names, wheels)
 
     def _await_dependencies(self, package: Package, target: Target) -> None:
         """Raise if a sibling that the package needs at run time has no wheel to go with it."""

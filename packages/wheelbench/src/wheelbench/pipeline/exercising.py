@@ -6,6 +6,7 @@ from pathlib import Path
 
 from wheelbench.bench.step import BenchRequest, bench_wheel
 from wheelbench.errors import UnavailableError
+from wheelbench.pipeline.building import Builds
 from wheelbench.pipeline.steps import Steps, pending
 from wheelbench.pipeline.wheels import Wheels
 from wheelbench.process import Task
@@ -21,7 +22,8 @@ _Action = Callable[[Task, Outcome, Path, Siblings], Outcome]
 class Exercises:
     """The steps that install a wheel and run it."""
 
-    def __init__(self, wheels: Wheels, steps: Steps) -> None:
+    def __init__(self, wheels: Wheels, steps: Steps, builder: str = "local") -> None:
+        self._builder = wheels.builder if isinstance(wheels, Builds) else builder
         self._wheels = wheels
         self._steps = steps
         self._root = wheels.plan.workspace.root
@@ -42,16 +44,22 @@ class Exercises:
         options = complete_options(package, configuration.test_options(target))
 
         def test(task: Task, outcome: Outcome, wheel: Path, siblings: Siblings) -> Outcome:
+            build = configuration.build_options(target)
             request = TestRequest(
                 package=package,
                 target=target,
                 wheel=wheel,
                 options=options,
-                environment=configuration.build_options(target).environment,
+                environment=build.environment,
                 root=self._root,
                 siblings=siblings,
             )
-            tested = test_wheel(task, request)
+            if self._builder == "cibuildwheel":
+                from wheelbench.pipeline.release_tests import test_with_cibuildwheel
+
+                tested = test_with_cibuildwheel(task, request, build)
+            else:
+                tested = test_wheel(task, request)
             return dataclasses.replace(outcome, runner=tested.runner, reason=tested.summary)
 
         itself = f"{package.name}[{','.join(options.extras)}]"

@@ -2,20 +2,29 @@
 
 import codecs
 import contextlib
+import copy
 import dataclasses
 import functools
 import os
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cibuildwheel.architecture import Architecture
 from cibuildwheel.environment import ParsedEnvironment
 from cibuildwheel.frontend import prepare_config_settings
-from cibuildwheel.options import CONFIG_FILE_NAMES, CommandLineArguments, ListFormat, Options
+from cibuildwheel.options import (
+    CONFIG_FILE_NAMES,
+    CommandLineArguments,
+    EnvironmentFormat,
+    ListFormat,
+    Options,
+    ShlexTableFormat,
+)
 from cibuildwheel.platforms import ALL_PLATFORM_MODULES, get_build_identifiers
+from cibuildwheel.platforms.linux import ARCHITECTURE_OCI_PLATFORM_MAP
 from cibuildwheel.selector import selector_matches
 
 from wheelbench.errors import StepError, UsageError, WheelbenchError
@@ -42,6 +51,10 @@ class Assignments:
     def __repr__(self) -> str:
         return " ".join(map(repr, self.parsed.assignments))
 
+    def sets(self, name: str) -> bool:
+        """Whether a variable is among those assigned."""
+        return any(assignment.name == name for assignment in self.parsed.assignments)
+
     def apply(self, task: Task, variables: Mapping[str, str], cwd: Path) -> dict[str, str]:
         """Return `variables` with the assignments made, running any `$(command)` in `cwd`."""
 
@@ -58,6 +71,46 @@ class Assignments:
 
 
 @dataclass(frozen=True)
+class ContainerOptions:
+    """Where cibuildwheel runs a Linux target. `platform` is as in `linux/arm64`."""
+
+    engine: str
+    create_args: tuple[str, ...]
+    host_mount: bool
+    image: str
+    platform: str
+
+
+@dataclass(frozen=True)
+class ToolOptions:
+    """What only a run of cibuildwheel itself needs. Text is in the syntax of a `CIBW_*` variable.
+
+    `audit_command` is empty where the project keeps the default. `inherit` is `CIBW_INHERIT`.
+    """
+
+    file: Path
+    container: ContainerOptions | None
+    frontend: str
+    frontend_args: tuple[str, ...]
+    dependency_versions: str
+    environment: str
+    test_environment: str
+    repair_command: str
+    audit_command: str
+    inherit: Mapping[str, str]
+
+    def overriding(self, system: System, options: Mapping[str, str]) -> dict[str, str]:
+        """Return the variables that set these options, over every file and every other variable."""
+        keys = {
+            name if name == "build-frontend" else f"{name}-{system}": value
+            for name, value in options.items()
+        }
+        rules = [f"{key}: {rule}" for key, rule in self.inherit.items() if key not in keys]
+        variables = {f"CIBW_{key.upper().replace('-', '_')}": keys[key] for key in keys}
+        return {**variables, "CIBW_INHERIT": "; ".join(rules)}
+
+
+@dataclass(frozen=True)
 class BuildOptions:
     """How to build one target. `repair_command` is None where the project keeps the default."""
 
@@ -66,6 +119,7 @@ class BuildOptions:
     before_all: str
     before_build: str
     repair_command: str | None
+    tool: ToolOptions = field(repr=False)
 
     def settings_at(self, places: Mapping[str, Path]) -> Mapping[str, str | Sequence[str]]:
         """Return `config-settings` with the `project` and `package` placeholders filled in."""
@@ -110,6 +164,7 @@ class Configuration:
         with self._reading():
             options = self._options[target.system].build_options(str(target))
             default = self._options[target.system].reader.default_platform_options
+            tool = self._tool_options(target)
         customized = options.repair_command != default["repair-wheel-command"]
         return BuildOptions(
             environment=Assignments(options.environment),
@@ -117,6 +172,7 @@ class Configuration:
             before_all=options.before_all,
             before_build=options.before_build or "",
             repair_command=options.repair_command if customized else None,
+            tool=tool,
         )
 
     def test_options(self, target: Target) -> TestOptions:
@@ -133,6 +189,39 @@ class Configuration:
             extras=tuple(extra.strip() for extra in extras if extra.strip()),
             environment=Assignments(options.test_environment),
         )
+
+    def _tool_options(self, target: Target) -> ToolOptions:
+        options = self._options[target.system].build_options(str(target))
+        reader = copy.copy(self._options[target.system].reader)
+        reader.env = os.environ
+        audit = " && ".join(options.audit_command)
+        engine = options.container_engine
+        images = options.musllinux_images
+        if target.family == "manylinux":
+            images = options.manylinux_images
+        container = None
+        if images:
+            container = ContainerOptions(
+                engine=engine.name,
+                create_args=engine.create_args,
+                host_mount=not engine.disable_host_mount,
+                image=images[target.architecture],
+                platform=ARCHITECTURE_OCI_PLATFORM_MAP[Architecture(target.architecture)].value,
+            )
+        table = ShlexTableFormat(sep="; ", pair_sep=":")
+        with reader.identifier(str(target)):
+            return ToolOptions(
+                file=self.file,
+                container=container,
+                frontend=options.build_frontend.name,
+                frontend_args=tuple(options.build_frontend.args),
+                dependency_versions=reader.get("dependency-versions", option_format=table),
+                environment=reader.get("environment", option_format=EnvironmentFormat()),
+                test_environment=reader.get("test-environment", option_format=EnvironmentFormat()),
+                repair_command=options.repair_command,
+                audit_command="" if audit == reader.default_options["audit-command"] else audit,
+                inherit={key: rule.name.lower() for key, rule in reader.env_inherit.items()},
+            )
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[None]:
@@ -160,7 +249,9 @@ def known_targets() -> tuple[Target, ...]:
 
 def _options(system: System, folder: Path) -> Options:
     arguments = dataclasses.replace(CommandLineArguments.defaults(), package_dir=folder)
-    return Options(system, arguments, dict(os.environ))
+    # cibuildwheel would look for the file that this option names in the current folder.
+    unpinned = {f"CIBW_DEPENDENCY_VERSIONS_{system.upper()}": "latest"}
+    return Options(system, arguments, {**os.environ, **unpinned})
 
 
 def _architectures(system: System, options: Options) -> set[Architecture]:

@@ -1,0 +1,1 @@
+"""Build and test wheels with cibuildwheel itself: the release path."""

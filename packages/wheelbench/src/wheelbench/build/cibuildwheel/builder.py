@@ -1,0 +1,152 @@
+"""The `cibuildwheel` builder: a fresh sdist, then the real tool, with its repair."""
+
+import dataclasses
+import functools
+import re
+import sys
+from collections.abc import Mapping
+from importlib import metadata
+from pathlib import Path
+
+from wheelbench.build.cibuildwheel.invocation import Invocation
+from wheelbench.build.fingerprint import build_variables, resolved_requirements
+from wheelbench.build.host import compiler_identity, compiler_name
+from wheelbench.build.request import BuildRequest, Built, Provenance
+from wheelbench.build.sdist import SOURCE_DATE_EPOCH, unpack
+from wheelbench.errors import StepError
+from wheelbench.process import Task
+from wheelbench.storage import sha256_of
+from wheelbench.target.environment import Environment
+
+_COMPILER_FILE = "compiler.txt"
+# How `build` lists what it put in its isolated environment.
+_INSTALLED = re.compile(r"Installed build dependency versions:\S*\r?\n((?:  - .*\n)+)")
+
+
+class CibuildwheelBuild:
+    """One wheel, built in a container on Linux, and on this machine elsewhere."""
+
+    def __init__(self, task: Task, request: BuildRequest) -> None:
+        self._task = task
+        self._request = request
+        self._tool = Invocation(
+            task, request.package, request.target, request.options, request.root
+        )
+        self._tool.variables.setdefault("SOURCE_DATE_EPOCH", SOURCE_DATE_EPOCH)
+        self._host_siblings = request.host_siblings or request.siblings
+
+    def inputs(self) -> Mapping[str, object]:
+        """Return all that decides the wheel beside its source."""
+        request, tool = self._request, self._tool
+        options = request.options.tool
+        inputs: dict[str, object] = {
+            "builder": f"cibuildwheel {metadata.version('cibuildwheel')}",
+            "frontend": [options.frontend, *options.frontend_args],
+            "tools": [options.dependency_versions, options.audit_command],
+            "scripts": {name: sha256_of(tool.stage.root / name) for name in self._named_files},
+        }
+        if tool.container and options.container:
+            inputs["image"] = tool.container.image_identity()
+            inputs["container"] = options.container.create_args
+            inputs["date"] = tool.variables["SOURCE_DATE_EPOCH"]
+        else:
+            inputs["compilers"] = compiler_identity(request.package, tool.variables)
+            inputs["variables"] = build_variables(request, tool.variables)
+        return {**inputs, "requirements": self._requirements}
+
+    def provenance(self) -> Provenance:
+        """Say what made the wheel."""
+        log = self._task.log.read_text(encoding="utf-8", errors="replace")
+        listings = _INSTALLED.findall(log)
+        installed = re.findall(r"\S+==\S+", listings[-1]) if listings else []
+        requirements = tuple(installed or map(str, self._request.package.build_requires))
+        if not self._tool.container:
+            compiler = compiler_name(self._tool.variables)
+            return Provenance("cibuildwheel", "host", compiler, requirements)
+        version = (self._tool.saved / _COMPILER_FILE).read_text(encoding="utf-8", errors="replace")
+        return Provenance("cibuildwheel", "image", version.partition("\n")[0].strip(), requirements)
+
+    def run(self) -> Built:
+        """Build and repair the wheel."""
+        request, tool = self._request, self._tool
+        if tool.container:
+            tool.container.fetch_image()  # so that a missing engine shows before the sdist is made
+        sdist = request.sdist.get(self._sdist_environment)
+        self._stage(sdist)
+        tool.bring_siblings(request.siblings)
+        options = {
+            "before-build": tool.command(request.options.before_build),
+            "repair-wheel-command": self._repair_command(),
+            # The default, abi3audit, repeats a check of the verify step.
+            "audit-command": request.options.tool.audit_command,
+            # Tests are a step of their own, so that a failing one loses no wheel.
+            "test-command": "",
+        }
+        try:
+            tool.run(tool.stage.package_path, options, saves=True)
+        except StepError:
+            self._check_unrepaired()
+            raise
+        if not self._check_unrepaired():
+            raise StepError("the wheel was not saved before its repair, so it cannot be checked")
+        return Built(next(tool.folder.glob("wheels/*.whl")), sdist)
+
+    def _sdist_environment(self) -> Environment:
+        python, variables = Path(sys.executable), self._tool.variables
+        environment = Environment(self._task, python, self._host_siblings, variables)
+        environment.install([*self._requirements, *map(str, self._request.package.build_requires)])
+        return environment
+
+    def _stage(self, sdist: Path) -> None:
+        stage, options = self._tool.stage, self._request.options
+        source = stage.folder / stage.package_path
+        source.parent.mkdir(parents=True, exist_ok=True)
+        unpack(sdist, self._tool.folder / "sdist").rename(source)
+        # A command may use any file, also one that the sdist leaves out.
+        runs_commands = any(self._commands) or "$(" in options.tool.environment
+        stage.add(stage.sources() if runs_commands else self._named_files)
+
+    def _repair_command(self) -> str:
+        """Return the project's repair command, behind one that saves the wheel."""
+        tool = self._tool
+        copy = tool.copy_program
+        steps = [f"{copy} {{wheel}} {{saved}}"]
+        if tool.container:
+            steps.append(f"(${{CXX:-c++}} --version > {{saved}}/{_COMPILER_FILE} || true)")
+        saved = tool.kit_inside / tool.saved.name
+        saving = tool.command(" && ".join(steps), "wheel", saved=saved)
+        repair = self._request.options.tool.repair_command
+        if not repair.strip():
+            self._task.note("not repaired: repair-wheel-command is empty")
+            repair = f"{copy} {{wheel}} {{dest_dir}}"
+        return f"{saving} && {tool.command(repair, 'wheel', 'dest_dir')}"
+
+    def _check_unrepaired(self) -> bool:
+        """Check the saved wheel, and return whether there is one."""
+        wheel = next(self._tool.saved.glob("*.whl"), None)
+        if wheel:
+            self._request.check_unrepaired(wheel)
+        return wheel is not None
+
+    @property
+    def _commands(self) -> list[str]:
+        options = self._request.options
+        repair, audit = options.repair_command or "", options.tool.audit_command
+        return [options.before_all, options.before_build, repair, audit]
+
+    @functools.cached_property
+    def _named_files(self) -> list[str]:
+        options = self._request.options
+        # Beside NAME.txt, cibuildwheel looks for one such as NAME-python312.txt.
+        pins = options.tool.dependency_versions.replace(".txt", "*.txt")
+        settings = [*map(str, options.config_settings.values()), *options.tool.frontend_args]
+        texts = [*self._commands, options.tool.environment, pins, *settings]
+        return self._tool.stage.named_in(" ".join(texts))
+
+    @functools.cached_property
+    def _requirements(self) -> list[str]:
+        """What the build requirements resolve to here. It shows when one has a new release."""
+        request = dataclasses.replace(self._request, siblings=self._host_siblings)
+        return resolved_requirements(
+            self._task, request, Path(sys.executable), self._tool.variables
+        )

@@ -1,0 +1,91 @@
+"""The container engine, the image, and the container that cibuildwheel makes from them."""
+
+import os
+import shlex
+import shutil
+import uuid
+from pathlib import Path
+
+from wheelbench.errors import MissingToolError, StepError, UnavailableError
+from wheelbench.process import CommandError, Task, query
+from wheelbench.workspace.cibw import ContainerOptions
+
+_LABEL = "wheelbench.run"
+
+
+class Container:
+    """One run's container. cibuildwheel picks its name, so a label tells it from all others."""
+
+    def __init__(self, task: Task, options: ContainerOptions) -> None:
+        self._task = task
+        self._options = options
+        self._label = f"{_LABEL}={uuid.uuid4()}"
+        self.engine = options.engine
+        if not shutil.which(self.engine):
+            raise self._missing("which is not installed. Install it")
+
+    @property
+    def option(self) -> str:
+        """The project's `container-engine` option, with what it takes to find and end this one."""
+        # With --rm nothing could be copied out. bash ignores SIGTERM, for which podman would wait.
+        arguments = [word for word in self._options.create_args if word != "--rm"]
+        arguments += [f"--label={self._label}", "--stop-signal=SIGKILL"]
+        unmounted = not self._options.host_mount
+        return (
+            f"{self.engine}; create_args: {shlex.join(arguments)}; disable_host_mount: {unmounted}"
+        )
+
+    def image_identity(self) -> str:
+        """Return what names the image's content. A digest does, with no download."""
+        return self._options.image if "@sha256:" in self._options.image else self.fetch_image()
+
+    def fetch_image(self) -> str:
+        """Pull the image unless it is here, and return its id."""
+        image, platform = self._options.image, self._options.platform
+        inspect = [self.engine, "image", "inspect", "--format", "{{.Id}}", image]
+        if identity := query(inspect):
+            return identity.strip()
+        try:
+            self._task.capture(f"reaching {self.engine}", [self.engine, "ps", "--quiet"])
+        except CommandError as error:
+            raise self.unusable(error.output.strip().rpartition("\n")[2]) from error
+        if "--pull never" in " ".join(self._options.create_args).replace("=", " "):
+            raise UnavailableError(
+                f"{self.engine} has no image {image}, and container-engine says --pull=never"
+            )
+        self._task.run(f"pulling {image}", [self.engine, "pull", f"--platform={platform}", image])
+        return self._task.capture("reading the image's id", inspect).strip()
+
+    def copy_out(self, folder: Path, destination: Path) -> None:
+        """Copy what is in one of the container's folders, also after it has stopped."""
+        for name in self._names():
+            command = [self.engine, "cp", f"{name}:{folder}/.", str(destination)]
+            self._task.run("copying from the container", command)
+            return
+        raise StepError(f"{self.engine} no longer has cibuildwheel's container")
+
+    def remove(self) -> None:
+        """Remove the container. The task starts nothing after Ctrl-C or its limit, so not by it."""
+        asked = os.environ.get("CIBW_DEBUG_KEEP_CONTAINER", "").lower()
+        for name in self._names():
+            if asked in ("1", "on", "t", "true", "y", "yes"):
+                self._task.note(f"CIBW_DEBUG_KEEP_CONTAINER kept the container {name}")
+            elif query([self.engine, "rm", "--force", "--volumes", name]) is None:
+                self._task.note(f"a container is left. Remove it with `{self.engine} rm -f {name}`")
+
+    def unusable(self, cause: str) -> MissingToolError:
+        """Return the error for an engine that is installed, and does not work."""
+        return self._missing(
+            f"which does not work here ({cause}). Start it, check that this user may use it"
+        )
+
+    def _missing(self, state: str) -> MissingToolError:
+        other = "podman" if self.engine == "docker" else "docker"
+        return MissingToolError(
+            f"cibuildwheel needs {self.engine}, {state}, set CIBW_CONTAINER_ENGINE={other}, "
+            "or use --builder local."
+        )
+
+    def _names(self) -> list[str]:
+        command = [self.engine, "ps", "--all", "--quiet", "--filter", f"label={self._label}"]
+        return (query(command) or "").split()

@@ -1,0 +1,65 @@
+"""The test step under the cibuildwheel builder: its machinery, with the harness's default tests."""
+
+import dataclasses
+import re
+
+from wheelbench.build.cibuildwheel.failure import RunError
+from wheelbench.build.cibuildwheel.finished import payload, run_tests
+from wheelbench.build.cibuildwheel.invocation import Invocation
+from wheelbench.errors import StepError, UnavailableError
+from wheelbench.process import Task
+from wheelbench.target.installation import top_level_names
+from wheelbench.testing.default import _has_tests
+from wheelbench.testing.step import Tested, TestRequest, _summary
+from wheelbench.workspace.cibw import BuildOptions
+
+
+def test_with_cibuildwheel(task: Task, request: TestRequest, build: BuildOptions) -> Tested:
+    """Run the tests where cibuildwheel would, and raise if they fail."""
+    tests = request.options
+    if tests.skipped:
+        raise UnavailableError(f"test-skip covers {request.target}")
+    tool = Invocation(task, request.package, request.target, build, request.root)
+    tool.bring_siblings(request.siblings)
+    command = tool.command(tests.command, "wheel") or _default_command(tool, request)
+    try:
+        output = run_tests(
+            task, tool, build.tool, request.wheel, dataclasses.replace(tests, command=command)
+        )
+    except RunError as error:
+        if summary := _summary(error.output):
+            raise StepError(f"{error}: {summary}") from error
+        raise
+    if not tests.command:
+        _account_for_default(task, request)
+    return Tested(_runner(tool), _summary(output) or "the test command passed")
+
+
+def _default_command(tool: Invocation, request: TestRequest) -> str:
+    words = ["python {imports}", request.package.name, *top_level_names(request.wheel)]
+    scripts = {"imports": tool.bring(payload("wheelbench.testing", "import_modules.py"))}
+    if _has_tests(request.package):
+        words.append("&& python {pytest} {package}")
+        scripts["pytest"] = tool.bring(payload("wheelbench.build.cibuildwheel", "run_pytest.py"))
+    return tool.command(" ".join(words), **scripts)
+
+
+def _account_for_default(task: Task, request: TestRequest) -> None:
+    log = task.log.read_text(encoding="utf-8", errors="replace")
+    imported = re.findall(r"^imported \d+ [\w -]+", log, re.MULTILINE)[0]
+    if not _has_tests(request.package):
+        task.note(f"no test-command and no tests/: {imported}")
+    elif "wheelbench: pytest found no test" in log:
+        task.note(f"no test-command, and pytest found no test: {imported}")
+    else:
+        task.note(f"no test-command: {imported}, then ran pytest on tests/")
+        return
+    if imported.startswith("imported 0 "):
+        raise UnavailableError("there is no test, and the wheel has nothing to import")
+
+
+def _runner(tool: Invocation) -> str:
+    if not tool.container:
+        return tool.runner
+    engine = tool.container.engine
+    return engine if tool.runner == "native" else f"{engine} with {tool.runner}"

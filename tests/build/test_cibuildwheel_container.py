@@ -1,0 +1,220 @@
+"""Real cibuildwheel, in the podman image of ci/image.py."""
+
+import hashlib
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+import uuid
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import samples
+from wheelbench.target import host_target
+
+ROOT = Path(__file__).parents[2]
+CP311, CP312, CP314 = (f"cp3{minor}-{host_target().platform}" for minor in (11, 12, 14))
+BUILDER = ("--builder", "cibuildwheel", "--format", "json")
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the image is made on Linux")
+
+
+@pytest.fixture(scope="session")
+def image_variables():
+    command = [sys.executable, ROOT / "ci/image.py"]
+    made = subprocess.run(command, capture_output=True, text=True, check=False)
+    if made.returncode == 3:
+        pytest.skip(made.stderr.strip().splitlines()[-1])
+    assert made.returncode == 0, made.stderr
+    return dict(shlex.split(line)[1].split("=", 1) for line in made.stdout.splitlines())
+
+
+@pytest.fixture
+def containers(image_variables, own_cache, monkeypatch):
+    """Select the image. Return a function that lists this test's containers, and end with none."""
+    label = f"test={uuid.uuid4()}"
+    for name, value in image_variables.items():
+        monkeypatch.setenv(name, value.replace("create_args:", f"create_args: --label={label}"))
+    assert os.environ["CIBW_CONTAINER_ENGINE"].startswith("podman;")
+
+    def listed():
+        command = ["podman", "ps", "--all", "--quiet", "--filter", f"label={label}"]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+
+    yield listed
+    assert listed() == []
+
+
+CORE = """
+[dependency-groups]
+checks = ["six"]
+
+[tool.cibuildwheel]
+before-all = "sh scripts/prepare.sh {package}"
+config-settings = { abi3 = "" }
+environment = { CFLAGS = "-DANSWER=$(cat /prepared.txt)" }
+test-sources = ["data"]
+test-groups = ["checks"]
+test-command = "python {package}/not-in-sdist/check.py {wheel}"
+
+[[tool.cibuildwheel.overrides]]
+select = "cp311-*"
+inherit.environment = "append"
+environment = { FROM_OVERRIDE = "yes" }
+"""
+PREPARE = """\
+set -e
+test -f "$1/pyproject.toml"
+echo 7 > /prepared.txt
+echo "in the project:" $(ls -A /project)
+"""
+HOOK = """\
+import os, six
+seen = [six.NAME, os.environ["FROM_OVERRIDE"], os.environ["FROM_USER"]]
+files["core/seen.txt"] = " ".join(seen).encode()
+"""
+CHECK = """\
+import hashlib, os, pathlib, sys
+import six
+from core import _native
+assert (_native.answer(), six.NAME, os.listdir("data")) == (7, "six", ["input.txt"])
+digest = hashlib.sha256(pathlib.Path(sys.argv[1]).read_bytes()).hexdigest()
+print(f"3.{sys.version_info.minor} tested {digest}")
+"""
+FAULTY = """
+[[tool.cibuildwheel.overrides]]
+select = "cp312-*"
+repair-wheel-command = "exit 9"
+"""
+FLAKY = """
+[[tool.cibuildwheel.overrides]]
+select = "cp312-*"
+environment = { CFLAGS = "--no-such-flag" }
+"""
+
+
+def write_monorepo(root):
+    """The sibling has the name of a package on PyPI, whose version there is higher."""
+    files = {
+        "scripts/prepare.sh": PREPARE,
+        "data/input.txt": "",
+        ".nox/big": "",
+        "env/pyvenv.cfg": "",
+    }
+    samples.write(samples.monorepo(root), files)
+    samples.package(root / "packages/six", "six")
+    samples.package(
+        root / "packages/the core",
+        "core",
+        native=True,
+        needs=["six"],
+        builds_with=["six"],
+        toml=CORE,
+        files={"hook.py": HOOK, "not-in-sdist/check.py": CHECK},
+    )
+    false_row = {"hook.py": 'rows["faulty/__init__.py"] = "sha256=" + "A" * 43 + ",16"'}
+    samples.package(root / "packages/faulty", "faulty", native=True, toml=FAULTY, files=false_row)
+    tests = {"tests/test_it.py": "def test_good(): import flaky._native\ndef test_bad(): 1 / 0\n"}
+    samples.package(root / "packages/flaky", "flaky", native=True, toml=FLAKY, files=tests)
+    return root
+
+
+def test_a_monorepo_is_built_checked_and_tested(containers, cli, tmp_path, monkeypatch):
+    root = write_monorepo(tmp_path / "mono répo")
+    monkeypatch.setenv("CIBW_ENVIRONMENT_LINUX", "FROM_USER=too")
+    monkeypatch.setenv("CIBW_INHERIT", "environment-linux: append")
+    targets = ("--target", CP311, "--target", CP312)
+    packages = ("--package", "core", "--package", "faulty", "--package", "flaky")
+    ran = cli("run", root, *BUILDER, *targets, *packages, expect=1)
+    out = root / ".wheelbench"
+
+    assert ran.one("build", "six")["builder"] == "local"
+    first, later = ran.one("build", "core", CP311), ran.one("build", "core", CP312)
+    assert (first["status"], first["builder"]) == ("passed", "cibuildwheel"), first
+    assert "-cp311-abi3-manylinux" in first["wheel"]
+    assert (later["wheel"], later["reason"]) == (
+        first["wheel"],
+        f"the wheel for {CP311} serves it too",
+    )
+    wheel = out / "wheels" / first["wheel"]
+    assert zipfile.ZipFile(wheel).read("core/seen.txt") == b"six yes too"
+    log = (out / "logs/core" / CP311 / "build.log").read_text()
+    assert "in the project: data packages pyproject.toml scripts\n" in log
+    digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
+    for version, target in ("3.11", CP311), ("3.12", CP312):
+        tested = ran.one("test", "core", target)
+        assert (tested["status"], tested["runner"]) == ("passed", "podman"), tested
+        assert f"{version} tested {digest}" in (out / "logs/core" / target / "test.log").read_text()
+
+    # auditwheel hides the fault on one target, and the repair fails on the other.
+    for target in CP311, CP312:
+        assert "faulty wheel" in ran.one("build", "faulty", target)["reason"]
+        assert [each["code"] for each in ran.one("verify", "faulty", target)["findings"]] == [
+            "record-hash"
+        ]
+
+    assert ran.one("build", "flaky", CP312)["reason"] == "building the wheel exited with status 1"
+    failed = ran.one("test", "flaky", CP311)
+    assert failed["status"] == "failed"
+    assert failed["reason"].endswith(": 1 failed, 1 passed")
+    kept = sorted(path.name.partition("-")[0] for path in (out / "wheels").iterdir())
+    assert kept == ["core", "flaky", "six"]
+
+    only_core = (*BUILDER, "--target", CP311, "--package", "core")
+    again = cli("test", root, *only_core, expect=0)
+    assert again.one("build", "core")["cached"]
+    assert again.one("test", "core")["runner"] == "podman"
+    samples.write(root, {"scripts/prepare.sh": "exit 4\n"})
+    changed = cli("build", root, *only_core, expect=1)
+    assert changed.one("build", "core")["reason"] == "before-all exited with status 4"
+
+
+def test_the_tokenizer_is_built_repaired_and_tested(containers, cli, tmp_path):
+    selection = ("--package", "spoke-tokenizers", "--target", f"*-{host_target().platform}")
+    ran = cli("test", ROOT, *BUILDER, *selection, "--out", tmp_path / "out", expect=0)
+    wheels = [ran.one("build", target=target)["wheel"] for target in (CP311, CP312, CP314)]
+    assert "-cp311-cp311-manylinux" in wheels[0]
+    assert "-cp312-abi3-manylinux" in wheels[1]
+    assert wheels[2] == wheels[1]
+    for target in CP311, CP312, CP314:
+        tested = ran.one("test", target=target)
+        assert (tested["status"], tested["runner"]) == ("passed", "podman")
+        assert " passed" in tested["reason"]
+    cli("verify", tmp_path / "out/wheels", cwd=ROOT, expect=0)
+    with zipfile.ZipFile(tmp_path / "out/wheels" / wheels[0]) as archive:
+        boms = [archive.read(name) for name in archive.namelist() if "/sboms/" in name]
+    assert any("nanobind==" in json.dumps(json.loads(bom)) for bom in boms)
+
+
+@pytest.fixture
+def endless(tmp_path):
+    toml = '[tool.cibuildwheel]\nbefore-all = "echo wait$((1 + 1)); sleep 600"'
+    return samples.package(tmp_path / "demo", native=True, toml=toml)
+
+
+def test_the_time_limit_leaves_no_container(containers, cli, endless):
+    ran = cli("build", endless, *BUILDER, "--target", CP311, "--timeout", 15, expect=1)
+    assert "time limit" in ran.one("build")["reason"]
+    assert containers() == []
+
+
+def test_ctrl_c_leaves_no_container(containers, endless):
+    log = endless / ".wheelbench/logs/demo" / CP311 / "build.log"
+    command = [sys.executable, "-m", "wheelbench", "build", endless, *BUILDER, "--target", CP311]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        try:
+            deadline = time.monotonic() + 300
+            while not (log.exists() and "wait2" in log.read_text()):
+                assert child.poll() is None
+                assert time.monotonic() < deadline
+                time.sleep(0.2)
+            assert len(containers()) == 1
+        finally:
+            child.send_signal(signal.SIGINT)
+        assert child.wait(60) == 130
+    assert containers() == []
