@@ -78,7 +78,8 @@ class Symbols:
             base = start - len(prefix)
             offsets = wanted[bisect_left(wanted, start) : bisect_left(wanted, start + _BLOCK)]
             starts = {offset - base for offset in offsets}
-            imports |= {_name_at(block, at) for at in starts if not block.startswith(b"_Z", at)}
+            plain = (at for at in starts if not block.startswith(b"_Z", at))
+            imports |= {_name_at(block, at) for at in plain if block.endswith(prefix, 0, at)}
             for at in _python_names(block, prefix) - starts:
                 if len(candidates) > limits.NAMES:
                     raise DamageError(f"over {limits.NAMES:,} symbols are named like Python's")
