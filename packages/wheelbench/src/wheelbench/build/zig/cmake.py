@@ -8,6 +8,8 @@ from wheelbench.build.zig.python import TargetPython
 
 Values = dict[str, str | Path]
 
+_MODULES = Path(__file__).with_name("payload") / "cmake"
+
 
 def toolchain_text(
     platform: Platform, python: TargetPython, programs: Mapping[str, Path], *, native: bool
@@ -16,7 +18,7 @@ def toolchain_text(
     values = {**_programs(programs), **_python(platform, python)}
     # This machine's libraries and headers are of no use, and zig's own must not be shadowed.
     values["CMAKE_IGNORE_PREFIX_PATH"] = "/;/usr;/usr/local;/opt/homebrew;/opt/local"
-    lines = []
+    lines = [f"list(INSERT CMAKE_MODULE_PATH 0 {_quoted(_MODULES)})"]
     if not native:
         lines.append(f"set(CMAKE_SYSTEM_NAME {platform.system})")
         lines.append(f"set(CMAKE_SYSTEM_PROCESSOR {platform.processor})")
@@ -48,13 +50,12 @@ def _python(platform: Platform, python: TargetPython) -> Values:
     windows = platform.system == "Windows"
     stable = "" if windows else "abi3"
     values: Values = {"SKBUILD_SOSABI": stable, "PYTHON_INCLUDE_DIR": python.include}
+    values["WHEELBENCH_SOABI"] = platform.soabi
     values["PYTHON_MODULE_EXTENSION"] = platform.extension_suffix
     values["PYTHON_MODULE_DEBUG_POSTFIX"] = ""
     values["PYTHON_IS_DEBUG"] = "OFF"
     for prefix in ("Python", "Python3"):
         values[f"{prefix}_INCLUDE_DIR"] = python.include
-        values[f"{prefix}_SOABI"] = platform.soabi
-        values[f"{prefix}_SOSABI"] = stable
         # FindPython runs the interpreter of a cross build only through an emulator.
         values[f"{prefix}_CROSSCOMPILING_EMULATOR"] = "${CMAKE_COMMAND};-E;env"
         if python.library and python.stable_library:

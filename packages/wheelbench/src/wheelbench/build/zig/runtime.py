@@ -25,6 +25,10 @@ _HARDENING = """
 """.split()
 # zig's MinGW counts on the runtime for what Windows's C library lacks.
 _NOT_ON_WINDOWS = {"bcmp", "fabsf", "sincos", "sincosf"}
+_NOT_ON_MACOS = {"__chk_fail", "sincos", "sincosf", "sincosl"}
+_OPTIONS = """
+    -OReleaseFast -fPIC -fstrip -fno-builtin -fno-compiler-rt -ffunction-sections -fdata-sections
+""".split()
 _EXPORTER = "comptime name: []const u8) void {\n"
 
 
@@ -33,7 +37,8 @@ def left_to_libc(platform: Platform) -> list[str]:
     names = [*_STRINGS, *_MATHS, *(f"{name}f" for name in _MATHS)]
     if platform.system == "Windows":
         return [name for name in names if name not in _NOT_ON_WINDOWS]
-    return [*names, *(f"{name}l" for name in _MATHS), *_HARDENING]
+    names += [*(f"{name}l" for name in _MATHS), *_HARDENING]
+    return [name for name in names if platform.system != "Darwin" or name not in _NOT_ON_MACOS]
 
 
 def runtime_library(
@@ -41,9 +46,9 @@ def runtime_library(
 ) -> Path:
     """Return the platform's runtime, which is built on first use."""
     omitted = left_to_libc(platform)
-    recipe = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]
-    folder = tools_folder() / "zig" / f"runtime-{metadata.version('ziglang')}-{recipe}"
-    library = folder / f"{platform.triple}.a"
+    recipe = hashlib.sha256(" ".join([*_OPTIONS, *omitted]).encode()).hexdigest()[:12]
+    folder = tools_folder() / "zig" / f"runtime-{metadata.version('ziglang')}"
+    library = folder / f"{platform.triple}-{recipe}.a"
     if library.exists():
         return library
     folder.mkdir(parents=True, exist_ok=True)
@@ -52,13 +57,7 @@ def runtime_library(
             source = _source_without(omitted, zig.with_name("lib"), task.scratch / "runtime")
             built = source.with_name("runtime.a")
             command: list[str | Path] = [zig, "build-lib", source, f"-femit-bin={built}"]
-            command += ["-target", platform.triple, "-OReleaseFast", "-fPIC", "-fstrip"]
-            command += [
-                "-fno-builtin",
-                "-fno-compiler-rt",
-                "-ffunction-sections",
-                "-fdata-sections",
-            ]
+            command += ["-target", platform.triple, *_OPTIONS]
             task.run(f"building zig's runtime for {platform.triple}", command, variables=variables)
             with replacing(library) as scratch:
                 shutil.copyfile(built, scratch)

@@ -73,7 +73,11 @@ class ZigToolchain:
         headers = [
             sha256_of(self._python.include / name) for name in ("patchlevel.h", "pyconfig.h")
         ]
-        recipe = [LAUNCHER, *sorted(Path(__file__).parent.rglob("*.py"))]
+        recipe = [
+            LAUNCHER,
+            *sorted(_PAYLOAD.parent.rglob("*.py")),
+            *sorted(_PAYLOAD.glob("cmake/*")),
+        ]
         return {
             "zig": self._compiler_identity(),
             "recipe": [sha256_of(path) for path in recipe],

@@ -8,10 +8,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-# The target decides the first two. Link-time optimisation needs another libc++, and fails on macOS.
-_IGNORED = re.compile(r"-mmacosx?-version-min=.*|-flto(=.*)?|-f(no-)?fat-lto-objects")
+# The target decides the macOS version. Link-time optimisation needs another build of libc++.
+# zig takes -mtune for -mcpu, and would use that CPU's instructions.
+_IGNORED = re.compile(r"-mmacosx?-version-min=.*|-flto(=.*)?|-f(no-)?fat-lto-objects|-mtune=.*")
 _IGNORED_WITH_VALUE = ("-arch", "-isysroot")
 _LEVEL = re.compile(r"-O(\d|s|z|g|fast|)")
+_ARM_FEATURES = {"fp": "fp_armv8", "fp16": "fullfp16", "rdma": "rdm", "simd": "neon"}
 _WITHOUT_LINKING = {"-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"}
 _QUERY = re.compile(r"--version|--help|-dump\w+|--?print-.*|-Wl,(-v|--version|--help)")
 
@@ -35,8 +37,24 @@ def accepted(arguments: list[str]) -> list[str]:
         if argument in _IGNORED_WITH_VALUE:
             next(remaining, None)
         elif not _IGNORED.fullmatch(argument):
-            kept.append(argument)
+            kept.append(with_zig_cpu_names(argument))
     return kept
+
+
+def with_zig_cpu_names(argument: str) -> str:
+    """Respell such options as -march=x86-64-v3 and -march=armv8.2-a+dotprod."""
+    option, _, value = argument.partition("=")
+    if option not in ("-march", "-mcpu"):
+        return argument
+    cpu, *features = value.split("+")
+    if arm := re.fullmatch(r"arm(v\d(?:\.\d)?)-a", cpu):
+        cpu = f"generic+{arm[1].replace('.', '_')}a"
+    words = [cpu.replace("-", "_")]
+    for feature in features:
+        name = feature.removeprefix("no")
+        words.append("+" if name == feature else "-")
+        words.append(_ARM_FEATURES.get(name, name.replace("-", "_")))
+    return f"-mcpu={''.join(words)}"
 
 
 def compile_options(arguments: list[str], language: str, triple: str) -> list[str]:
@@ -52,13 +70,25 @@ def compile_options(arguments: list[str], language: str, triple: str) -> list[st
         options.append("-DMS_WIN64=")
     if language == "c++" and any("nanobind" in argument for argument in arguments):
         # nanobind counts on other headers to include this one, and zig's libc++ does not.
-        options += ["-include", "cstdio"]
+        # Coming before Python.h, it defines feature macros that pyconfig.h defines again.
+        options += ["-include", "cstdio", "-Wno-macro-redefined"]
     return options
 
 
-def link_arguments(arguments: list[str]) -> list[str]:
-    """Leave out what would make zig build its libraries once more, or what its linkers refuse."""
-    return [argument for argument in arguments if not _LEVEL.fullmatch(argument)]
+def link_arguments(arguments: list[str], triple: str) -> list[str]:
+    """Leave out the optimisation level, for each of which zig would build its libraries again."""
+    kept = [argument for argument in arguments if not _LEVEL.fullmatch(argument)]
+    return [word for each in kept for word in for_mach_o(each)] if "macos" in triple else kept
+
+
+def for_mach_o(argument: str) -> list[str]:
+    """Replace an option of Apple's linker that zig's does not have."""
+    if argument == "-bundle":
+        return ["-shared"]  # Python loads either kind
+    # nanobind lists, with -U in such a file, the symbols that may stay undefined.
+    if argument.startswith(("-Wl,-U,", "-Wl,@")):
+        return ["-Wl,-undefined,dynamic_lookup"]
+    return [] if re.match(r"-Wl,-(un)?exported_symbol", argument) else [argument]
 
 
 def main(settings_file: str, language: str, *given: str) -> int:
@@ -73,9 +103,12 @@ def main(settings_file: str, language: str, *given: str) -> int:
     command += compile_options(arguments, language, triple)
     if _WITHOUT_LINKING.intersection(arguments) or any(map(_QUERY.fullmatch, arguments)):
         return subprocess.call([*command, *arguments])
-    command += [*link_arguments(arguments), f"-L{settings['libraries']}"]
+    command += [*link_arguments(arguments, triple), f"-L{settings['libraries']}"]
+    shares_musl = "musl" in triple and not {"-static", "-r"}.intersection(arguments)
+    # zig would link programs statically, and compile all of musl for CMake's first check.
+    command += ["-dynamic"] if shares_musl else []
     status = subprocess.call([*command, "-rtlib=none", settings["runtime"]])
-    if status == 0 and "musl" in triple and "-shared" in arguments and "-o" in arguments:
+    if status == 0 and shares_musl and "-o" in arguments:
         # zig names musl libc.so, and the musllinux policy knows it by Alpine's name.
         output = arguments[arguments.index("-o") + 1]
         rename = ["--replace-needed", "libc.so", f"libc.musl-{triple.partition('-')[0]}.so.1"]
