@@ -7,7 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from samples import commit, edit, git, monorepo, needs_compiler, needs_git, needs_sh, package, write
+from samples import (
+    EXTENSION,
+    commit,
+    edit,
+    git,
+    monorepo,
+    needs_compiler,
+    needs_git,
+    needs_sh,
+    package,
+    write,
+)
 from wheelbench import Options, Project
 from wheelbench.target import host_target
 
@@ -138,6 +149,8 @@ def test_a_pure_package_is_built_once_for_all_targets(tmp_path, backend_calls):
 @needs_compiler
 def test_an_abi3_wheel_is_built_once(tmp_path, backend_calls):
     package(tmp_path, native=True, toml='[tool.cibuildwheel]\nconfig-settings = { abi3 = "yes" }')
+    # auditwheel refuses an abi3 extension that links no C library.
+    write(tmp_path, {"src/demo/_native.c": EXTENSION.replace("(ANSWER)", "(rand())")})
     host = host_target()
     later = f"cp3{host.minor + 1}-{host.platform}"
     first, second = Project(tmp_path, Options(targets=["host", later])).build().outcomes
