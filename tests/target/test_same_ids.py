@@ -17,6 +17,20 @@ from wheelbench.target.installation import install_wheel
 ROOT = Path(__file__).resolve().parents[2]
 NAME = "spoke-tokenizers"
 X86 = "cp312-manylinux_x86_64"
+FETCH = """\
+import json, shutil, sys
+sys.path.insert(0, sys.argv[1])
+import inputs
+
+try:
+    shutil.copy(inputs.gpt2_file(), "tokenizer.json")
+    texts = [inputs.text(kind) for kind in inputs.TEXTS]
+except inputs.InputUnavailableError as error:
+    print(error)
+else:
+    with open("real.json", "w") as file:
+        json.dump(texts, file)
+"""
 ENCODE = """\
 import json, platform, sys
 import spoke_tokenizers
@@ -53,27 +67,8 @@ def slices(text, count=40, size=3000):
     return [text[at : at + size] for at in range(0, len(text), len(text) // count)]
 
 
-@pytest.fixture(scope="module")
-def workload(tmp_path_factory):
-    """A folder with GPT-2's tokenizer, and prose, code, translations and generated text."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(ROOT / "bench")
-        import inputs
-
-    try:
-        vocabulary = inputs.gpt2_file()
-        real = [inputs.text(kind) for kind in inputs.TEXTS]
-    except inputs.InputUnavailableError as error:
-        pytest.skip(str(error))
-    folder = tmp_path_factory.mktemp("same-ids")
-    texts = [piece for text in real for piece in slices(text)] + generated_texts()
-    (folder / "texts.json").write_text(json.dumps(texts))
-    (folder / "tokenizer.json").write_bytes(vocabulary.read_bytes())
-    (folder / "encode.py").write_text(ENCODE)
-    return folder
-
-
-def encoded_on(target, folder):
+@contextlib.contextmanager
+def installed_on(target, folder, *requirements):
     # The user's own cache is used, since a first cross build takes minutes.
     options = Options(packages=[NAME], targets=[target], out=folder / "out")
     [build] = Project(ROOT, options).build().outcomes
@@ -86,14 +81,32 @@ def encoded_on(target, folder):
         Task(folder / f"{target}.log", 1200) as task,
         contextlib.closing(create_environment(task, Target.parse(target), siblings)) as environment,
     ):
-        install_wheel(environment, wheel)
-        environment.run_python("encoding", ["encode.py", f"{target}.json"], folder)
-    return json.loads((folder / f"{target}.json").read_text())
+        install_wheel(environment, wheel, requirements=requirements)
+        yield environment
+
+
+def encoded_in(environment, folder):
+    name = f"{environment.runner}.json"
+    environment.run_python("encoding", ["-c", ENCODE, name], folder)
+    return json.loads((folder / name).read_text())
+
+
+@pytest.fixture(scope="module")
+def workload(tmp_path_factory):
+    return tmp_path_factory.mktemp("same-ids")
 
 
 @pytest.fixture(scope="module")
 def on_x86(workload):
-    encoded = encoded_on(X86, workload)
+    """GPT-2's ids for the benchmarks' prose, code and translations, and for generated text."""
+    with installed_on(X86, workload, "pip", "platformdirs") as environment:
+        output = environment.run_python("downloading", ["-c", FETCH, ROOT / "bench"], workload)
+        if not (workload / "real.json").exists():
+            pytest.skip(output)
+        real = json.loads((workload / "real.json").read_text())
+        texts = [piece for text in real for piece in slices(text)] + generated_texts()
+        (workload / "texts.json").write_text(json.dumps(texts))
+        encoded = encoded_in(environment, workload)
     assert encoded["machine"] == ["linux", "x86_64"]
     assert sum(map(len, encoded["ids"])) > 400_000
     return encoded
@@ -107,7 +120,8 @@ def on_x86(workload):
     ],
 )
 def test_ids_are_those_of_x86_64(workload, on_x86, target, machine):
-    encoded = encoded_on(target, workload)
+    with installed_on(target, workload) as environment:
+        encoded = encoded_in(environment, workload)
     assert encoded["machine"] == machine
     assert encoded["isa"] == ("neon" if target == ARM else on_x86["isa"])
     texts = json.loads((workload / "texts.json").read_text())

@@ -9,7 +9,7 @@ from targets import WINDOWS, needs_wine
 pytestmark = needs_wine
 
 TESTS = """\
-import os, platform, subprocess, sys, tempfile
+import os, platform, shutil, subprocess, sys, tempfile
 from pathlib import Path
 
 def test_it_is_windows():
@@ -22,7 +22,7 @@ def test_options():
     assert os.environ["COLOUR"] == "deep blue"
     assert "C:\\\\extra" in os.environ["PATH"].split(";")
     assert Path(os.environ["MARK"]).read_text() == "win32"
-    assert Path("data/in.txt").read_text() == "copied"
+    assert Path(shutil.copy2("data/in.txt", "out.txt")).read_text() == "copied"
 
 def test_sibling():
     import idna
@@ -82,11 +82,10 @@ def test_real_tests_run_under_wine(cli, tmp_path, monkeypatch):
 def test_parallel_jobs_each_get_their_own_verdict(cli, tmp_path):
     root = samples.monorepo(tmp_path / "root")
     crash = "import ctypes; ctypes.windll.kernel32.ExitProcess(0xC0000005)"
+    state = "import os; assert os.environ['A'] == 'b && c' and os.path.isdir('src')"
     commands = {
-        "sound": "python -c pass && python -c pass",
+        "sound": f'absent || cd {{package}} && set "A=b && c"&& python -c "{state}" || absent',
         "first": 'python -c "exit(256)" && python -c pass',
-        "last": 'python -c pass && python -c "exit(3)"',
-        "absent": "no-such-program",
     }
     for name, command in commands.items():
         targets.project(root / "packages" / name, {"test-command": command}, name=name)

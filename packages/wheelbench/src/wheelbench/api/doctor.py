@@ -1,6 +1,5 @@
 """Which targets this machine can build and run. Nothing is downloaded or installed."""
 
-import dataclasses
 import functools
 import os
 import re
@@ -140,9 +139,9 @@ class _Examination:
 
     def _host_compiler(self) -> str:
         # The `environment` option may run commands, so a compiler that only it names is not seen.
-        package = self.package or Package("a build", self.root, "", (), (), None, Settings())
+        package = self.package or Package("any", self.task.scratch, "", (), (), None, Settings())
         try:
-            compiler_identity(dataclasses.replace(package, folder=self.task.scratch), os.environ)
+            compiler_identity(package, os.environ)
         except MissingToolError as error:
             command = _COMPILERS.get(sys.platform) or system_install("g++")
             raise LackError("no C or C++ compiler was found", command) from error

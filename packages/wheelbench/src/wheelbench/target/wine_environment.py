@@ -18,6 +18,8 @@ _PLATFORMS = {
     "win_amd64": ("x86_64-pc-windows-msvc", "t64.exe"),
     "win32": ("i686-pc-windows-msvc", "t32.exe"),
 }
+# shutil.copy2 calls this where Python has it, and wine 8 ends a process that does.
+_NO_COPYFILE2 = "import _winapi; vars(_winapi).pop('CopyFile2', None)\n"
 
 
 class WineEnvironment(ForeignEnvironment):
@@ -85,6 +87,7 @@ class WineEnvironment(ForeignEnvironment):
         versioned = self.folder / "Lib" / f"python{self.target.version}{threading}"
         versioned.mkdir()
         self.site_packages.symlink_to(self.site_packages.rename(versioned / "site-packages"))
+        (self.site_packages / "_wheelbench_wine.pth").write_text(_NO_COPYFILE2, encoding="ascii")
 
     def _windows_variables(
         self, variables: Mapping[str, str], siblings: Siblings

@@ -1,6 +1,6 @@
 """Run the tests again on an emulated old CPU, and find out whose fault a failure there is."""
 
-import os
+import contextlib
 import re
 import signal
 from collections.abc import Callable
@@ -43,6 +43,8 @@ class OldCpuRun:
             output = self.tests(f"the test run on {self.cpu}")
         except CommandError as error:
             return self._investigate(emulation, error)
+        except StepError as overdue:
+            raise StepError(f"{overdue} Or set a shorter old-cpu-command.") from overdue
         if not emulation.was_used:
             raise UnavailableError("the command started no program of the test environment")
         return output
@@ -53,6 +55,11 @@ class OldCpuRun:
         python = self.environment.python.resolve()
         if read_program(python) is None:
             raise UnavailableError(f"{python} is a script, which qemu cannot run")
+        if self.environment.variables.get("PYTHONDONTWRITEBYTECODE"):
+            # The first run then left no bytecode, and compiling it under qemu is slow.
+            arguments = ["-m", "compileall", "-qq", str(self.environment.site_packages)]
+            with contextlib.suppress(CommandError):
+                self.environment.run_python("compiling bytecode", arguments)
         return Emulation(self.environment.folder, python, self.target, None)
 
     def _investigate(self, emulation: Emulation, failure: CommandError) -> str:
@@ -128,7 +135,7 @@ class OldCpuRun:
                 )
             return UnavailableError(
                 "the tests met no illegal instruction, but fail under qemu whatever its CPU "
-                f"(see {os.fspath(log)}). Name some that suit it in old-cpu-command."
+                f"(see {log}). Name some that suit it in old-cpu-command."
             )
         # A failed step shows the end of its log, which has to be the failure.
         self.environment.task.write(f"The end of the run on {self.cpu}, again:\n{failed}")

@@ -1,10 +1,47 @@
 """Run by a Windows Python under wine: start the command that a JSON file describes."""
 
+from __future__ import annotations
+
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
+
+TOKENS = re.compile(r'"[^"]*"?|\^.|&&|\|\||[()]')
+TAKES_THE_REST = re.compile(r"\s*(if|for)\s", re.IGNORECASE)
+CHANGES_THE_SHELL = re.compile(r"\s*(cd|chdir|pushd|popd|set|path)\b(?![-.])", re.IGNORECASE)
+
+
+def split(line: str) -> list[list[str]]:
+    """Return the alternatives between `||`, each as its commands between `&&`."""
+    alternatives: list[list[str]] = [[]]
+    start = depth = 0
+    for token in TOKENS.finditer(line):
+        depth = max(0, depth + (token[0] == "(") - (token[0] == ")"))
+        if token[0] in ("&&", "||") and not depth and not TAKES_THE_REST.match(line, start):
+            alternatives[-1].append(line[start : token.start()].lstrip())
+            start = token.end()
+            if token[0] == "||":
+                alternatives.append([])
+    alternatives[-1].append(line[start:].lstrip())
+    return alternatives
+
+
+def run_line(line: str) -> int:
+    """wine 8's cmd.exe goes on after `failure &&`, which would turn a failed test into a pass."""
+    replayed: list[str] = []
+    for commands in split(line):
+        for command in commands:
+            status = subprocess.call("& ".join([*replayed, command]), shell=True)
+            if status:
+                break
+            if CHANGES_THE_SHELL.match(command):
+                replayed.append(command)
+        else:
+            return 0
+    return status
 
 
 def main(order_file: str) -> int:
@@ -14,7 +51,7 @@ def main(order_file: str) -> int:
     for name, value in order["variables"].items():
         os.environ[name] = value.replace("%PATH%", os.environ["PATH"])
     command = order["command"]
-    status = subprocess.call(command, shell=isinstance(command, str))
+    status = run_line(command) if isinstance(command, str) else subprocess.call(command)
     if 0 <= status < 255:
         return status
     # An access violation, 0xC0000005, would otherwise read as pytest's 5: "no tests".
