@@ -32,6 +32,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--instructions", action="store_true", help="count instructions with callgrind, once"
     )
+    parser.add_argument(
+        "--wheels", nargs=2, type=Path, metavar=("HOST", "ZIG"), help="take these, and build none"
+    )
     parser.add_argument("--worker", type=int, metavar="CALLS", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.rounds < 1:
@@ -63,15 +66,18 @@ def work(calls: int) -> None:
     print(json.dumps(sample))
 
 
-def install(project: Path, toolchain: str, folder: Path) -> Path:
-    """Build the wheel with one toolchain, and return a Python that has it."""
+def build(project: Path, toolchain: str, folder: Path) -> Path:
+    command = [sys.executable, "-m", "wheelbench", "build", project, "--out", folder]
+    command += ["--package", "spoke-tokenizers", "--toolchain", toolchain]
+    subprocess.run(command, stdout=sys.stderr, check=True)
+    [wheel] = (folder / "wheels").glob("spoke_tokenizers-*.whl")
+    return wheel
+
+
+def install(wheel: Path, folder: Path) -> Path:
+    """Return a Python that has the wheel."""
     from uv import find_uv_bin
 
-    build = [sys.executable, "-m", "wheelbench", "build", project, "--package", "spoke-tokenizers"]
-    subprocess.run(
-        [*build, "--toolchain", toolchain, "--out", folder], stdout=sys.stderr, check=True
-    )
-    [wheel] = (folder / "wheels").glob("spoke_tokenizers-*.whl")
     uv = [find_uv_bin(), "--quiet", "--no-config"]
     subprocess.run([*uv, "venv", "--python", sys.executable, folder / "env"], check=True)
     python = folder / "env" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
@@ -132,9 +138,12 @@ def main() -> int:
         return 0
     with tempfile.TemporaryDirectory() as folder:
         try:
+            wheels = arguments.wheels or [
+                build(arguments.project, name, Path(folder, f"{name}-build")) for name in TOOLCHAINS
+            ]
             pythons = {
-                toolchain: install(arguments.project, toolchain, Path(folder, toolchain))
-                for toolchain in TOOLCHAINS
+                name: install(wheel, Path(folder, name))
+                for name, wheel in zip(TOOLCHAINS, wheels, strict=True)
             }
             samples = measure(pythons, arguments)
         except subprocess.CalledProcessError as error:
