@@ -40,6 +40,8 @@ def containers(image_variables, own_cache, monkeypatch):
     label = f"test={uuid.uuid4()}"
     for name, value in image_variables.items():
         monkeypatch.setenv(name, value.replace("create_args:", f"create_args: --label={label}"))
+    # The image has virtualenv, which each test run would replace with a pinned one.
+    monkeypatch.setenv("CIBW_DEPENDENCY_VERSIONS", "latest")
     assert os.environ["CIBW_CONTAINER_ENGINE"].startswith("podman;")
 
     def listed():
@@ -57,7 +59,7 @@ checks = ["six"]
 [tool.cibuildwheel]
 before-all = "sh scripts/prepare.sh {package}"
 config-settings = { abi3 = "" }
-environment = { CFLAGS = "-DANSWER=$(cat /prepared.txt)" }
+environment = { CFLAGS = "-DANSWER=$(echo 7)" }
 test-sources = ["data"]
 test-groups = ["checks"]
 test-command = "python {package}/not-in-sdist/check.py {wheel}"
@@ -70,12 +72,13 @@ environment = { FROM_OVERRIDE = "yes" }
 PREPARE = """\
 set -e
 test -f "$1/pyproject.toml"
-echo 7 > /prepared.txt
+printf prepared > /prepared.txt
 echo "in the project:" $(ls -A /project)
 """
 HOOK = """\
 import os, six
 seen = [six.NAME, os.environ["FROM_OVERRIDE"], os.environ["FROM_USER"]]
+seen.append(open("/prepared.txt").read())
 files["core/seen.txt"] = " ".join(seen).encode()
 """
 CHECK = """\
@@ -87,11 +90,17 @@ digest = hashlib.sha256(pathlib.Path(sys.argv[1]).read_bytes()).hexdigest()
 print(f"3.{sys.version_info.minor} tested {digest}")
 """
 FAULTY = """
+[tool.cibuildwheel]
+build-frontend = "build; args: --no-isolation"
+
 [[tool.cibuildwheel.overrides]]
 select = "cp312-*"
 repair-wheel-command = "exit 9"
 """
 FLAKY = """
+[tool.cibuildwheel]
+build-frontend = "build[uv]"
+
 [[tool.cibuildwheel.overrides]]
 select = "cp312-*"
 environment = { CFLAGS = "--no-such-flag" }
@@ -130,7 +139,7 @@ def test_a_monorepo_is_built_checked_and_tested(containers, cli, tmp_path, monke
     monkeypatch.setenv("CIBW_INHERIT", "environment-linux: append")
     targets = ("--target", CP311, "--target", CP312)
     packages = ("--package", "core", "--package", "faulty", "--package", "flaky")
-    ran = cli("run", root, *BUILDER, *targets, *packages, expect=1)
+    ran = cli("run", root, *BUILDER, *targets, *packages, "--jobs", 3, expect=1)
     out = root / ".wheelbench"
 
     assert ran.one("build", "six")["builder"] == "local"
@@ -142,7 +151,7 @@ def test_a_monorepo_is_built_checked_and_tested(containers, cli, tmp_path, monke
         f"the wheel for {CP311} serves it too",
     )
     wheel = out / "wheels" / first["wheel"]
-    assert zipfile.ZipFile(wheel).read("core/seen.txt") == b"six yes too"
+    assert zipfile.ZipFile(wheel).read("core/seen.txt") == b"six yes too prepared"
     log = (out / "logs/core" / CP311 / "build.log").read_text()
     assert "in the project: data packages pyproject.toml scripts\n" in log
     digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
@@ -206,7 +215,11 @@ def test_the_time_limit_leaves_no_container(containers, cli, endless):
 def test_ctrl_c_leaves_no_container(containers, endless):
     log = endless / ".wheelbench/logs/demo" / CP311 / "build.log"
     command = [sys.executable, "-m", "wheelbench", "build", endless, *BUILDER, "--target", CP311]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+
+    def hear_ctrl_c():  # which a shell has a background job ignore
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(command, preexec_fn=hear_ctrl_c) as child:
         try:
             deadline = time.monotonic() + 300
             while not (log.exists() and "wait2" in log.read_text()):

@@ -64,6 +64,11 @@ class Container:
             return
         raise StepError(f"{self.engine} no longer has cibuildwheel's container")
 
+    def salvage(self, folder: Path, destination: Path) -> None:
+        """Like `copy_out`, after a failed run: its error stays last in the log, copied or not."""
+        for name in self._names():
+            query([self.engine, "cp", f"{name}:{folder}/.", destination])
+
     def remove(self) -> None:
         """Remove the container. The task starts nothing after Ctrl-C or its limit, so not by it."""
         asked = os.environ.get("CIBW_DEBUG_KEEP_CONTAINER", "").lower()

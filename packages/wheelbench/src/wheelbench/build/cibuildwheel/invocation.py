@@ -10,10 +10,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from wheelbench.build.cibuildwheel.container import Container
-from wheelbench.build.cibuildwheel.failure import explain
+from wheelbench.build.cibuildwheel.failure import RunError, explain
 from wheelbench.build.cibuildwheel.machine import runner_of
 from wheelbench.build.cibuildwheel.stage import Stage
-from wheelbench.errors import StepError
 from wheelbench.process import CommandError, Task, fill, inherited_variables
 from wheelbench.storage import cache_folder, copy_into
 from wheelbench.target import Target
@@ -107,9 +106,12 @@ class Invocation:
         command = [sys.executable, "-P", "-m", "cibuildwheel", "--only", str(self._target)]
         command += ["--output-dir", str(self.folder / "wheels"), *self._configuration()]
         command.append(str(self.stage.folder / package_path))
-        place = self._in_container(self.container, saves) if self.container else self._on_host()
-        with place as more:
-            variables = self._variables({**options, **more, "environment": assignments})
+        before_all = self.command(self._options.before_all)
+        options = {**options, "before-all": before_all, "environment": assignments}
+        if self.container:
+            options |= {"container-engine": self.container.option, **_unpacking_kit(options)}
+        variables = self._variables(options)
+        with self._in_container(self.container, saves) if self.container else self._on_host():
             try:
                 return self._task.run(
                     "cibuildwheel", command, cwd=self.stage.folder, variables=variables
@@ -136,31 +138,34 @@ class Invocation:
         return variables | self._options.tool.overriding(self._target.system, options)
 
     @contextlib.contextmanager
-    def _in_container(self, container: Container, saves: bool) -> Iterator[dict[str, str]]:
+    def _in_container(self, container: Container, saves: bool) -> Iterator[None]:
         container.fetch_image()
         self.kit.rename(self.stage.folder / _KIT_IN_TRANSIT)
         self.saved.mkdir(parents=True)
-        # It leaves the project before a build backend can pack it.
-        unpack = f"mv {_CONTAINER_PROJECT / _KIT_IN_TRANSIT} {_CONTAINER_KIT} || exit"
-        before_all = f"{unpack}\n{self.command(self._options.before_all)}".strip()
         try:
-            try:
-                yield {"container-engine": container.option, "before-all": before_all}
-            except StepError:
-                if saves:
-                    # A run that failed early has no kit yet, and its own error says more.
-                    with contextlib.suppress(StepError):
-                        container.copy_out(_CONTAINER_KIT / self.saved.name, self.saved)
-                raise
+            yield
+        except RunError:
+            if saves:
+                container.salvage(_CONTAINER_KIT / self.saved.name, self.saved)
+            raise
+        else:
             if saves:
                 container.copy_out(_CONTAINER_KIT / self.saved.name, self.saved)
         finally:
             container.remove()
 
     @contextlib.contextmanager
-    def _on_host(self) -> Iterator[dict[str, str]]:
+    def _on_host(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             # A before-all changes this very machine, and does not expect to run beside itself.
             if self._options.before_all:
                 stack.enter_context(self._task.holding(cache_folder() / "before-all.lock"))
-            yield {"before-all": self.command(self._options.before_all)}
+            yield
+
+
+def _unpacking_kit(options: Mapping[str, str]) -> dict[str, str]:
+    """Have the first command move the kit out of the project, before a backend can pack it."""
+    # A before-all of ours would make cibuildwheel evaluate `environment` under Python 3.9 too.
+    first = "before-all" if options["before-all"] else "before-build"
+    unpack = f"mv {_CONTAINER_PROJECT / _KIT_IN_TRANSIT} {_CONTAINER_KIT} || exit"
+    return {first: f"{unpack}\n{options[first]}".strip()}
