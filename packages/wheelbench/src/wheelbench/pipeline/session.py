@@ -57,6 +57,10 @@ def run_steps(
     workers = options.jobs or min(os.cpu_count() or 1, 4)
     steps = Steps(out / "logs", workers, options.timeout, progress)
     wheels: Wheels = Prebuilt(plan, prebuilt) if prebuilt else Builds(plan, steps, options, out)
+    if "verify" in wanted:
+        from wheelbench.pipeline.contracts import contract_inspection
+
+        contract_inspection(plan.workspace)  # A faulty contract shows before any build.
     prepare_output(out)
     if not options.targets:
         for package in plan.left_out:
