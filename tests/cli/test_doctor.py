@@ -58,7 +58,7 @@ def test_zig_builds_only_for_its_backend(cli, tmp_path):
     build = by_platform(cli, "--target", "cp312-*")["win_amd64"]["build"]
     assert not build["possible"]
     assert "scikit-build-core" in build["reason"]
-    samples.edit(tmp_path / "pyproject.toml", '"sample_backend"', '"scikit_build_core.build"')
+    samples.package(tmp_path, native=True, builds_with=["scikit-build-core"])
     assert by_platform(cli, "--target", "cp312-*")["win_amd64"]["build"]["possible"]
 
 
