@@ -59,7 +59,8 @@ checks = ["six"]
 [tool.cibuildwheel]
 before-all = "sh scripts/prepare.sh {package}"
 config-settings = { abi3 = "" }
-environment = { CFLAGS = "-DANSWER=$(echo 7)" }
+# auditwheel refuses an abi3 module that links no libc.
+environment = { CFLAGS = "-DANSWER=$(echo 7) -Wl,--no-as-needed" }
 test-sources = ["data"]
 test-groups = ["checks"]
 test-command = "python {package}/not-in-sdist/check.py {wheel}"
@@ -178,6 +179,8 @@ def test_a_monorepo_is_built_checked_and_tested(containers, cli, tmp_path, monke
     again = cli("test", root, *only_core, expect=0)
     assert again.one("build", "core")["cached"]
     assert again.one("test", "core")["runner"] == "podman"
+    given = cli("test", root, *only_core, "--wheels", out / "wheels", expect=0)
+    assert [(each["step"], each["runner"]) for each in given.outcomes] == [("test", "podman")]
     samples.write(root, {"scripts/prepare.sh": "exit 4\n"})
     changed = cli("build", root, *only_core, expect=1)
     assert changed.one("build", "core")["reason"] == "before-all exited with status 4"

@@ -32,7 +32,6 @@ class Builds(Wheels):
 
     def __init__(self, plan: Plan, steps: Steps, options: Options, out: Path) -> None:
         super().__init__(plan)
-        self.builder = options.builder
         self._steps = steps
         self._options = options
         self._out = out
@@ -72,7 +71,7 @@ class Builds(Wheels):
 
     def _build(self, package: Package, target: Target) -> Outcome:
         # cibuildwheel refuses a pure package, which has nothing to gain from a container.
-        builder = "local" if package.pure else self.builder
+        builder = "local" if package.pure else self._options.builder
         outcome = dataclasses.replace(pending("build", package, target), builder=builder)
         if earlier := self._earlier_build(package, target):
             reason = f"the wheel for {earlier.target} serves it too"

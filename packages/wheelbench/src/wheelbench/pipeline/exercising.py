@@ -6,7 +6,6 @@ from pathlib import Path
 
 from wheelbench.bench.step import BenchRequest, bench_wheel
 from wheelbench.errors import UnavailableError
-from wheelbench.pipeline.building import Builds
 from wheelbench.pipeline.steps import Steps, pending
 from wheelbench.pipeline.wheels import Wheels
 from wheelbench.process import Task
@@ -23,7 +22,7 @@ class Exercises:
     """The steps that install a wheel and run it."""
 
     def __init__(self, wheels: Wheels, steps: Steps, builder: str = "local") -> None:
-        self._builder = wheels.builder if isinstance(wheels, Builds) else builder
+        self._builder = builder
         self._wheels = wheels
         self._steps = steps
         self._root = wheels.plan.workspace.root
