@@ -7,15 +7,12 @@ from wheelbench.build.fingerprint import build_variables, resolved_requirements
 from wheelbench.build.host import HostToolchain, program_identity
 from wheelbench.build.repair import repair, repair_tool
 from wheelbench.build.request import BuildRequest, Built, Provenance
-from wheelbench.build.sdist import unpack
+from wheelbench.build.sdist import SOURCE_DATE_EPOCH, unpack
 from wheelbench.build.toolchain import Toolchain
 from wheelbench.build.zig.toolchain import ZigToolchain
 from wheelbench.process import Task, inherited_variables
 from wheelbench.target.environment import Environment
 from wheelbench.target.interpreter import native_python
-
-# Any fixed date makes archives repeatable. A commit's date would make equal sources differ.
-_SOURCE_DATE_EPOCH = "1577836800"
 
 
 class LocalBuild:
@@ -24,7 +21,7 @@ class LocalBuild:
     def __init__(self, task: Task, request: BuildRequest) -> None:
         self._task = task
         self._request = request
-        variables = {"SOURCE_DATE_EPOCH": _SOURCE_DATE_EPOCH, **inherited_variables()}
+        variables = {"SOURCE_DATE_EPOCH": SOURCE_DATE_EPOCH, **inherited_variables()}
         kind = _toolchain_for(request)
         # First, because the environment option may run commands that only the target has.
         kind.check(request)

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from cibuildwheel.architecture import Architecture
 from cibuildwheel.environment import ParsedEnvironment
+from cibuildwheel.errors import FatalError
 from cibuildwheel.frontend import prepare_config_settings
 from cibuildwheel.options import (
     CONFIG_FILE_NAMES,
@@ -228,7 +229,8 @@ class Configuration:
         try:
             with _LOCK:
                 yield
-        except Exception as error:  # cibuildwheel lets a wrong value raise whatever it raises
+        # Its own errors are no Exception, and it lets a wrong value raise whatever it raises.
+        except (FatalError, Exception) as error:
             raise UsageError(f"{self.file}: cibuildwheel's options: {error}") from error
 
 
