@@ -15,6 +15,8 @@ TOKENIZERS = Path("packages/tokenizers")
 
 def install(session: nox.Session, *groups: str, extras: str = "") -> None:
     """Install the harness, unless nothing has changed: a second run then needs no network."""
+    # uv writes no bytecode, and without it each new process would compile its imports again.
+    session.env["PYTHONDONTWRITEBYTECODE"] = None
     stamp = Path(session.virtualenv.location, "installed.txt")
     project = nox.project.load_toml("pyproject.toml")
     arguments = ["-e", f".{extras}", *nox.project.dependency_groups(project, *groups)]
@@ -78,7 +80,9 @@ def tests(session: nox.Session) -> None:
         session.install(str(wheel), *nox.project.dependency_groups(package, "reference"))
         session.install("--force-reinstall", "--no-deps", str(wheel))
         session.run("pytest", str(TOKENIZERS / "tests"))
-    session.run("pytest", "--numprocesses", "auto", "--dist", "loadfile", *session.posargs)
+    # In the order of collection, the slow files of tests/build start first.
+    parallel = ["--numprocesses", "auto", "--dist", "loadfile", "--no-loadscope-reorder"]
+    session.run("pytest", *parallel, *session.posargs)
 
 
 @nox.session(default=False)

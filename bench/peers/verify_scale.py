@@ -13,7 +13,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from verify import describe_machine
-
 from wheelbench.wheel import format_digest
 
 MIB = 1 << 20

@@ -21,7 +21,7 @@ _Action = Callable[[Task, Outcome, Path, Siblings], Outcome]
 class Exercises:
     """The steps that install a wheel and run it."""
 
-    def __init__(self, wheels: Wheels, steps: Steps, builder: str = "local") -> None:
+    def __init__(self, wheels: Wheels, steps: Steps, builder: str) -> None:
         self._builder = builder
         self._wheels = wheels
         self._steps = steps

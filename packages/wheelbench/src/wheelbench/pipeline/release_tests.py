@@ -6,11 +6,12 @@ import re
 from wheelbench.build.cibuildwheel.failure import RunError
 from wheelbench.build.cibuildwheel.finished import payload, run_tests
 from wheelbench.build.cibuildwheel.invocation import Invocation
-from wheelbench.errors import StepError, UnavailableError
+from wheelbench.errors import UnavailableError
 from wheelbench.process import Task
 from wheelbench.target.installation import top_level_names
-from wheelbench.testing.default import _has_tests
-from wheelbench.testing.step import Tested, TestRequest, _summary
+from wheelbench.testing.default import has_tests
+from wheelbench.testing.step import Tested, TestRequest
+from wheelbench.testing.summary import summary_of, with_summary
 from wheelbench.workspace.cibw import BuildOptions
 
 
@@ -27,18 +28,16 @@ def test_with_cibuildwheel(task: Task, request: TestRequest, build: BuildOptions
             task, tool, build.tool, request.wheel, dataclasses.replace(tests, command=command)
         )
     except RunError as error:
-        if summary := _summary(error.output):
-            raise StepError(f"{error}: {summary}") from error
-        raise
+        raise with_summary(error, error.output) from error
     if not tests.command:
         _account_for_default(task, request)
-    return Tested(_runner(tool), _summary(output) or "the test command passed")
+    return Tested(_runner(tool), summary_of(output) or "the test command passed")
 
 
 def _default_command(tool: Invocation, request: TestRequest) -> str:
     words = ["python {imports}", request.package.name, *top_level_names(request.wheel)]
     scripts = {"imports": tool.bring(payload("wheelbench.testing", "import_modules.py"))}
-    if _has_tests(request.package):
+    if has_tests(request.package):
         words.append("&& python {pytest} {package}")
         scripts["pytest"] = tool.bring(payload("wheelbench.build.cibuildwheel", "run_pytest.py"))
     return tool.command(" ".join(words), **scripts)
@@ -47,7 +46,7 @@ def _default_command(tool: Invocation, request: TestRequest) -> str:
 def _account_for_default(task: Task, request: TestRequest) -> None:
     log = task.log.read_text(encoding="utf-8", errors="replace")
     imported = re.findall(r"^imported \d+ [\w -]+", log, re.MULTILINE)[0]
-    if not _has_tests(request.package):
+    if not has_tests(request.package):
         task.note(f"no test-command and no tests/: {imported}")
     elif "wheelbench: pytest found no test" in log:
         task.note(f"no test-command, and pytest found no test: {imported}")

@@ -21,7 +21,7 @@ _NO_TESTS_COLLECTED = 5
 
 def with_requirements(package: Package, options: TestOptions) -> TestOptions:
     """Add pytest, and the extra or dependency group that is named for tests."""
-    if not _has_tests(package):
+    if not has_tests(package):
         return options
     file = package.folder / "pyproject.toml"
     document = read_pyproject(package.folder)
@@ -53,7 +53,7 @@ def run(
     arguments: list[Argument] = [script, package.name, *top_level_names(wheel)]
     output = environment.run_python(what or "importing the wheel", arguments, folder)
     imported = next(line for line in output.splitlines()[::-1] if line.startswith("imported "))
-    if _has_tests(package):
+    if has_tests(package):
         note(f"no test-command: {imported}, then ran pytest on tests/")
         # On a copy, tests find the files around them, and leave nothing in the source tree.
         package.copy_files(folder)
@@ -70,5 +70,6 @@ def run(
     return output
 
 
-def _has_tests(package: Package) -> bool:
+def has_tests(package: Package) -> bool:
+    """Whether the package has a `tests/` folder for pytest."""
     return any(name.startswith("tests/") and name.endswith(".py") for name in package.files)

@@ -4,7 +4,7 @@ import contextlib
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,11 +16,9 @@ from wheelbench.target.installation import install_wheel
 from wheelbench.testing import default
 from wheelbench.testing.old_cpu import OldCpuRun
 from wheelbench.testing.settings import configured_python, old_cpu
+from wheelbench.testing.summary import summary_of, with_summary
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import Assignments, TestOptions
-
-_PYTEST_SUMMARY = re.compile(r"^(?:=+ )?(\d+ [a-z]+[a-z\d, ]*) in [\d.]+s", re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,9 +62,11 @@ def test_wheel(task: Task, request: TestRequest) -> Tested:
         if python:
             _check_version(environment, request.target, python)
         _prepare(environment, request)
-        with _naming_failed_tests():
+        try:
             output = _run(environment, request, options.command, "", task.note)
-        summaries = [_summary(output) or "the test command passed"]
+        except CommandError as error:
+            raise with_summary(error, error.output) from error
+        summaries = [summary_of(output) or "the test command passed"]
         if not request.wheel.name.endswith("-none-any.whl"):
             try:
                 summaries += _on_old_cpu(environment, request)
@@ -130,7 +130,7 @@ def _on_old_cpu(environment: Environment, request: TestRequest) -> list[str]:
     def tests(what: str) -> str:
         return _run(environment, request, command, what, task.write)
 
-    summary = _summary(OldCpuRun(environment, package, request.target, cpu, tests).perform())
+    summary = summary_of(OldCpuRun(environment, package, request.target, cpu, tests).perform())
     if not command and summary.startswith("imported "):
         task.note(
             f"an import alone does not show that the wheel runs on {cpu}: "
@@ -151,19 +151,3 @@ def _copy_sources(request: TestRequest, folder: Path) -> None:
             shutil.copytree(source, copy, dirs_exist_ok=True)
         else:
             shutil.copy2(source, copy)
-
-
-@contextlib.contextmanager
-def _naming_failed_tests() -> Iterator[None]:
-    try:
-        yield
-    except CommandError as error:
-        if summary := _summary(error.output):
-            raise StepError(f"{error}: {summary}") from error
-        raise
-
-
-def _summary(output: str) -> str:
-    plain = _COLOUR.sub("", output)
-    found = _PYTEST_SUMMARY.findall(plain) or re.findall(r"^imported \d+ [\w -]+", plain, re.M)
-    return found[-1] if found else ""
