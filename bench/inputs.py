@@ -90,6 +90,6 @@ def _download_gpt2(folder: Path) -> Path:
     try:
         cached = huggingface_hub.hf_hub_download(GPT2, "tokenizer.json")
     except Exception as error:  # Its errors come from several HTTP libraries, with no common base.
-        cause = type(error).__name__
+        cause = error.__cause__ or error
         raise InputUnavailableError(f"{GPT2} cannot be downloaded: {cause}") from error
     return Path(shutil.copy(cached, folder / "tokenizer.json"))

@@ -1,6 +1,7 @@
 """Arguments in, exit code out. Only this layer prints errors."""
 
 import contextlib
+import gc
 import importlib
 import io
 import os
@@ -19,6 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Imports and a wheel's facts are many objects that all stay alive, so collecting finds little.
+    gc.set_threshold(100_000)
     arguments = make_parser().parse_args(argv)
     try:
         with _interrupted_by_signals():
