@@ -11,7 +11,7 @@ from wheelbench import Project
 pytestmark = pytest.mark.usefixtures("own_cache")
 
 SUITE = """
-import demo, pytest
+import demo, pytest, six
 
 def test_declared(benchmark):
     assert "site-packages" in demo.__file__
@@ -30,7 +30,7 @@ def test_plain():
 
 
 def test_workloads_are_measured_on_the_installed_wheel(tmp_path, cli):
-    package(tmp_path, files={"benchmarks/test_speed.py": SUITE})
+    package(tmp_path, toml='[dependency-groups]\ntest = ["six"]', files={"tests/test_it.py": SUITE})
     bench = cli("bench", "--format", "json", expect=0).one("bench")
     declared, undeclared = bench["measurements"]
     assert (declared["label"], declared["unit"], declared["samples"]) == ("first pass", "bytes", 7)

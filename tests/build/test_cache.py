@@ -159,3 +159,25 @@ def test_cache_clean_empties_it(tmp_path, rebuilds, cli):
     rebuilds(package(tmp_path))
     assert cli("cache", "clean", expect=0).stdout.startswith("Removed 1 build,")
     assert rebuilds(tmp_path)
+
+
+def test_a_script_or_a_folder_outside_the_package_rebuilds(tmp_path, rebuilds):
+    table = """
+[tool.cibuildwheel]
+before-build = "python {project}/prepare.py"
+[tool.wheelbench]
+build-inputs = ["../../common"]
+"""
+    package(tmp_path / "packages/demo", toml=table)
+    assert rebuilds(write(monorepo(tmp_path), {"prepare.py": "1", "common/deep/a.h": "1"}))
+    assert not rebuilds(write(tmp_path, {"README.md": ""}))
+    assert rebuilds(write(tmp_path, {"prepare.py": "2"}))
+    assert rebuilds(write(tmp_path, {"common/deep/a.h": "2"}))
+
+
+def test_a_wheel_of_source_that_has_changed_since_is_not_kept(tmp_path, rebuilds):
+    source = str(tmp_path / "src/demo/__init__.py")
+    package(tmp_path, files={"hook.py": f"open({source!r}, 'w').write('EDITED = 1')"})
+    [build] = Project(tmp_path).build().outcomes
+    assert build.notes == ("not cached: an input changed during the build",)
+    assert rebuilds(tmp_path)

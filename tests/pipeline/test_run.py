@@ -219,3 +219,4 @@ def test_a_skip_exits_0_unless_a_run_is_required(tmp_path, cli):
     package(tmp_path, toml='[tool.cibuildwheel]\ntest-skip = "*"')
     assert "test-skip" in cli("test", "--format", "json", expect=0).one("test")["reason"]
     cli("test", "--require-run", expect=3)
+    assert cli("report", "--format", "json", expect=0).one("test")["status"] == "skipped"

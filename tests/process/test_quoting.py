@@ -28,4 +28,5 @@ def test_other_braces_and_escaped_placeholders_stay():
 def test_cmd_gets_double_quotes_only_where_they_are_missing():
     values = {"project": r"C:\My Files", "wheel": r"C:\a.whl"}
     filled = fill(r'run {project}\tests "{project}\a" {wheel}', values, windows=True)
+    assert fill("copy {wheel}", {"wheel": "a-1+b.whl"}, windows=True) == 'copy "a-1+b.whl"'
     assert filled == r'run "C:\My Files"\tests "C:\My Files\a" C:\a.whl'

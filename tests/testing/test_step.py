@@ -79,3 +79,28 @@ assert not importlib.util.find_spec("wheelbench")
 """
     outcome = outcome_of(package(tmp_path, toml=table, files={"checks/run.py": check}))
     assert outcome.status == "passed", outcome.log_tail
+
+
+@pytest.mark.parametrize("missing", ["demo_impl", "space.impl"])
+def test_the_source_tree_does_not_supply_what_the_wheel_left_out(tmp_path, missing):
+    files = {
+        "src/demo/api.py": f"import {missing}",
+        "src/space/shipped.py": "",
+        f"{missing.replace('.', '/')}.py": "",
+        "tests/__init__.py": "",
+        "tests/test_it.py": "def test_it():\n    import demo.api",
+    }
+    outcome = outcome_of(package(tmp_path, files=files))
+    assert outcome.status == "failed"
+    assert f"No module named '{missing}'" in outcome.log.read_text(encoding="utf-8")
+
+
+def test_a_wheel_may_print_and_may_load_its_users_modules_by_name(tmp_path):
+    files = {
+        "src/demo/__init__.py": "print('no line end', end='')\ndef load(n): return __import__(n)",
+        "plugin.py": "",
+        "tests/test_it.py": "import demo\ndef test_it():\n    assert demo.load('plugin')",
+    }
+    file = package(tmp_path, files=files) / "pyproject.toml"
+    file.write_text(file.read_text(), encoding="utf-8-sig")
+    assert outcome_of(tmp_path).reason == "1 passed"

@@ -61,6 +61,7 @@ def test_a_member_finds_its_workspace(tmp_path):
             "setup.py": "",
             "setup.cfg": "[metadata]\nname = old\n[options]\ninstall_requires =\n six",
         },
+        {"setup.py": "NAME = 'old'\nNEEDS = ['six']\nsetup(name=NAME, install_requires=NEEDS)"},
         {"setup.py": "setup(name=NAME)", "PKG-INFO": "Name: old\nRequires-Dist: six\n"},
         {"pyproject.toml": '[tool.poetry]\nname = "old"\ndependencies = { six = "^1" }'},
     ],
@@ -128,3 +129,9 @@ def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path):
 )
 def test_the_source_shows_whether_a_package_is_pure(tmp_path, files, pure):
     assert load_workspace(package(tmp_path, files=files)).named("demo").pure is pure
+
+
+def test_a_version_that_is_no_string_is_named(tmp_path):
+    edit(package(tmp_path) / "pyproject.toml", '"1.0"', "2026-01-01")
+    with pytest.raises(UsageError, match=r"project\.version must be a string"):
+        load_workspace(tmp_path)

@@ -90,10 +90,11 @@ class TestChangedSince:
     def root(self, tmp_path):
         monorepo(tmp_path)
         inputs = '[tool.wheelbench]\nbuild-inputs = ["../../cmake/**"]'
+        commands = '[tool.cibuildwheel]\ntest-command = "pytest {project}/tests"'
         package(tmp_path / "packages/core", "core", toml=inputs)
         package(tmp_path / "packages/core-app", "app", needs=["core"])
         package(tmp_path / "packages/plugin", "plugin", builds_with=["app"])
-        package(tmp_path / "packages/other", "other")
+        package(tmp_path / "packages/other", "other", toml=commands)
         commit(tmp_path)
         git(tmp_path, "tag", "base")
         return tmp_path
@@ -105,6 +106,7 @@ class TestChangedSince:
             ("packages/core/src/größe neu.py", {"core", "app", "plugin"}),
             ("packages/core-app/new.py", {"app", "plugin"}),
             ("cmake/deep/flags.cmake", {"core", "app", "plugin"}),
+            ("tests/test_new.py", {"other"}),
             ("manifests/other.toml", {"other"}),
             (".github/workflows/wheels.yml", {"core", "app", "plugin", "other"}),
         ],
@@ -120,8 +122,7 @@ class TestChangedSince:
         assert {name for name, _ in planned(root, changed_since="base")} == {"other", "plugin"}
 
     def test_a_package_whose_tests_use_the_changed_one_is_kept(self, root):
-        table = 'dependencies = []\n[tool.cibuildwheel]\ntest-requires = ["plugin"]'
-        edit(root / "packages/other/pyproject.toml", "dependencies = []", table)
+        edit(root / "packages/other/pyproject.toml", "test-c", 'test-requires = ["plugin"]\ntest-c')
         commit(root)
         write(root, {"packages/plugin/new.py": ""})
         assert {name for name, _ in planned(root, changed_since="HEAD")} == {"other", "plugin"}

@@ -1,5 +1,5 @@
 from samples import commit, needs_git, write
-from wheelbench.workspace.sources import source_files
+from wheelbench.workspace.sources import prepare_output, source_files
 
 CLUTTER = {
     "pyproject.toml": "",
@@ -30,3 +30,9 @@ def test_git_decides_where_it_knows_the_project(tmp_path):
 def test_a_project_in_an_ignored_folder_keeps_its_files(tmp_path):
     commit(write(tmp_path, {".gitignore": "tmp/\n", "tmp/p/setup.py": "", "tmp/p/a.c": ""}))
     assert source_files(tmp_path / "tmp/p") == ["a.c", "setup.py"]
+
+
+def test_output_in_a_folder_of_the_users_hides_none_of_their_files(tmp_path):
+    prepare_output(write(tmp_path, {"setup.py": "", "docs/index.md": ""}) / "docs")
+    write(tmp_path, {"docs/wheels/a.whl": ""})
+    assert source_files(tmp_path) == ["docs/index.md", "setup.py"]

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from wheelbench.pipeline.options import Options
 from wheelbench.pipeline.session import output_folder, plan_project, run_steps
+from wheelbench.report.document import RESULT_FILE, result_json
 from wheelbench.results import Progress, Result, Step
+from wheelbench.storage import write_text
 from wheelbench.workspace.plan import Job
 
 
@@ -51,4 +53,7 @@ class Project:
 
     def _run(self, steps: Sequence[Step], wheels: Path | str | None = None) -> Result:
         prebuilt = None if wheels is None else Path(wheels)
-        return Result(run_steps(self._folder, self._options, steps, prebuilt, self._progress))
+        result = Result(run_steps(self._folder, self._options, steps, prebuilt, self._progress))
+        # `report` reads this, and must never take an earlier command's result for the latest.
+        write_text(output_folder(self._folder, self._options) / RESULT_FILE, result_json(result))
+        return result

@@ -1,6 +1,7 @@
 """The bench step: run a package's workloads under pytest-benchmark, against its installed wheel."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,8 @@ class BenchRequest:
     package: Package
     target: Target
     wheel: Path
+    extras: Sequence[str]
+    requirements: Sequence[str]
     root: Path
     siblings: Siblings
 
@@ -34,8 +37,14 @@ def bench_wheel(task: Task, request: BenchRequest) -> Readings:
     if not request.target.is_native:
         raise UnavailableError(f"only {request.target.platform} hardware gives a true time")
     environment = create_environment(task, request.target, request.siblings)
-    requirements = ["pytest-benchmark>=5", *request.package.settings.bench_requires]
-    install_wheel(environment, request.wheel, requirements=requirements, cwd=request.root)
+    requirements = ["pytest-benchmark>=5", *request.requirements]
+    install_wheel(
+        environment,
+        request.wheel,
+        extras=request.extras,
+        requirements=requirements,
+        cwd=request.root,
+    )
     readings, cases = task.scratch / "benchmark.json", task.scratch / "cases.xml"
     arguments = ["-m", "pytest", str(suite), "-p", "no:cacheprovider", "-rs", "--benchmark-only"]
     arguments += ["--benchmark-enable", f"--benchmark-json={readings}", f"--junitxml={cases}"]

@@ -1,7 +1,6 @@
 """Name everything that decides what a build gives."""
 
 import fnmatch
-import glob
 import hashlib
 import json
 import re
@@ -13,7 +12,6 @@ from wheelbench.build.request import BuildRequest
 from wheelbench.process import Task, query
 from wheelbench.storage import sha256_of
 from wheelbench.target.uv import call_uv
-from wheelbench.workspace import Package
 
 # What compilers, linkers and build backends read.
 _BUILD_VARIABLES = """
@@ -25,8 +23,8 @@ _BUILD_VARIABLES = """
 """.split()
 # These differ between two shells on one machine, and a build script may well name them.
 _VOLATILE_VARIABLES = """
-    _ COLUMNS HOME LINES OLDPWD PATH PWD SHELL SHLVL TEMP TERM TMP TMPDIR USER GITHUB_* RUNNER_*
-    CCACHE_* SSH_* WHEELBENCH_* XDG_*
+    _ COLUMNS HOME LINES OLDPWD PATH PWD SHELL SHLVL TEMP TERM TMP TMPDIR RUNNER_TEMP
+    GITHUB_ENV GITHUB_OUTPUT GITHUB_PATH GITHUB_STEP_SUMMARY CCACHE_* SSH_* WHEELBENCH_* XDG_*
 """.split()
 _SCRIPT_SUFFIXES = (".cmake", ".mk", ".sh", "CMakeLists.txt", "Makefile", "build.rs", "meson.build")
 _TOP_SCRIPT_SUFFIXES = (".cfg", ".py", ".toml")
@@ -39,7 +37,7 @@ def fingerprint(request: BuildRequest, builder_inputs: Mapping[str, object]) -> 
         "wheelbench": metadata.version("wheelbench"),
         "target": str(request.target),
         "options": repr(request.options),
-        "sources": {name: _file_identity(package.folder / name) for name in _input_files(package)},
+        "sources": package.source_digest(),
         "version": package.version or _revision(package.folder),
         "siblings": {name: sha256_of(wheel) for name, wheel in request.siblings.wheels.items()},
         "builder": builder_inputs,
@@ -86,20 +84,6 @@ def _is_script(name: str) -> bool:
     path = PurePosixPath(name)
     near_top = len(path.parts) == 1 or "build" in name.lower()
     return name.endswith(_SCRIPT_SUFFIXES) or (near_top and name.endswith(_TOP_SCRIPT_SUFFIXES))
-
-
-def _input_files(package: Package) -> list[str]:
-    extra = [
-        name
-        for pattern in package.settings.build_inputs
-        for name in glob.glob(pattern, root_dir=package.folder, recursive=True)  # noqa: PTH207
-        if (package.folder / name).is_file()
-    ]
-    return [*package.files, *extra]
-
-
-def _file_identity(path: Path) -> tuple[str, bool]:
-    return sha256_of(path), bool(path.stat().st_mode & 0o100)
 
 
 def _revision(folder: Path) -> str | None:

@@ -11,8 +11,10 @@ from wheelbench.build.sdist import SOURCE_DATE_EPOCH, unpack
 from wheelbench.build.toolchain import Toolchain
 from wheelbench.build.zig.toolchain import ZigToolchain
 from wheelbench.process import Task, inherited_variables
+from wheelbench.storage import sha256_of
 from wheelbench.target.environment import Environment
 from wheelbench.target.interpreter import native_python
+from wheelbench.workspace.mentions import mentioned_files, project_root
 
 
 class LocalBuild:
@@ -72,8 +74,11 @@ class LocalBuild:
     @functools.cached_property
     def _inputs(self) -> dict[str, object]:
         request = self._request
+        root = project_root(request.root, request.package)
+        scripts = mentioned_files(root, request.package, request.options.text)
         return {
             "builder": "local",
+            "scripts": {name: sha256_of(root / name) for name in scripts},
             "toolchain": self._toolchain.name,
             "python": program_identity(self._python),
             "compilers": self._compilers,

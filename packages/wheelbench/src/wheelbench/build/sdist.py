@@ -1,6 +1,5 @@
 """Make a package's sdist once a command, and unpack it for each build."""
 
-import codecs
 import gzip
 import tarfile
 import threading
@@ -12,7 +11,7 @@ from wheelbench.errors import StepError
 from wheelbench.storage import copy_into, replacing
 from wheelbench.target.environment import Environment
 from wheelbench.workspace import Package
-from wheelbench.workspace.sources import OUTPUT_MARKER
+from wheelbench.workspace.sources import OUTPUT_MARKER, has_byte_order_mark
 
 # Any fixed date makes archives repeatable. A commit's date would make equal sources differ.
 SOURCE_DATE_EPOCH = "1577836800"
@@ -26,11 +25,13 @@ class SharedSdist:
         self._folder = folder
         self._lock = threading.Lock()
         self._path: Path | None = None
+        self.source_digest: str | None = None
 
     def get(self, environment: Callable[[], Environment]) -> Path:
         """Return the sdist. The first caller makes it, in an environment with the backend."""
         with self._lock:
             if self._path is None:
+                self.source_digest = self._package.source_digest()
                 self._path = copy_into(_make(self._package, environment()), self._folder)
             return self._path
 
@@ -58,12 +59,9 @@ def member_paths(sdist: Path) -> list[str]:
 
 def _make(package: Package, environment: Environment) -> Path:
     source = package.folder
-    pyproject = source / "pyproject.toml"
-    content = pyproject.read_bytes() if pyproject.exists() else b""
-    if content.startswith(codecs.BOM_UTF8):  # which every backend refuses
+    if has_byte_order_mark(source / "pyproject.toml"):
         source = environment.task.scratch / "without-bom"
         package.copy_files(source)
-        (source / pyproject.name).write_bytes(content.removeprefix(codecs.BOM_UTF8))
     sdist = call_backend(environment, source, "sdist")
     try:
         _drop_output_folders(sdist, package.folder)

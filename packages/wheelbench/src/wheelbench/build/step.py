@@ -41,11 +41,14 @@ def _through_cache(task: Task, build: Build, request: BuildRequest) -> Built:
     cache = BuildCache()
     key = _key(build, request)
     task.write(f"cache key: {key}")
+    if package.settings.build_inputs and not package.extra_inputs:
+        task.note(f"build-inputs matches no file, seen from {package.folder}")
     if files := cache.restore(key, package.folder, task.scratch / "restored"):
         wheel, sdist = files
         return Built(wheel, sdist, cached=True)
     built = _finished(task, build, request)
-    if _key(build, request) != key:
+    # The sdist may be that of an earlier job, from before an edit.
+    if _key(build, request) != key or request.sdist.source_digest != package.source_digest():
         task.note("not cached: an input changed during the build")
         return built
     watched = _unlisted_sources(package, built.sdist)

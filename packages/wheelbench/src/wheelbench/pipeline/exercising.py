@@ -65,9 +65,22 @@ class Exercises:
         self._perform("test", package, target, [itself, *options.requires], test)
 
     def _bench(self, package: Package, target: Target) -> None:
+        extras, requires = tuple[str, ...](), package.settings.bench_requires
+        if package.settings.bench is None:
+            # Workloads that no setting names are written beside the tests, and import what they do.
+            configuration = self._wheels.plan.configurations[package.name]
+            options = complete_options(package, configuration.test_options(target))
+            extras, requires = options.extras, (*options.requires, *requires)
+
         def bench(task: Task, outcome: Outcome, wheel: Path, siblings: Siblings) -> Outcome:
             request = BenchRequest(
-                package=package, target=target, wheel=wheel, root=self._root, siblings=siblings
+                package=package,
+                target=target,
+                wheel=wheel,
+                extras=extras,
+                requirements=requires,
+                root=self._root,
+                siblings=siblings,
             )
             readings = bench_wheel(task, request)
             count = len(readings.measurements)
@@ -84,8 +97,8 @@ class Exercises:
             unmeasured = dataclasses.replace(pending("bench", package, target), wheel=tests.wheel)
             self._steps.skip(unmeasured, "its tests failed")
         else:
-            requirements = [package.name, *package.settings.bench_requires]
-            self._perform("bench", package, target, requirements, bench)
+            itself = f"{package.name}[{','.join(extras)}]"
+            self._perform("bench", package, target, [itself, *requires], bench)
 
     def _perform(
         self,

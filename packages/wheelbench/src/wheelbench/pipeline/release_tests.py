@@ -1,7 +1,6 @@
 """The test step under the cibuildwheel builder: its machinery, with the harness's default tests."""
 
 import dataclasses
-import re
 
 from wheelbench.build.cibuildwheel.failure import RunError
 from wheelbench.build.cibuildwheel.finished import payload, run_tests
@@ -11,7 +10,7 @@ from wheelbench.process import Task
 from wheelbench.target.installation import top_level_names
 from wheelbench.testing.default import has_tests
 from wheelbench.testing.step import Tested, TestRequest
-from wheelbench.testing.summary import summary_of, with_summary
+from wheelbench.testing.summary import imports_in, summary_of, with_summary
 from wheelbench.workspace.cibw import BuildOptions
 
 
@@ -45,7 +44,7 @@ def _default_command(tool: Invocation, request: TestRequest) -> str:
 
 def _account_for_default(task: Task, request: TestRequest) -> None:
     log = task.log.read_text(encoding="utf-8", errors="replace")
-    imported = re.findall(r"^imported \d+ [\w -]+", log, re.MULTILINE)[0]
+    imported = imports_in(log)
     if not has_tests(request.package):
         task.note(f"no test-command and no tests/: {imported}")
     elif "wheelbench: pytest found no test" in log:

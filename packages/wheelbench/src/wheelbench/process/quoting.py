@@ -46,4 +46,4 @@ def _quote_for_sh(value: str, inside: str) -> str:
 
 
 def _quote_for_cmd(value: str, inside: str) -> str:
-    return value if inside or re.fullmatch(r"[\w:\\/.+~-]+", value) else f'"{value}"'
+    return value if inside or re.fullmatch(r"[\w:\\/.~-]+", value) else f'"{value}"'

@@ -48,12 +48,16 @@ def merge_results(paths: Sequence[Path], out: Path) -> Result:
         if outcome.step == "build"
     ]
     outcomes: list[Outcome] = []
+    built: list[tuple[Path, list[Outcome]]] = []
     for job in dict.fromkeys(planned if has_plan else builds):
         # A sibling is built wherever it is needed. The machine that also tested it speaks for it.
         source = max(sources, key=lambda each: len(each.outcomes_of(job)))
         own = source.outcomes_of(job)
         outcomes += _as_planned(job, own) if has_plan else own
-        _gather(source.folder, own, out)
+        built.append((source.folder, own))
+    # The first job's sdist wins. It is Linux's, where a checkout changes no line ends.
+    for folder, own in reversed(built):
+        _gather(folder, own, out)
     outcomes += (outcome for source in sources for outcome in source.stored.outcomes)
     return Result(_without_repeats(outcomes))
 

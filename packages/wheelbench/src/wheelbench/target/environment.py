@@ -1,6 +1,7 @@
 """A new virtual environment of a target's Python."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -79,7 +80,11 @@ class Environment:
         self, what: str, command: str, placeholders: Mapping[str, Argument], cwd: Path
     ) -> str:
         """Run one of the project's own shell commands, and return the end of its output."""
-        return self.task.run(what, fill(command, placeholders), cwd=cwd, variables=self.variables)
+        variables = dict(self.variables)
+        # pip's isolated builds read only this variable, and pip refuses it without isolation.
+        if re.search(r"\bpip3? (install|wheel)", command) and "no-build-isolation" not in command:
+            variables.setdefault("PIP_BUILD_CONSTRAINT", variables["PIP_CONSTRAINT"])
+        return self.task.run(what, fill(command, placeholders), cwd=cwd, variables=variables)
 
     def close(self) -> None:
         """End what the environment started and the task cannot see. Only wine has any such."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from packaging.utils import parse_wheel_filename
 
+from wheelbench.errors import StepError
 from wheelbench.target.environment import Environment
 
 _MODULE = "_wheelbench_prefer_wheel"
@@ -33,7 +34,12 @@ def install_wheel(
 
 def top_level_names(wheel: Path) -> list[str]:
     """Return the names that the wheel makes importable."""
-    with zipfile.ZipFile(wheel) as archive:
-        paths = [path for path in archive.namelist() if path.endswith((".py", ".so", ".pyd"))]
+    try:
+        with zipfile.ZipFile(wheel) as archive:
+            paths = [path for path in archive.namelist() if path.endswith((".py", ".so", ".pyd"))]
+    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+        raise StepError(
+            f"{wheel} cannot be read: {error}. `wheelbench verify` says more."
+        ) from error
     tops = {path.split("/")[0] if "/" in path else path.split(".")[0] for path in paths}
     return sorted(name for name in tops - _NEVER_PREFERRED if name.isidentifier())

@@ -11,6 +11,7 @@ from wheelbench.errors import UnavailableError, UsageError
 from wheelbench.process import CommandError
 from wheelbench.target.environment import Argument, Environment
 from wheelbench.target.installation import top_level_names
+from wheelbench.testing.summary import imports_in
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import TestOptions
 from wheelbench.workspace.settings import read_pyproject, table_at
@@ -52,7 +53,7 @@ def run(
     script.write_bytes(resources.files(__package__).joinpath("payload", script.name).read_bytes())
     arguments: list[Argument] = [script, package.name, *top_level_names(wheel)]
     output = environment.run_python(what or "importing the wheel", arguments, folder)
-    imported = next(line for line in output.splitlines()[::-1] if line.startswith("imported "))
+    imported = imports_in(output)
     if has_tests(package):
         note(f"no test-command: {imported}, then ran pytest on tests/")
         # On a copy, tests find the files around them, and leave nothing in the source tree.

@@ -20,3 +20,11 @@ def with_summary(error: StepError, output: str) -> StepError:
     """Return the error of a failed run, with the counts where its output has them."""
     summary = summary_of(output)
     return StepError(f"{error}: {summary}" if summary else str(error))
+
+
+def imports_in(output: str) -> str:
+    """Return the line in which the default test counts what it imported."""
+    found = _IMPORTED.search(output)
+    if not found:
+        raise StepError("Python exited while it imported the wheel's modules")
+    return found.group()

@@ -12,6 +12,7 @@ from wheelbench.process import query
 from wheelbench.workspace.cibw import Configuration
 from wheelbench.workspace.declared import package_requirements
 from wheelbench.workspace.discovery import Workspace
+from wheelbench.workspace.mentions import mentioned_paths, project_root
 from wheelbench.workspace.package import Package
 from wheelbench.workspace.settings import read_pyproject, table_at
 
@@ -25,8 +26,15 @@ def affected_packages(
     uses = {}
     for name, package in workspace.packages.items():
         tests = list(map(configurations[name].test_options, configurations[name].targets))
-        test_sources = {workspace.root / source for each in tests for source in each.sources}
-        watched = [*_watched(workspace, package), *test_sources]
+        builds = map(configurations[name].build_options, configurations[name].targets)
+        texts = {f"{each.before_all} {each.text}" for each in builds}
+        texts |= {" ".join([each.before, each.command, *each.requires]) for each in tests}
+        root = project_root(workspace.root, package)
+        named = mentioned_paths(root, package, " ".join(texts))
+        named |= {source for each in tests for source in each.sources}
+        # An absolute path, such as /usr/include or a lone slash, is no part of the project.
+        watched = [root / path for path in named if not path.startswith("/")]
+        watched += _watched(workspace, package)
         if any(_covers(pattern, path) for pattern in watched for path in changed):
             affected.add(name)
         uses[name] = _used(package, [line for each in tests for line in each.requires])

@@ -122,6 +122,14 @@ class BuildOptions:
     repair_command: str | None
     tool: ToolOptions = field(repr=False)
 
+    @property
+    def text(self) -> str:
+        """Every option of the local builder that may name a file."""
+        settings = map(str, self.config_settings.values())
+        return " ".join(
+            [self.before_build, self.repair_command or "", self.tool.environment, *settings]
+        )
+
     def settings_at(self, places: Mapping[str, Path]) -> Mapping[str, str | Sequence[str]]:
         """Return `config-settings` with the `project` and `package` placeholders filled in."""
         return prepare_config_settings(self.config_settings, **places)

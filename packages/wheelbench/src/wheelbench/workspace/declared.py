@@ -69,14 +69,21 @@ def _sources(folder: Path) -> Iterator[_Source]:
 
 
 def _setup_py(file: Path) -> tuple[Any, Any]:
+    tree = ast.parse(file.read_bytes())
+    constants = {
+        target.id: node.value
+        for node in tree.body
+        if isinstance(node, ast.Assign)
+        for target in node.targets
+        if isinstance(target, ast.Name)
+    }
     literals = {}
-    for node in ast.walk(ast.parse(file.read_bytes())):
+    for node in ast.walk(tree):
         if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "setup":
             for keyword in node.keywords:
-                try:
-                    literals[keyword.arg] = ast.literal_eval(keyword.value)
-                except (ValueError, TypeError):
-                    continue
+                value = constants.get(ast.unparse(keyword.value), keyword.value)
+                with contextlib.suppress(ValueError, TypeError):
+                    literals[keyword.arg] = ast.literal_eval(value)
     return literals.get("name"), _lines(literals.get("install_requires"))
 
 

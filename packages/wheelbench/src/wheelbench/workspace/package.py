@@ -1,8 +1,9 @@
 """One package of a workspace."""
 
 import functools
+import glob
+import hashlib
 import re
-import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,9 +13,10 @@ from packaging.utils import InvalidName, canonicalize_name
 
 from wheelbench.errors import UsageError
 from wheelbench.schema import convert
+from wheelbench.storage import sha256_of
 from wheelbench.workspace.declared import name_and_dependencies, parse_requirements
 from wheelbench.workspace.settings import Settings, read_pyproject, table_at
-from wheelbench.workspace.sources import source_files
+from wheelbench.workspace.sources import copy_missing, source_files
 
 _NATIVE_BACKENDS = ("scikit_build_core", "mesonpy", "maturin", "py_build_cmake", "sipbuild")
 _NATIVE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".f", ".f90", ".go", ".pyx", ".rs", ".zig")
@@ -52,12 +54,30 @@ class Package:
         scripts = (self.folder / name for name in ("pyproject.toml", "setup.py"))
         return not any(_NATIVE_WORDS.search(path.read_bytes()) for path in scripts if path.exists())
 
+    @functools.cached_property
+    def extra_inputs(self) -> tuple[str, ...]:
+        """The files that `build-inputs` names, themselves or by a folder, relative to ours."""
+        files: set[str] = set()
+        for pattern in self.settings.build_inputs:
+            for name in glob.glob(pattern, root_dir=self.folder, recursive=True):  # noqa: PTH207
+                path, name = self.folder / name, Path(name).as_posix()
+                if path.is_dir():
+                    files.update(f"{name}/{inner}" for inner in source_files(path))
+                elif path.is_file():
+                    files.add(name)
+        return tuple(sorted(files))
+
+    def source_digest(self) -> str:
+        """Hash the source files and `build-inputs` as they are now."""
+        paths = {name: self.folder / name for name in (*self.files, *self.extra_inputs)}
+        states = [
+            (name, sha256_of(path), path.stat().st_mode & 0o100) for name, path in paths.items()
+        ]
+        return hashlib.sha256(ascii(states).encode()).hexdigest()
+
     def copy_files(self, destination: Path) -> None:
         """Copy each source file that the destination lacks."""
-        for name in self.files:
-            if not (destination / name).exists():
-                (destination / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(self.folder / name, destination / name)
+        copy_missing(self.folder, self.files, destination)
 
 
 def is_required(requirement: Requirement, extras: Iterable[str] = ()) -> bool:
@@ -81,12 +101,13 @@ def read_package(folder: Path, settings: Settings) -> Package:
     system = table_at(document, "build-system", file)
     backend = system.get("build-backend", "setuptools.build_meta:__legacy__")
     build_requires = system.get("requires", ["setuptools>=40.8.0"])
+    version = table_at(document, "project", file).get("version")
     return Package(
         name=name,
         folder=folder,
         backend=convert(str, backend, file, "build-system.build-backend"),
         build_requires=parse_requirements(build_requires, file, "build-system.requires"),
         requires=requires,
-        version=table_at(document, "project", file).get("version"),
+        version=None if version is None else convert(str, version, file, "project.version"),
         settings=settings,
     )

@@ -1,7 +1,9 @@
 """Tell a package's source files from what tools, this one included, leave among them."""
 
+import codecs
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from wheelbench.errors import UsageError
@@ -42,20 +44,41 @@ def source_files(folder: Path) -> list[str]:
     return sorted(files)
 
 
+def copy_missing(folder: Path, names: Iterable[str], destination: Path) -> None:
+    """Copy each of these files that the destination lacks."""
+    for name in names:
+        copy = destination / name
+        if not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(folder / name, copy)
+            if copy.name == "pyproject.toml" and has_byte_order_mark(copy):
+                write_text(copy, copy.read_text(encoding="utf-8-sig"))
+
+
+def has_byte_order_mark(file: Path) -> bool:
+    """Build backends and pytest refuse a pyproject.toml that has one."""
+    return file.is_file() and file.read_bytes().startswith(codecs.BOM_UTF8)
+
+
 def is_project(folder: Path) -> bool:
     """Whether a folder has a file that describes a Python project."""
     return any((folder / name).is_file() for name in _PROJECT_FILES)
 
 
 def prepare_output(out: Path) -> None:
-    """Create the output folder. One that held nothing before is hidden from git and from builds."""
+    """Create the output folder, and hide it from git and from builds.
+
+    Of a folder that already holds the user's files, only our subfolders are hidden.
+    """
     try:
         out.mkdir(parents=True, exist_ok=True)
         if is_project(out):
             raise UsageError(f"{out} is a project's own folder. Give --out another one.")
-        if not any(out.iterdir()):
+        ours = out.name == ".wheelbench" or (out / OUTPUT_MARKER).exists() or not any(out.iterdir())
+        for folder in [out] if ours else [out / name for name in ("logs", "sdists", "wheels")]:
+            write_text(folder / OUTPUT_MARKER, "This is wheelbench's output, and no source.\n")
+        if ours and not (out / ".gitignore").exists():
             write_text(out / ".gitignore", "*\n")
-        write_text(out / OUTPUT_MARKER, "This folder is wheelbench's output, and no source.\n")
     except OSError as error:
         raise UsageError(f"{out} cannot be the output folder: {error.strerror}.") from error
 

@@ -139,8 +139,7 @@ class CibuildwheelBuild:
         options = self._request.options
         # Beside NAME.txt, cibuildwheel looks for one such as NAME-python312.txt.
         pins = options.tool.dependency_versions.replace(".txt", "*.txt")
-        settings = [*map(str, options.config_settings.values()), *options.tool.frontend_args]
-        texts = [*self._commands, options.tool.environment, pins, *settings]
+        texts = [options.text, *self._commands, pins, *options.tool.frontend_args]
         return self._tool.stage.named_in(" ".join(texts))
 
     @functools.cached_property

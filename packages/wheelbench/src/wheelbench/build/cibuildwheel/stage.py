@@ -1,59 +1,35 @@
 """Lay out the folder that cibuildwheel takes for the project, and copies into its container."""
 
-import fnmatch
-import glob
-import posixpath
-import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 from wheelbench.errors import StepError
 from wheelbench.workspace import Package
-from wheelbench.workspace.sources import is_generated, source_files
+from wheelbench.workspace.mentions import mentioned_files, project_files, project_root
+from wheelbench.workspace.sources import copy_missing, is_generated
 
 
 class Stage:
     """A copy of chosen files of the project. Their names are POSIX paths from its root."""
 
     def __init__(self, root: Path, package: Package, folder: Path) -> None:
-        self.root = root if package.folder.is_relative_to(root) else package.folder
+        self.root = project_root(root, package)
         self.folder = folder
         self.package_path = package.folder.relative_to(self.root)
         self._package = package
 
     def sources(self) -> list[str]:
         """Return the project's source files, and the package's `build-inputs`."""
-        package = self._package
-        names = list(package.files)
-        for pattern in package.settings.build_inputs:
-            names += glob.glob(pattern, root_dir=package.folder, recursive=True)  # noqa: PTH207
-        own = {posixpath.normpath(f"{self.package_path.as_posix()}/{name}") for name in names}
-        inside = {name for name in own if not name.startswith("../")}
-        files = {name for name in inside if (self.root / name).is_file()}
-        return sorted(files.union(source_files(self.root)))
+        return project_files(self.root, self._package)
 
     def named_in(self, text: str) -> list[str]:
         """Return the source files that options name, themselves or by a folder."""
-        package = self.package_path.as_posix()
-        text = text.replace("\\", "/").replace("{package}/", f" {package}/")
-        text = text.replace("{project}/", " ").replace("/project/", " ")
-        words = re.findall(r"[\w./*+@-]+", text)
-        # The package's own folder stands for its sdist.
-        paths = set(map(posixpath.normpath, words)) - {".", "*", package}
-        patterns = [*paths, *(f"{path}/*" for path in paths)]
-        if not patterns:
-            return []
-        named = re.compile("|".join(map(fnmatch.translate, patterns)))
-        return list(filter(named.match, self.sources()))
+        return mentioned_files(self.root, self._package, text)
 
     def add(self, names: Iterable[str]) -> None:
         """Copy each of these files that is not here yet."""
-        for name in names:
-            copy = self.folder / name
-            if not copy.exists():
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(self.root / name, copy)
+        copy_missing(self.root, names, self.folder)
 
     def add_test_sources(self, names: Iterable[str]) -> None:
         """Copy `test-sources`, also those that git ignores."""

@@ -40,7 +40,8 @@ def main(distribution: str, *top_level: str) -> None:
         print(f"import {module}", flush=True)
         importlib.import_module(module)
     kind = "extension" if extensions else "top-level module"
-    print(f"imported {len(modules)} {kind}{'' if len(modules) == 1 else 's'}")
+    # A module may have left a line unfinished.
+    print(f"\nimported {len(modules)} {kind}{'' if len(modules) == 1 else 's'}")
 
 
 if __name__ == "__main__":
