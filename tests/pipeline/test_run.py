@@ -38,7 +38,7 @@ def checks(statement):
 def test_one_command_builds_repairs_verifies_and_tests_a_native_wheel(tmp_path, cli):
     test = "import demo._native as n; assert n.answer() == 42"
     project = package(tmp_path / "mön repo", native=True, toml=checks(test))
-    commit(project)
+    commit(write(project, {".gitignore": "__pycache__"}))
     ran = cli("run", project, "--format", "json", expect=0)
     assert [(each["step"], each["status"]) for each in ran.outcomes] == [
         ("build", "passed"),
