@@ -53,3 +53,21 @@ def test_a_tree_is_held_against_a_release(root):
 def test_an_unreadable_record_is_a_finding(root):
     (root.parent / "R").write_bytes(b"\xff\xfe")
     assert found([root.parent / "R"], root=root) == {("record-syntax", "R")}
+
+
+def test_another_record_does_not_vouch_for_a_file_added_to_a_release(root):
+    (root / "added.pth").touch()
+    (root / "x-1.dist-info").mkdir()
+    (root / "x-1.dist-info/RECORD").write_text("added.pth,,\nx-1.dist-info/RECORD,,\n")
+    own = root / INFO / "RECORD"
+    assert found([own], root=root) == set()
+    assert ("release-extra", "added.pth") in found([own], root=root, against=own)
+
+
+def test_a_script_that_pip_moved_into_its_target_folder_is_listed(root):
+    (root / "bin").mkdir()
+    (root / "bin/tool").touch()
+    (root / INFO / "INSTALLER").touch()
+    with (root / INFO / "RECORD").open("a") as record:
+        record.write(f"../../bin/tool,{digest(b'')},0\n{INFO}/INSTALLER,{digest(b'')},0\n")
+    assert found([root / INFO / "RECORD"], root=root) == set()

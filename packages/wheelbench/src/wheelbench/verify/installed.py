@@ -71,7 +71,7 @@ def check_listed(record: Record, own: str, root: Path) -> Iterator[Finding]:
         for row in record.by_path.values()
         if not (row.path in exempt or row.path.endswith("/") or is_bytecode(row.path))
     ]
-    files = hash_files({row.path: _locate(root, row.path) for row in rows}, [record])
+    files = hash_files({row.path: locate(root, row.path) for row in rows}, [record])
     for row in rows:
         if row.path not in files:
             found = "RECORD lists it, but there is no such file to read"
@@ -117,7 +117,8 @@ def _check_distribution(folder: Path, records: dict[str, Record]) -> Iterator[Fi
     yield from check_listed(records[folder.name], own, folder.parent)
 
 
-def _locate(root: Path, path: str) -> Path:
+def locate(root: Path, path: str) -> Path:
+    """Return where the file of an installer's row lies."""
     # `pip install --target` moves scripts and data into the folder after it has written RECORD.
     if path.startswith("../../") and not _exists(root / path):
         return root / path.removeprefix("../../")

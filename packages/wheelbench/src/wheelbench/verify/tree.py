@@ -37,15 +37,16 @@ def verify_tree(path: Path, root: Path, release: Record | None, waivers: Waivers
 
 def _check(record: Record, own: str, root: Path, release: Record | None) -> Iterator[Finding]:
     records = [record, release] if release else [record]
-    present = _own_files(root, own, records)
+    present = _own_files(root, own, records, release)
     listed = [path for path in present if any(path in other.by_path for other in records)]
     files = hash_files({path: root / path for path in listed}, records)
     files |= {path: Member(path, 0, "") for path in sorted(set(present) - set(listed))}
     if f"{own.removesuffix('RECORD')}INSTALLER" in record.by_path:
         # An installer wrote this RECORD, with rows for bytecode and for scripts elsewhere.
         yield from installed.check_listed(record, own, root)
+        places = {installed.locate(root, path) for path in record.by_path}
         for path in files:
-            if path not in record.by_path:
+            if root / path not in places:
                 yield finding("record-unlisted-file", path, "RECORD has no row for it", _REMEDY)
     else:
         yield from check_form(record, own)
@@ -55,14 +56,15 @@ def _check(record: Record, own: str, root: Path, release: Record | None) -> Iter
         yield from check_release(release, shipped, own)
 
 
-def _own_files(root: Path, own: str, records: list[Record]) -> list[str]:
+def _own_files(root: Path, own: str, records: list[Record], release: Record | None) -> list[str]:
     """List the tree, without what Python, an installer or another distribution put there."""
-    others: set[str] = set()
-    for path in root.glob("*.dist-info/RECORD"):
-        if path != root / own:
-            with contextlib.suppress(UnreadableError):
-                others.update(read_record(path, lenient=True).by_path)
-    if (root / own).with_name("INSTALLER").is_file():
+    is_installed = (root / own).with_name("INSTALLER").is_file()
+    others = _files_of_others(root, own) if is_installed or not release else set()
+    if release:
+        # Another RECORD cannot vouch for a file amid the release's own.
+        folders = {path.rpartition("/")[0] for path in release.by_path} - {""}
+        others = {path for path in others if path.rpartition("/")[0] not in folders}
+    if is_installed:
         others |= installed.ENVIRONMENT_FILES
     return [
         path
@@ -70,6 +72,15 @@ def _own_files(root: Path, own: str, records: list[Record]) -> list[str]:
         if any(path in record.by_path for record in records)
         or not (path in others or is_bytecode(path) or _is_added(path, own))
     ]
+
+
+def _files_of_others(root: Path, own: str) -> set[str]:
+    listed: set[str] = set()
+    for path in root.glob("*.dist-info/RECORD"):
+        if path != root / own:
+            with contextlib.suppress(UnreadableError):
+                listed.update(read_record(path, lenient=True).by_path)
+    return {path.removeprefix("../../") for path in listed}
 
 
 def _is_added(path: str, own: str) -> bool:
