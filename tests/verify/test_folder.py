@@ -3,7 +3,7 @@
 import pytest
 
 from forge import SOURCE, Draft
-from verify.samples import LINUX, MAC, WINDOWS
+from verify.samples import INFO, LINUX, MAC, WINDOWS
 from wheelbench.verify import verify_paths
 
 
@@ -59,4 +59,36 @@ def test_portions_of_a_namespace_share_its_init(tmp_path):
 def test_each_folder_stands_alone(tmp_path):
     Draft().write(tmp_path / "old")
     Draft(files={"demo/core.py": "new"}).write(tmp_path / "new")
-    assert [outcome.status for outcome in verify_paths([tmp_path])] == ["passed"] * 2
+    assert [outcome.findings for outcome in verify_paths([tmp_path])] == [()] * 2
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"other-1.0.dist-info/entry_points.txt": "[gui_scripts]\nx = other:main"},
+        {"other-1.0.data/scripts/x": ""},
+    ],
+)
+def test_two_packages_may_not_install_one_command(tmp_path, files):
+    demo = Draft(files={f"{INFO}/entry_points.txt": "[console_scripts]\nx = demo:main"})
+    assert codes_of(tmp_path, demo, Draft("other", files=files)) == ["folder-shared-path"] * 2
+
+
+@pytest.mark.parametrize(("tag", "expected"), [(MAC, "folder-shared-path"), (LINUX, "")])
+def test_paths_that_differ_in_case_clash_except_on_linux(tmp_path, tag, expected):
+    other = Draft("other", tag=tag, files={"Demo/core.py": ""})
+    assert codes_of(tmp_path, Draft(), other) == [expected] * 2
+
+
+def test_an_endless_version_number_is_compared_as_text(tmp_path):
+    lines = [f"Requires-Dist: a>={'9' * 5000},<3"]
+    drafts = [Draft(tag=tag, metadata=lines) for tag in (LINUX, MAC)]
+    assert codes_of(tmp_path, *drafts) == ["metadata-requirement"] * 2
+
+
+def test_wheels_that_differ_across_subfolders_warn(tmp_path):
+    Draft(tag=LINUX).write(tmp_path / "a")
+    Draft(tag=MAC).write(tmp_path / "b")
+    Draft(tag=WINDOWS, files={"demo/core.py": "stale"}).write(tmp_path / "c")
+    found = [[(f.code, f.path) for f in each.findings] for each in verify_paths([tmp_path])]
+    assert found == [[], [], [("folder-subfolders", "demo/core.py")]]

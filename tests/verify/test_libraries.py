@@ -55,6 +55,8 @@ def test_origin_is_the_folder_after_installation():
         ("libssl.so.3", "six", MISSING),
         ("libonnxruntime.so.1", "onnxruntime-gpu", "binary-dependency-library"),
         ("libarrow.so.2000", "pyarrow", "binary-dependency-library"),
+        ("libcurl.so.4", "torch", MISSING),
+        ("libcudart.so.12", "torch", "binary-dependency-library"),
         ("libc10.so", "torch", "binary-dependency-library"),
     ],
 )
@@ -79,6 +81,7 @@ def test_a_plain_linux_tag_promises_no_libraries():
         ({"needed": ["@loader_path/.dylibs/liba.dylib"]}, ""),
         ({"needed": ["@rpath/liba.dylib"], "rpath": ["@loader_path/.dylibs"]}, ""),
         ({"needed": ["@rpath/liba.dylib"], "rpath": ["@loader_path"]}, UNREACHABLE),
+        ({"needed": ["liba.dylib"], "rpath": ["@loader_path/.dylibs"]}, UNREACHABLE),
         ({"needed": ["/build/liba.dylib"]}, UNREACHABLE),
         ({"needed": ["/opt/homebrew/lib/libomp.dylib"]}, MISSING),
         ({"weak": ["/opt/homebrew/lib/libomp.dylib"]}, ""),
@@ -115,3 +118,11 @@ def test_windows_looks_beside_the_extension(library, files, expected):
 
 def test_a_delay_loaded_dll_may_be_absent():
     assert native(WINDOWS, {PYD: pe(delayed=["nvcuda.dll"])}) == ""
+
+
+@pytest.mark.parametrize(
+    ("extra", "expected"), [("docs", MISSING), ("yaml", "binary-dependency-library")]
+)
+def test_an_extra_for_development_supplies_no_library(extra, expected):
+    lines = f"Provides-Extra: {extra}", f"Requires-Dist: pyyaml; extra == '{extra}'"
+    assert native(LINUX, {LINUX_SO: elf(needed=["libyaml-0.so.2"])}, *lines) == expected

@@ -53,3 +53,9 @@ def test_an_unportable_symbol_counts_unless_it_is_weak():
     names, zlib = ["uncompress2"], ["libz.so.1"]
     assert native(LINUX, {LINUX_SO: elf(needed=zlib, imports=names)}) == TOO_NEW
     assert native(LINUX, {LINUX_SO: elf(needed=zlib, weak=names)}) == ""
+
+
+def test_a_copy_that_the_loader_does_not_find_excuses_no_version():
+    extension = elf(versions={"libstdc++.so.6": ["GLIBCXX_3.4.30"]}, runpath="$ORIGIN")
+    files = {LINUX_SO: extension, "demo/other/libstdc++.so.6": elf(exports=())}
+    assert native(LINUX, files) == TOO_NEW

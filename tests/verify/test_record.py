@@ -100,3 +100,20 @@ def test_a_release_that_is_no_record_is_bad_usage(tmp_path):
     (tmp_path / "notes").write_text("hello")
     with pytest.raises(UsageError, match=r"notes.*line 1"):
         verify_paths([Draft().write(tmp_path)], against=tmp_path / "notes")
+
+
+@pytest.mark.parametrize(
+    ("start", "line_end", "expected"),
+    [
+        (b"", b"\r\n", ""),
+        (b"", b"\n\n", "record-syntax"),
+        (b"", b"\r\r\n", "record-syntax"),
+        (b"\xef\xbb\xbf", b"\n", "record-form"),
+    ],
+)
+def test_only_a_wheels_own_record_must_suit_installers(tmp_path, start, line_end, expected):
+    draft = Draft()
+    draft.record = start + draft.record_bytes().replace(b"\n", line_end)
+    assert codes(draft) == expected
+    (tmp_path / "R").write_bytes(draft.record)
+    assert verify_paths([Draft().write(tmp_path)], against=tmp_path / "R")[0].findings == ()

@@ -7,6 +7,7 @@ from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding, some
 from wheelbench.verify.modules import extensions_of, is_named_as_extension
 from wheelbench.verify.platforms import Platform, platforms_of
+from wheelbench.verify.tags import is_impossible
 from wheelbench.wheel import Binary, Image, Wheel, install_location
 
 # The programs that each Windows runs besides its own.
@@ -46,8 +47,8 @@ def check_pure(wheel: Wheel) -> Iterator[Finding]:
 
 def check_system(wheel: Wheel) -> Iterator[Finding]:
     """Binaries are for a system that a tag names."""
-    platforms = platforms_of(wheel)
-    if not all(platform.format for platform in platforms):
+    platforms = [each for each in platforms_of(wheel) if each.format or not is_impossible(each)]
+    if not platforms or not all(platform.format for platform in platforms):
         return
     for binary in _loadable(wheel):
         if not _is_launcher(binary) and not any(_is_for(p, binary) for p in platforms):

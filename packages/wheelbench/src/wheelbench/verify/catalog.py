@@ -107,7 +107,7 @@ CHECKS: tuple[Check, ...] = (
     _error("record-duplicate", "RECORD lists a path more than once.", _REWRITE),
     _warning(
         "record-form",
-        "RECORD has backslashes, a row without a size, or no row for itself.",
+        "RECORD has backslashes, a byte order mark, a row without a size, or no row for itself.",
         "Update the tool that wrote RECORD: strict installers refuse this.",
     ),
     _error(
@@ -163,7 +163,7 @@ CHECKS: tuple[Check, ...] = (
     ),
     _error(
         "metadata-entry-point",
-        "An entry point is malformed, or a script names a module that is missing.",
+        "An entry point is malformed, or a script is installed twice or names a missing module.",
         "Write it as `name = package.module:function`, and ship that module.",
     ),
     _error(
@@ -183,7 +183,7 @@ CHECKS: tuple[Check, ...] = (
     ),
     _error(
         "binary-unreadable",
-        "A binary's headers are damaged, or a file that is named as an extension is no binary.",
+        "A binary's headers are damaged, or a file that is named as an extension is no library.",
         "Build it again, and check the tools that strip or patch it.",
     ),
     _error(
@@ -243,7 +243,7 @@ CHECKS: tuple[Check, ...] = (
     ),
     _warning(
         "binary-not-extension",
-        "A library is named as an extension, but has nothing to do with Python.",
+        "A file is named as an extension, but is empty or starts no module.",
         "If ctypes or cffi loads it, name it as a plain library.",
     ),
     _error(
@@ -322,9 +322,14 @@ CHECKS: tuple[Check, ...] = (
         "Wheels of one version differ in their Python files.",
         "Build all from one commit, or waive a file that is generated for each platform.",
     ),
+    _warning(
+        "folder-subfolders",
+        "Wheels of one version, in different subfolders, differ in metadata or Python files.",
+        "If they are one release, build all from one commit.",
+    ),
     _error(
         "folder-shared-path",
-        "Two packages install the same path.",
+        "Two packages install the same path or command.",
         "Ship it in one of them only: each overwrites and uninstalls the other's.",
     ),
     _error("release-changed", "A file differs from the release's.", _WRONG_RELEASE),
@@ -392,7 +397,7 @@ def finding(code: str, path: str, found: str, remedy: str = "") -> Finding:
     """Make a finding whose message says what was found, and then the remedy."""
     check = lookup(code)
     message = f"{found.rstrip('.')}. {remedy or check.remedy}"
-    return Finding(code, check.severity, _printable(path), _printable(message))
+    return Finding(code, check.severity, printable(path), printable(message))
 
 
 def some(names: Iterable[str], most: int = 5) -> str:
@@ -425,7 +430,8 @@ def findings_page() -> str:
     return "\n".join(lines) + "\n"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
+    """Escape line breaks and other control characters."""
     # Names come from the wheel, and must neither steer a terminal nor break its encoding.
     if text.isprintable():
         return text

@@ -11,18 +11,21 @@ from wheelbench.verify import (
     licenses,
     linux,
     metadata,
+    misnamed,
     requirements,
 )
 from wheelbench.verify.entry_points import check_entry_points
 from wheelbench.verify.libraries import check_libraries
 from wheelbench.verify.record import check_record
 from wheelbench.verify.sbom import check_sboms
+from wheelbench.verify.tags import check_tags_are_taken
 from wheelbench.wheel import Wheel
 
 _CHECKS = (
     *archive.CHECKS,
     check_record,
     *metadata.CHECKS,
+    check_tags_are_taken,
     *requirements.CHECKS,
     *licenses.CHECKS,
     check_entry_points,
@@ -30,6 +33,7 @@ _CHECKS = (
     *binaries.CHECKS,
     *linux.CHECKS,
     *extensions.CHECKS,
+    *misnamed.CHECKS,
     check_libraries,
     *content.CHECKS,
 )

@@ -1,6 +1,7 @@
 """The check of entry_points.txt."""
 
 import configparser
+import keyword
 import re
 import sys
 from collections.abc import Iterator
@@ -28,14 +29,16 @@ def check_entry_points(wheel: Wheel) -> Iterator[Finding]:
     path = f"{wheel.dist_info}/entry_points.txt"
     if path not in wheel.documents:
         return
-    parser = _Parser(delimiters=("=",), interpolation=None, default_section="")
     try:
-        parser.read_file(_lines(wheel.documents[path].decode()), "the file")
+        parser = _parse(wheel)
     except (configparser.Error, ValueError) as error:
         found = f"It does not parse: {' '.join(str(error)[:300].split())}"
         yield finding("metadata-entry-point", path, found)
         return
     modules = _Modules(wheel)
+    commands = {
+        inner for scheme, inner in map(install_location, wheel.files) if scheme == "scripts"
+    }
     for group in parser.sections():
         is_script = group in _SCRIPT_GROUPS
         for name, value in parser.items(group):
@@ -43,13 +46,45 @@ def check_entry_points(wheel: Wheel) -> Iterator[Finding]:
             match = _REFERENCE.fullmatch(value)
             if not match or not _is_dotted(match["module"], match["object"]):
                 yield finding("metadata-entry-point", path, f"{label} is no object reference")
-            elif is_script and not match["object"]:
-                yield finding("metadata-entry-point", path, f"{label} names no function")
-            elif is_script and (re.search(r"[/\\]", name) or name in (".", "..")):
-                yield finding("metadata-entry-point", path, f"{label} is a path, not a command")
-            elif modules.lacks(match["module"]):
-                code = "metadata-entry-point" if is_script else "metadata-dubious"
-                yield finding(code, path, f"{label} names a module that the wheel lacks")
+            elif is_script and (problem := _script_problem(name, match, commands)):
+                yield finding("metadata-entry-point", path, f"{label} {problem}")
+            elif modules.lacks(match["module"], match["object"]):
+                # Except on Windows, a command finds the modules in its own folder.
+                is_beside = f"{match['module']}.py" in commands
+                code = "metadata-entry-point" if is_script and not is_beside else "metadata-dubious"
+                place = "lies among the scripts" if is_beside else "the wheel lacks"
+                yield finding(code, path, f"{label} names a module that {place}")
+            if is_script:
+                commands.add(name)
+
+
+def command_names(wheel: Wheel) -> list[str]:
+    """The commands that installers write for the wheel's entry points."""
+    try:
+        parser = _parse(wheel)
+    except (configparser.Error, ValueError):
+        return []
+    return [name for group in _SCRIPT_GROUPS if group in parser for name in parser[group]]
+
+
+def _parse(wheel: Wheel) -> _Parser:
+    data = wheel.documents.get(f"{wheel.dist_info}/entry_points.txt", b"")
+    parser = _Parser(delimiters=("=",), interpolation=None, default_section="")
+    parser.read_file(_lines(data.decode()), "the file")
+    return parser
+
+
+def _script_problem(name: str, reference: re.Match[str], commands: set[str]) -> str:
+    if not reference["object"]:
+        return "names no function"
+    if re.search(r"[/\\]", name) or name in (".", ".."):
+        return "is a path, not a command"
+    if name in commands:
+        return "is a command that the wheel installs twice"
+    parts = f"{reference['module']}.{reference['object']}".split(".")
+    if not all(part.isidentifier() and not keyword.iskeyword(part) for part in parts):
+        return "has a name that the script's import statement cannot hold"
+    return ""
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -73,10 +108,16 @@ class _Modules:
     def __init__(self, wheel: Wheel) -> None:
         self._modules: set[str] = set()
         self._folders: set[str] = set()
+        self._namespaces: set[str] = set()
         self._alters_path = False
         self._has_dependencies = bool(dependency_names(wheel))
-        for path in wheel.files:
-            folder, slash, name = install_location(path)[1].rpartition("/")
+        for path, member in wheel.files.items():
+            scheme, place = install_location(path)
+            if scheme != "site":
+                continue
+            folder, slash, name = place.rpartition("/")
+            if name == "__init__.py" and member.extends_path:
+                self._namespaces.add(folder)
             if name.endswith((".py", ".pyc", ".so", ".pyd")):
                 self._modules.add(folder + slash + name.partition(".")[0])
             self._alters_path |= not folder and name.endswith(".pth")
@@ -84,11 +125,16 @@ class _Modules:
                 self._folders.add(folder)
                 folder = folder.rpartition("/")[0]
 
-    def lacks(self, module: str) -> bool:
+    def lacks(self, module: str, attribute: str | None) -> bool:
         """Whether nothing that gets installed can supply the module."""
         path, top = module.replace(".", "/"), module.partition(".")[0]
-        if path in self._modules or path in self._folders:
+        if path in self._modules or f"{path}/__init__" in self._modules:
+            return False
+        # A folder without __init__ can be imported, but has no attributes except its modules.
+        inner = f"{path}/{attribute.partition('.')[0]}" if attribute else path
+        if inner in self._folders or (path in self._folders and inner in self._modules):
             return False
         if self._alters_path or top in sys.stdlib_module_names:
             return False
-        return f"{top}/__init__" in self._modules or not self._has_dependencies
+        is_closed = f"{top}/__init__" in self._modules and top not in self._namespaces
+        return is_closed or not self._has_dependencies

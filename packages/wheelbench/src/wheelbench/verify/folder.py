@@ -1,16 +1,17 @@
 """Checks across the wheels of one folder."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding, some
+from wheelbench.verify.catalog import finding, lookup, some
+from wheelbench.verify.entry_points import command_names
 from wheelbench.verify.platforms import Platform, platforms_of
-from wheelbench.verify.requirements import parse_requirement, parse_specifiers
+from wheelbench.verify.requirements import parse_specifiers, spell_requirement
 from wheelbench.wheel import FileName, Member, Wheel, install_location
 
 # What resolvers and indexes take from whichever wheel they meet first. The other fields vary
@@ -29,9 +30,19 @@ class Summary:
     fields: Mapping[str, frozenset[str]]
     # By the place of installation.
     files: Mapping[str, Member]
+    # The same for the commands of entry points, each with the file that declares it.
+    commands: Mapping[str, Member]
 
 
-def summarise(wheel: Wheel) -> Summary:
+@dataclass(frozen=True)
+class _Claim:
+    key: int
+    summary: Summary
+    place: str
+    member: Member
+
+
+def summarise(wheel: Wheel, folder: Path) -> Summary:
     """Keep what the checks across wheels need."""
     fields = {}
     if wheel.metadata:
@@ -45,8 +56,10 @@ def summarise(wheel: Wheel) -> Summary:
         scheme, inner = install_location(path)
         if scheme != "headers":
             files[inner if scheme == "site" else f"<{scheme}>/{inner}"] = member
-    folder = wheel.path.absolute().parent
-    return Summary(folder, wheel.name, platforms_of(wheel), wheel.dist_info or "", fields, files)
+    declaration = Member(f"{wheel.dist_info}/entry_points.txt", 0, "")
+    commands = {f"<scripts>/{name}": declaration for name in command_names(wheel)}
+    platforms, dist_info = platforms_of(wheel), wheel.dist_info or ""
+    return Summary(folder, wheel.name, platforms, dist_info, fields, files, commands)
 
 
 def check_folders(summaries: Mapping[int, Summary]) -> Iterator[tuple[int, Finding]]:
@@ -62,6 +75,28 @@ def check_folders(summaries: Mapping[int, Summary]) -> Iterator[tuple[int, Findi
             yield from check_same_python(release)
     for folder in folders.values():
         yield from check_shared_paths(folder)
+
+
+def check_subfolders(summaries: Mapping[int, Summary]) -> Iterator[tuple[int, Finding]]:
+    """Compare one version's wheels across folders. Copies of one name are separate builds."""
+    copies = Counter(summary.name.text for summary in summaries.values())
+    releases: dict[Hashable, dict[int, Summary]] = defaultdict(dict)
+    for key, summary in sorted(summaries.items()):
+        if copies[summary.name.text] == 1:
+            releases[summary.name.package, summary.name.version][key] = summary
+    for release in releases.values():
+        if len({summary.folder for summary in release.values()}) > 1:
+            yield from check_same_metadata(release)
+            yield from check_same_python(release)
+
+
+def as_subfolder_warning(found: Finding) -> Finding:
+    """Soften a finding: wheels in different folders need not be meant as one release."""
+    return finding(
+        "folder-subfolders",
+        found.path,
+        found.message.removesuffix(lookup(found.code).remedy).rstrip(),
+    )
 
 
 def check_same_metadata(release: Mapping[int, Summary]) -> Iterator[tuple[int, Finding]]:
@@ -104,40 +139,38 @@ def check_shared_paths(folder: Mapping[int, Summary]) -> Iterator[tuple[int, Fin
     first: dict[str, str] = {}
     contested = set()
     for summary in folder.values():
-        for place in summary.files:
-            if first.setdefault(place, summary.name.package) != summary.name.package:
-                contested.add(place)
-    for place in sorted(contested):
-        holders = {key: each for key, each in folder.items() if place in each.files}
-        for key, summary in holders.items():
-            rival = _find_rival(summary, list(holders.values()), place)
-            if rival:
-                found = f"{rival.name.text} installs the same path"
-                yield key, finding("folder-shared-path", summary.files[place].path, found)
+        for place in (*summary.files, *summary.commands):
+            if first.setdefault(place.lower(), summary.name.package) != summary.name.package:
+                contested.add(place.lower())
+    claims: dict[str, list[_Claim]] = defaultdict(list)
+    for key, summary in folder.items():
+        for place, member in (*summary.files.items(), *summary.commands.items()):
+            if place.lower() in contested:
+                claims[place.lower()].append(_Claim(key, summary, place, member))
+    for _, rivals in sorted(claims.items()):
+        for claim in rivals:
+            if rival := next((other for other in rivals if _clash(claim, other)), None):
+                found = f"{rival.summary.name.text} installs {rival.place} too"
+                yield claim.key, finding("folder-shared-path", claim.member.path, found)
 
 
-def _find_rival(summary: Summary, holders: Sequence[Summary], place: str) -> Summary | None:
-    for other in holders:
-        # The portions of a pkgutil namespace each carry the same __init__.py.
-        same = other.files[place].digest == summary.files[place].digest
-        if same and place.endswith("/__init__.py") and _is_namespace(place, summary, other):
-            continue
-        if other.name.package != summary.name.package and _meet(summary, other):
-            return other
-    return None
-
-
-def _is_namespace(place: str, *summaries: Summary) -> bool:
-    return all(summary.files[place].extends_path for summary in summaries)
-
-
-def _meet(one: Summary, other: Summary) -> bool:
+def _clash(one: _Claim, other: _Claim) -> bool:
+    if one.summary.name.package == other.summary.name.package:
+        return False
+    # The portions of a pkgutil namespace each carry the same __init__.py.
+    is_same = one.place == other.place and one.member.digest == other.member.digest
+    if is_same and one.place.endswith("/__init__.py") and one.member.extends_path:
+        return False
     return any(
-        "any" in (a.family, b.family)
-        or (a.system == b.system and not set(a.architectures).isdisjoint(b.architectures))
-        for a in one.platforms
-        for b in other.platforms
+        _meet(a, b) and (one.place == other.place or "linux" not in (a.system, b.system))
+        for a in one.summary.platforms
+        for b in other.summary.platforms
     )
+
+
+def _meet(a: Platform, b: Platform) -> bool:
+    is_alike = a.system == b.system and not set(a.architectures).isdisjoint(b.architectures)
+    return is_alike or "any" in (a.family, b.family)
 
 
 def _is_patched_by_repair(member: Member, summary: Summary) -> bool:
@@ -156,8 +189,8 @@ def _dissenters(values: Mapping[int, Hashable]) -> Iterator[tuple[int, int]]:
 
 def _normal(field: str, value: str) -> str:
     """Spell a value one way, since build backends differ in quotes, spaces and order."""
-    if field == "Requires-Dist" and (requirement := parse_requirement(value)):
-        return canonicalize_name(requirement.name) + str(requirement)[len(requirement.name) :]
+    if field == "Requires-Dist":
+        return spell_requirement(value)
     if field == "Requires-Python":
         return str(parse_specifiers(value) or value)
     return canonicalize_name(value) if field == "Provides-Extra" else value

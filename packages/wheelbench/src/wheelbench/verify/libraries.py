@@ -15,10 +15,14 @@ from wheelbench.wheel import Wheel
 
 # Words in a project's name that say nothing of its libraries.
 _EMPTY_WORDS = {"bin", "binary", "core", "lib", "libs", "python", "runtime", "tools", "utils"}
+_CUDA = (
+    *("cublas", "cuda", "cudnn", "cudss", "cufft", "cufile", "cupti", "curand", "cusolver"),
+    *("cusparse", "cutensor", "nv"),
+)
 # How libraries start whose names do not resemble that of the project that has them.
 _FAMILIES = {
-    "torch": ("c10", "caffe", "shm", "cu", "nv", "gomp", "iomp", "omp"),
-    "nvidia": ("cu", "nv", "nccl", "npp"),
+    "torch": ("c10", "caffe", "shm", *_CUDA, "gomp", "iomp", "omp"),
+    "nvidia": (*_CUDA, "nccl", "npp"),
     "intel": ("iomp", "imf", "svml", "irng", "intlc", "sycl", "tbb"),
     "pyarrow": ("parquet",),
     "pyside": ("qt",),
@@ -96,7 +100,7 @@ def _supplier(wheel: Wheel, node: Node, name: str) -> str | None:
         for place in places
         if place.startswith(f"{SITE}/") and not node.place.startswith(f"{place}/")
     }
-    for dependency in sorted(dependency_names(wheel)):
+    for dependency in sorted(dependency_names(wheel, for_development=False)):
         words = {word.rstrip("0123456789") for word in dependency.split("-")} - _EMPTY_WORDS
         starts = {word.removeprefix(start) for word in words for start in ("", "py", "lib")}
         starts = {start for start in starts if len(start) > 2 or start == "qt"}

@@ -1,10 +1,12 @@
 """Checks of ELF binaries against manylinux and musllinux: the C library and symbol versions."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding, some
+from wheelbench.verify.loader import Loader
 from wheelbench.verify.platforms import Platform, platforms_of
 from wheelbench.verify.policy import GLIBC, MUSL, policy_for
 from wheelbench.wheel import Image, Wheel
@@ -18,7 +20,7 @@ _SINCE_MUSL_1_2 = re.compile(
 
 def check_libc(wheel: Wheel) -> Iterator[Finding]:
     """Images need the C library of their tag."""
-    for platform, path, image in _images(wheel):
+    for platform, path, image, _ in _images(wheel):
         names = [*image.needed, image.interpreter.rpartition("/")[2]]
         if platform.family == "musllinux" and (
             image.minimum_os or any(map(GLIBC.fullmatch, names))
@@ -30,8 +32,7 @@ def check_libc(wheel: Wheel) -> Iterator[Finding]:
 
 def check_symbol_versions(wheel: Wheel) -> Iterator[Finding]:
     """Images need no symbol version that is newer than a manylinux tag allows."""
-    bundled = _bundled(wheel)
-    for platform, path, image in _images(wheel):
+    for platform, path, image, bundled in _images(wheel):
         if platform.family != "manylinux":
             continue
         policy = policy_for(platform)
@@ -47,8 +48,7 @@ def check_symbol_versions(wheel: Wheel) -> Iterator[Finding]:
 
 def check_unversioned_symbols(wheel: Wheel) -> Iterator[Finding]:
     """Images import no symbol that a tag's systems may lack, though no version says so."""
-    bundled = _bundled(wheel)
-    for platform, path, image in _images(wheel):
+    for platform, path, image, bundled in _images(wheel):
         lacking: set[str] = set()
         for library, names in policy_for(platform).unportable.items():
             if library in image.needed and library not in bundled:
@@ -68,15 +68,31 @@ def _is_new(version: str, platform: Platform) -> bool:
     return name in allowed and number not in allowed[name]
 
 
-def _bundled(wheel: Wheel) -> set[str]:
-    return {binary.path.rpartition("/")[2] for binary in wheel.binaries}
+def _replaced_libraries(loader: Loader) -> dict[str, set[str]]:
+    """For each path, the system's libraries in whose place the loader finds a bundled copy."""
+    replaced: dict[str, set[str]] = defaultdict(set)
+    supplies = policy_for(loader.platform).supplies
+    if not any(supplies(loader.base_name(node.path)) for node in loader.nodes):
+        return replaced
+    for root in loader.nodes:
+        for node, name, found in loader.load(root):
+            if found:
+                replaced[node.path].add(name)
+    loaded = set().union(*replaced.values())
+    for node in loader.nodes:
+        # A plugin is opened after the extensions, and gets the copies that they loaded.
+        if node.image.kind == "library" and not node.image.initializers:
+            replaced[node.path] = loaded
+    return replaced
 
 
-def _images(wheel: Wheel) -> Iterator[tuple[Platform, str, Image]]:
+def _images(wheel: Wheel) -> Iterator[tuple[Platform, str, Image, set[str]]]:
     for platform in platforms_of(wheel):
-        if platform.family in ("manylinux", "musllinux"):
-            for binary in wheel.binaries:
-                yield from ((platform, binary.path, image) for image in platform.images(binary))
+        if platform.family in ("manylinux", "musllinux") and platform.format and wheel.binaries:
+            loader = Loader(wheel, platform, platform.architectures[0])
+            replaced = _replaced_libraries(loader)
+            for node in loader.nodes:
+                yield platform, node.path, node.image, replaced[node.path]
 
 
 CHECKS = (check_libc, check_symbol_versions, check_unversioned_symbols)

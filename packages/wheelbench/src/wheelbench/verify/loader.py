@@ -99,6 +99,9 @@ class Loader:
             name = name.removeprefix("@rpath/")
         elif "/" in name:
             return self._by_place.get(node.expand(name))
+        elif self.platform.format == "Mach-O":
+            # LC_RPATH serves only the names that start with @rpath.
+            return None
         places = (self._key(posixpath.normpath(f"{folder}/{name}")) for folder in folders)
         return next((self._by_place[place] for place in places if place in self._by_place), None)
 

@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding, some
-from wheelbench.verify.requirements import NAME
+from wheelbench.verify.requirements import NAME, parse_requirement, parse_specifiers
 from wheelbench.wheel import Headers, Wheel
 
 _METADATA_VERSIONS = ("1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "2.3", "2.4", "2.5", "2.6")
@@ -25,6 +25,9 @@ _INTRODUCED = {"Dynamic": (2, 2), "License-Expression": (2, 4), "Import-Name": (
 _CONTENT_TYPES = ("text/plain", "text/x-rst", "text/markdown")
 _SCHEMES = ("purelib", "platlib", "headers", "scripts", "data")
 _MOST_TAGS = 500
+_REQUIREMENT_LINE = re.compile(r"^(Requires-(?:Dist|Python)): (.+)", re.MULTILINE)
+# Enough for the text of a long licence.
+_SEARCHED_CHARACTERS = 100_000
 
 
 def format_version(headers: Headers, field: str = "Metadata-Version") -> tuple[int, ...]:
@@ -99,9 +102,31 @@ def check_fields(wheel: Wheel) -> Iterator[Finding]:
         module = value.partition(";")[0].strip()
         if module and not all(part.isidentifier() for part in module.split(".")):
             yield finding("metadata-field", path, f"The import name {module[:80]!r} is invalid")
-    if lost := re.match(r"(?:[\w-]+: .*\n)*?(Requires-(?:Dist|Python)): ", metadata.body[:4096]):
-        found = f"A blank line ends the fields before {lost[1]}, so installers do not see it"
-        yield finding("metadata-syntax", path, found)
+
+
+def check_hidden_fields(wheel: Wheel) -> Iterator[Finding]:
+    """No blank line in a value has turned the requirements after it into the description."""
+    if wheel.metadata is None:
+        return
+    body = wheel.metadata.body[:_SEARCHED_CHARACTERS].replace("\r\n", "\n")
+    # A description may quote metadata in a block of code.
+    prose = body.partition("```")[0].partition("~~~")[0]
+    stated = {
+        field: wheel.metadata.get_all(field) for field in ("Requires-Dist", "Requires-Python")
+    }
+    for line in _REQUIREMENT_LINE.finditer(prose):
+        field, value = line[1], line[2].strip()
+        is_near = "\n\n" not in prose[: line.start()].lstrip()
+        if field == "Requires-Python":
+            is_lost = not stated[field] and bool(parse_specifiers(value))
+        else:
+            is_new = value not in stated[field] if is_near else not stated[field]
+            is_lost = is_new and parse_requirement(value) is not None
+        if is_lost:
+            found = f"A blank line ends the fields before {field}, so installers do not see it"
+            code = "metadata-syntax" if is_near else "metadata-dubious"
+            yield finding(code, f"{wheel.dist_info}/METADATA", found)
+            return
 
 
 def check_wheel_fields(wheel: Wheel) -> Iterator[Finding]:
@@ -148,28 +173,18 @@ def check_tags(wheel: Wheel) -> Iterator[Finding]:
         yield finding("metadata-tags", path, f"{found} {wheel.name.build or 'none'}")
 
 
-def check_tags_are_taken(wheel: Wheel) -> Iterator[Finding]:
-    """Some Python would choose this wheel."""
-
-    def is_possible(tag: Tag) -> bool:
-        if tag.platform == "any":
-            return tag.abi == "none"
-        if tag.abi in ("abi3", "abi3t"):
-            return re.fullmatch(r"cp3\d+", tag.interpreter) is not None
-        return not tag.abi.startswith("cp") or tag.abi.rstrip("dmut") == tag.interpreter
-
-    if not any(map(is_possible, wheel.name.tags)):
-        found = f"No Python has the tag {some(map(str, wheel.name.tags))}"
-        yield finding("metadata-tags", "", found)
-
-
 def check_data_layout(wheel: Wheel) -> Iterator[Finding]:
     """The .data folder is named as the dist-info is, and holds only the five schemes."""
     folders = _top_folders(wheel, ".data")
+    stem = (wheel.dist_info or "").removesuffix(".dist-info")
     for folder in folders:
         if not _is_named_as_file(wheel, folder.removesuffix(".data")):
             found = f"The folder is not named for {wheel.name.package} {wheel.name.version}"
             yield finding("metadata-data-layout", folder, found)
+        elif folder != f"{stem}.data" and _is_named_as_file(wheel, stem):
+            is_case = folder.lower() == f"{stem}.data".lower()
+            code = "metadata-dubious" if is_case else "metadata-data-layout"
+            yield finding(code, folder, f"uv looks for {stem}.data only", "Give it that name.")
     for path in wheel.files if folders else ():
         top, _, rest = path.partition("/")
         scheme, _, inner = rest.partition("/")
@@ -220,8 +235,8 @@ CHECKS = (
     check_syntax,
     check_identity,
     check_fields,
+    check_hidden_fields,
     check_wheel_fields,
     check_tags,
-    check_tags_are_taken,
     check_data_layout,
 )

@@ -21,6 +21,7 @@ def check_record(wheel: Wheel) -> Iterator[Finding]:
     if own not in wheel.files:
         yield finding("record-absent", own, "The wheel has no RECORD")
     if wheel.record:
+        yield from _check_installable(wheel.record, own)
         yield from check_form(wheel.record, own)
         yield from check_files(wheel.record, wheel.files, own)
 
@@ -107,6 +108,16 @@ def check_release(release: Record, files: Mapping[str, Member], own: str) -> Ite
 def unhashed_paths(own: str) -> set[str]:
     """RECORD and its signatures, whose hashes it cannot hold."""
     return {own, f"{own}.jws", f"{own}.p7s"}
+
+
+def _check_installable(record: Record, own: str) -> Iterator[Finding]:
+    if record.first_empty_line:
+        found = f"In RECORD, line {record.first_empty_line} is empty, which crashes pip"
+        remedy = "Write no blank line, and open the file with newline='' for a CSV writer."
+        yield finding("record-syntax", own, found, remedy)
+    if record.has_byte_order_mark:
+        found = "RECORD starts with a byte order mark, which installers take for part of a path"
+        yield finding("record-form", own, found)
 
 
 def _is_folder_row(row: Row) -> bool:

@@ -10,18 +10,28 @@ from packaging.utils import canonicalize_name
 
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding, some
-from wheelbench.verify.pythons import parse_python
+from wheelbench.verify.pythons import Python, parse_python
 from wheelbench.wheel import Wheel
 
 NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?")
 _EXTRA = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
+# Versions are parsed on first use, and Python may refuse a number of over 640 digits.
+_ENDLESS_NUMBER = re.compile(r"(?<!\d)\d{641}")
+_DEVELOPMENT_EXTRA = re.compile(
+    r"(?:^|-)(?:tests?|testing|docs?|documentation|dev|devel|develop|development|lint|linting"
+    r"|typing|bench|benchmarks?|ci|coverage)(?:-|$)"
+)
+# These are free text on some hosts, and the verdict must not depend on the host.
+_MARKER_VALUES = {"platform_release": "6.1.0", "platform_version": "10.0.0", "extra": ""}
+_LAST_MINOR = _LAST_MICRO = 40
+_MOST_SPECIFIERS = 200
 
 
 @lru_cache(maxsize=4096)
 def parse_requirement(text: str) -> Requirement | None:
     """Return None for text that is no dependency specifier."""
     try:
-        return Requirement(text)
+        return None if _ENDLESS_NUMBER.search(text) else Requirement(text)
     except (ValueError, SyntaxError, RecursionError):
         return None
 
@@ -29,18 +39,31 @@ def parse_requirement(text: str) -> Requirement | None:
 def parse_specifiers(text: str) -> SpecifierSet | None:
     """Return None for text that is no set of version specifiers."""
     try:
-        specifiers = SpecifierSet(text)
-        # Versions are parsed on first use, which fails on a number of thousands of digits.
-        hash(specifiers)
+        return None if _ENDLESS_NUMBER.search(text) else SpecifierSet(text)
     except ValueError:
         return None
-    return specifiers
 
 
-def dependency_names(wheel: Wheel) -> set[str]:
-    """The canonical names of all that the wheel may require, under any marker."""
-    requirements = map(parse_requirement, wheel.requirements)
-    names: set[str] = {canonicalize_name(each.name) for each in requirements if each}
+def spell_requirement(text: str) -> str:
+    """Spell a requirement one way, since build backends differ in quotes, spaces and order."""
+    requirement = parse_requirement(text)
+    if requirement is None:
+        return text
+    try:
+        return canonicalize_name(requirement.name) + str(requirement)[len(requirement.name) :]
+    except RecursionError:
+        return text
+
+
+def dependency_names(wheel: Wheel, *, for_development: bool = True) -> set[str]:
+    """The canonical names of all that the wheel may require, under any marker.
+
+    Unless `for_development`, what only extras such as `test` and `docs` require is left out.
+    """
+    lines = (line for line in wheel.requirements if for_development or _is_for_users(line))
+    names: set[str] = {
+        canonicalize_name(each.name) for each in map(parse_requirement, lines) if each
+    }
     return names - {wheel.name.package}
 
 
@@ -55,8 +78,12 @@ def check_requirements(wheel: Wheel) -> Iterator[Finding]:
             yield finding("metadata-requirement", path, f"The extra {extra[:80]!r} is no name")
     used = set()
     for line in wheel.requirements:
-        if parse_requirement(line) is None:
+        requirement = parse_requirement(line)
+        if requirement is None:
             found = f"Requires-Dist {line[:200]!r} is not a dependency specifier"
+            yield finding("metadata-requirement", path, found)
+        elif not _can_evaluate(requirement):
+            found = f"Requires-Dist {line[:200]!r} has a marker that cannot be evaluated"
             yield finding("metadata-requirement", path, found)
         used |= set(map(canonicalize_name, _EXTRA.findall(line)))
     if undeclared := used - set(map(canonicalize_name, extras)):
@@ -76,12 +103,34 @@ def check_requires_python(wheel: Wheel) -> Iterator[Finding]:
         yield finding("metadata-requirement", path, found)
         return
     pythons = {parse_python(tag) for tag in wheel.name.tags}
-    if all(python.is_exact for python in pythons):
-        minors = {".".join(map(str, python.version)) for python in pythons}
-        releases = (f"{minor}.{micro}" for minor in minors for micro in range(40))
-        if not any(map(specifiers.contains, releases)):
-            found = f"Requires-Python {stated[:200]!r} excludes the tag's Python {some(minors)}"
-            yield finding("metadata-requirement", path, found)
+    if len(specifiers) > _MOST_SPECIFIERS or not all(python.version for python in pythons):
+        return
+    minors = {minor for python in pythons for minor in _minor_versions(python)}
+    releases = (f"{minor}.{micro}" for micro in range(_LAST_MICRO + 1) for minor in minors)
+    if not any(map(specifiers.contains, releases)):
+        named = some({".".join(map(str, python.version)) for python in pythons})
+        found = f"Requires-Python {stated[:200]!r} excludes the tag's Python {named}"
+        yield finding("metadata-requirement", path, found)
+
+
+def _minor_versions(python: Python) -> list[str]:
+    major, first = (*python.version, 0)[:2]
+    last = first if python.is_exact else max(first, _LAST_MINOR)
+    return [f"{major}.{minor}" for minor in range(first, last + 1)]
+
+
+def _can_evaluate(requirement: Requirement) -> bool:
+    try:
+        if requirement.marker:
+            requirement.marker.evaluate(_MARKER_VALUES)
+    except (ValueError, KeyError, RecursionError):
+        return False
+    return True
+
+
+def _is_for_users(line: str) -> bool:
+    extras = [canonicalize_name(extra) for extra in _EXTRA.findall(line)]
+    return not extras or not all(map(_DEVELOPMENT_EXTRA.search, extras))
 
 
 CHECKS = (check_requirements, check_requires_python)

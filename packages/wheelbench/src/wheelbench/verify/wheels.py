@@ -40,16 +40,20 @@ def verify_paths(
     against: Path | None = None,
     inspect: Inspection | None = None,
     jobs: int | None = None,
+    together: bool = False,
 ) -> tuple[Outcome, ...]:
     """Return an outcome for each wheel or tree, in the order given.
 
     `inspect` adds findings from the same facts. An unused waiver warns on the last outcome.
+    With `together`, the wheels are compared as if they lay in one folder.
     """
     sieve = Waivers(waivers)
     release = _read_release(against) if against else None
     subjects = _find_subjects(paths, root, trees=release is not None)
     wheels = [path for path, tree in subjects.items() if tree is None]
-    verdicts = _verify_wheels(wheels, sieve, release, inspect, jobs)
+    folders = {path: Path() if together else path.absolute().parent for path in wheels}
+    named = [path for path in paths if path.is_dir()]
+    verdicts = _verify_wheels(folders, named, sieve, release, inspect, jobs)
     for path, tree in subjects.items():
         if tree is not None:
             verdicts[path] = verify_tree(path, tree, release, sieve)
@@ -64,14 +68,17 @@ def verify_paths(
 
 
 def _verify_wheels(
-    paths: list[Path],
+    folders: dict[Path, Path],
+    named: list[Path],
     sieve: Waivers,
     release: Record | None,
     inspect: Inspection | None,
     jobs: int | None,
 ) -> dict[Path, Verdict]:
+    """`folders` has the folder of each wheel, and `named` the folders that the user named."""
+    paths = list(folders)
     verdicts = {path: _blank_verdict(path) for path in paths}
-    crowds = Counter(path.absolute().parent for path in paths)
+    crowds = Counter(folders.values())
     summaries = {}
     with read_wheels(paths, jobs=jobs, against=release) as wheels:
         # These load while the threads are already hashing.
@@ -89,11 +96,20 @@ def _verify_wheels(
                 verdict.add(sieve.apply(check_release(release, wheel.files, own)))
             if inspect:
                 verdict.add(sieve.apply(inspect(wheel)))
-            if crowds[wheel.path.absolute().parent] > 1:
-                summaries[position] = folder.summarise(wheel)
+            home = folders[paths[position]]
+            if crowds[home] > 1 or (named and len(paths) > 1):
+                summaries[position] = folder.summarise(wheel, home)
             verdict.seconds = wheel.seconds + time.perf_counter() - started
+    reported = set()
     for position, found in folder.check_folders(summaries):
+        reported.add((position, found.code, found.path))
         verdicts[paths[position]].add(sieve.apply([found]))
+    for top in named:
+        below = {key: each for key, each in summaries.items() if paths[key].is_relative_to(top)}
+        for position, found in folder.check_subfolders(below):
+            if (position, found.code, found.path) not in reported:
+                warnings = map(folder.as_subfolder_warning, sieve.apply([found]))
+                verdicts[paths[position]].add(sieve.apply(warnings))
     return verdicts
 
 

@@ -1,11 +1,12 @@
 """The RECORD format: rows of path, digest and size."""
 
 import base64
+import codecs
 import csv
 import hashlib
 import io
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -41,6 +42,9 @@ class Record:
     rows: tuple[Row, ...]
     problems: tuple[str, ...] = ()
     backslashed: tuple[str, ...] = ()
+    # Neither changes what it lists, but installers trip over them.
+    first_empty_line: int | None = field(default=None, compare=False)
+    has_byte_order_mark: bool = field(default=False, compare=False)
 
     @cached_property
     def by_path(self) -> Mapping[str, Row]:
@@ -60,11 +64,16 @@ def format_digest(algorithm: str, raw: bytes) -> str:
 
 
 def parse_record(data: bytes) -> Record:
-    """Parse RECORD. Line ends, a byte order mark and blank lines make no difference."""
+    """Parse RECORD. Line ends, a byte order mark and blank lines do not change the rows."""
     rows: list[Row] = []
     problems: list[str] = []
     backslashed = []
+    first_empty_line = None
     for line, fields in _lines(data, problems):
+        if not fields:
+            first_empty_line = first_empty_line or line
+        if not any(map(str.strip, fields)):
+            continue
         if len(rows) >= limits.ENTRIES or len(problems) >= _MOST_PROBLEMS:
             problems.append(f"line {line} is past the limit on rows, and reading stopped there")
             break
@@ -77,7 +86,8 @@ def parse_record(data: bytes) -> Record:
             path = path.replace("\\", "/")
             backslashed.append(path)
         rows.append(Row(path, digest, int(size) if size else None))
-    return Record(tuple(rows), tuple(problems), tuple(backslashed))
+    has_mark = data.startswith(codecs.BOM_UTF8)
+    return Record(tuple(rows), tuple(problems), tuple(backslashed), first_empty_line, has_mark)
 
 
 def read_record(path: Path, *, lenient: bool = False) -> Record:
@@ -102,8 +112,7 @@ def _lines(data: bytes, problems: list[str]) -> Iterator[tuple[int, list[str]]]:
     while len(problems) < _MOST_PROBLEMS:
         try:
             for fields in reader:
-                if any(map(str.strip, fields)):
-                    yield reader.line_num, fields
+                yield reader.line_num, fields
             return
         except csv.Error as error:
             problems.append(f"line {reader.line_num} is wrongly quoted: {error}")
