@@ -8,6 +8,7 @@ from forge import Draft, digest
 from verify.native import pe
 from wheelbench.api.differences import diff_wheels
 from wheelbench.errors import UsageError
+from wheelbench.report.difference import difference_tables
 
 REFERENCE = Path(__file__).parents[2] / "manifests" / "reference"
 
@@ -188,3 +189,11 @@ def test_the_command_prints_each_format_and_exits_with_0(cli, tmp_path):
     assert (document["schema"], document["dependencies"]["added"]) == (1, ["extra"])
     assert [each["size_change"] for each in document["files"]] == [21, -2000, 0]
     assert "missing.whl" in cli("diff", old, "missing.whl", expect=2).stderr
+
+
+def test_odd_names_and_requirements_stay_text_on_one_line(tmp_path):
+    endless = f"a>={'9' * 5000},<3"
+    new = Draft(files={"demo/a\nb": ""}, metadata=[f"Requires-Dist: {endless}"])
+    difference = diff_wheels(Draft().write(tmp_path / "old"), new.write(tmp_path / "new"))
+    assert difference.dependencies.added == (endless,)
+    assert difference_tables(difference)[0].rows[-1][:2] == ("added", "demo/a\\nb")

@@ -8,6 +8,8 @@ from forge import Draft
 from wheelbench.api.manifests import record_release
 from wheelbench.api.wheels import verify_wheels
 from wheelbench.errors import UsageError
+from wheelbench.pipeline.releasing import release
+from wheelbench.workspace import load_workspace
 
 
 def stored(project):
@@ -111,4 +113,12 @@ def test_a_failed_write_takes_back_what_was_written(project, monkeypatch):
     monkeypatch.setattr(type(wheel), "replace", fail_on_record)
     with pytest.raises(OSError, match="disk is full"):
         record_release(project.folder)
+    assert stored(project) == {}
+
+
+def test_wheels_in_different_folders_must_agree(project, tmp_path):
+    stale = Draft(tag="py2-none-any", files={"demo/core.py": "stale"})
+    paths = [Draft().write(tmp_path / "a"), stale.write(tmp_path / "b")]
+    outcomes = release(load_workspace(project.folder), paths, strict=False)
+    assert [finding.code for finding in outcomes[1].findings] == ["folder-python-files"]
     assert stored(project) == {}

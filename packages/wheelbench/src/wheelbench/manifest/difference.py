@@ -1,17 +1,14 @@
 """What changed between two wheels, two RECORDs, or one of each."""
 
-import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
-
 from wheelbench.manifest.linking import outside_libraries
 from wheelbench.manifest.names import DIST_INFO, loose_path, portable_path, without_version
+from wheelbench.verify.requirements import spell_requirement
 from wheelbench.wheel import Record, Wheel
 
 Change = Literal["added", "removed", "changed", "renamed", "unknown"]
@@ -146,13 +143,6 @@ def _by_algorithm(file: _File) -> Mapping[str, str]:
 
 
 def _dependencies(wheel: Wheel) -> Iterator[str]:
-    """Spell each requirement one way, since backends differ in spaces, quotes and order."""
-    for line in wheel.requirements:
-        spelled = line
-        with contextlib.suppress(InvalidRequirement):
-            requirement = Requirement(line)
-            requirement.name = canonicalize_name(requirement.name)
-            spelled = str(requirement)
-        yield spelled
+    yield from map(spell_requirement, wheel.requirements)
     if wheel.metadata and (python := wheel.metadata.get("Requires-Python")):
         yield "Python " + ",".join(sorted("".join(python.split()).split(",")))

@@ -8,6 +8,12 @@ import tomlkit
 from tomlkit.container import Container
 from tomlkit.items import Array, InlineTable, Table
 
+_STRING = re.compile(r""" "(?:[^"\\\n]|\\.)*" | '[^'\n]*' """, re.VERBOSE)
+_COMMENTED_LINE = re.compile(
+    rf"^(\[?[ \t]*) ((?:(?:{_STRING.pattern}) [ \t]*+ ,? [ \t]*+)+) (\#.*)$",
+    re.VERBOSE | re.MULTILINE,
+)
+
 
 class Editor:
     """A contract's TOML. `table` is a key under `platforms`, or None for the top level."""
@@ -55,10 +61,17 @@ class Editor:
         holder, unwanted = self._table(table), set(entries)
 
         def comment_out(line: re.Match[str]) -> str:
-            return f"{line[1]}# {line[0].lstrip()}" if line[3] in unwanted else line[0]
+            start, listed, comment = line.groups()
+            strings = _STRING.findall(listed)
+            kept = [each for each in strings if tomlkit.value(each) not in unwanted]
+            if not kept:
+                return f"{start}# {listed}{comment}"
+            if kept == strings:
+                return line[0]
+            # tomlkit would drop the comment with the last entry of its line.
+            return start + ", ".join(kept) + listed.rpartition(strings[-1])[2] + comment
 
-        pattern = r"""^([ \t]*)(["'])([^"'\n]*)\2[ \t]*,?[ \t]*#.*$"""
-        text = re.sub(pattern, comment_out, holder[key].as_string(), flags=re.MULTILINE)
+        text = _COMMENTED_LINE.sub(comment_out, holder[key].as_string())
         array = tomlkit.array(text)
         for index in reversed(range(len(array))):
             if array[index] in unwanted:

@@ -27,7 +27,9 @@ def release(workspace: Workspace, paths: Sequence[Path], *, strict: bool) -> tup
         wheels[wheel.path] = wheel
         return check_contract(wheel) if check_contract else ()
 
-    verdicts = verify_paths(paths, waivers=workspace.waivers, strict=strict, inspect=inspect)
+    verdicts = verify_paths(
+        paths, waivers=workspace.waivers, strict=strict, inspect=inspect, together=True
+    )
     outcomes = dict(zip(paths, verdicts, strict=True))
     refusals = {path: each.reason for path, each in outcomes.items() if each.status != "passed"}
     for path in paths:

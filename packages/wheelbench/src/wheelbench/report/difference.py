@@ -8,6 +8,7 @@ from wheelbench.manifest.difference import Change, Difference, FileChange
 from wheelbench.manifest.names import without_version
 from wheelbench.report.document import to_json
 from wheelbench.report.tables import Table
+from wheelbench.verify.catalog import printable
 
 # Nobody reads more in a terminal or a comment, and the JSON has them all.
 _MOST_ROWS = 2000
@@ -41,8 +42,8 @@ def difference_tables(difference: Difference) -> list[Table]:
         ("Linked libraries", difference.libraries),
     ]:
         if change and (change.added or change.removed):
-            rows = [("removed", name) for name in change.removed]
-            rows += [("added", name) for name in change.added]
+            rows = [("removed", printable(name)) for name in change.removed]
+            rows += [("added", printable(name)) for name in change.added]
             tables.append(Table(title, ("Change", "Details"), rows))
     return tables
 
@@ -63,4 +64,5 @@ def _row(change: FileChange) -> tuple[str, ...]:
         path = f"{change.old_path} -> {path}"
     sizes = ["" if size is None else f"{size:,}" for size in (change.old_size, change.new_size)]
     growth = change.size_change
-    return change.change, path, *sizes, "" if growth is None else f"{growth:+,}" if growth else "0"
+    grown = "" if growth is None else f"{growth:+,}" if growth else "0"
+    return change.change, printable(path), *sizes, grown
