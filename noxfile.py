@@ -79,7 +79,7 @@ def tests(session: nox.Session) -> None:
         package = nox.project.load_toml(TOKENIZERS / "pyproject.toml")
         session.install(str(wheel), *nox.project.dependency_groups(package, "reference"))
         session.install("--force-reinstall", "--no-deps", str(wheel))
-        session.run("pytest", str(TOKENIZERS / "tests"))
+        session.run("pytest", "--numprocesses", "auto", str(TOKENIZERS / "tests"))
     # In the order of collection, the slow files of tests/build start first.
     parallel = ["--numprocesses", "auto", "--dist", "loadfile", "--no-loadscope-reorder"]
     session.run("pytest", *parallel, *session.posargs)

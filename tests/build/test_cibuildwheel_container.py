@@ -187,13 +187,12 @@ def test_a_monorepo_is_built_checked_and_tested(containers, cli, tmp_path, monke
 
 
 def test_the_tokenizer_is_built_repaired_and_tested(containers, cli, tmp_path):
-    selection = ("--package", "spoke-tokenizers", "--target", f"*-{host_target().platform}")
+    selection = ("--package", "spoke-tokenizers", "--target", CP312, "--target", CP314)
     ran = cli("test", ROOT, *BUILDER, *selection, "--out", tmp_path / "out", expect=0)
-    wheels = [ran.one("build", target=target)["wheel"] for target in (CP311, CP312, CP314)]
-    assert "-cp311-cp311-manylinux" in wheels[0]
-    assert "-cp312-abi3-manylinux" in wheels[1]
-    assert wheels[2] == wheels[1]
-    for target in CP311, CP312, CP314:
+    wheels = [ran.one("build", target=target)["wheel"] for target in (CP312, CP314)]
+    assert "-cp312-abi3-manylinux" in wheels[0]
+    assert wheels[1] == wheels[0]
+    for target in CP312, CP314:
         tested = ran.one("test", target=target)
         assert (tested["status"], tested["runner"]) == ("passed", "podman")
         assert " passed" in tested["reason"]

@@ -1,6 +1,7 @@
 """Real cross builds. Only aarch64 Linux and win_amd64 get C++, for which zig must build libc++."""
 
 import io
+import os
 import shutil
 import subprocess
 import sys
@@ -22,6 +23,11 @@ pytestmark = [
         host_target().platform != "manylinux_x86_64", reason="the targets are chosen for this host"
     ),
 ]
+
+slow = pytest.mark.skipif(
+    not os.environ.get("WHEELBENCH_SLOW_TESTS"),
+    reason="zig first compiles MinGW for ARM, for minutes; WHEELBENCH_SLOW_TESTS=1 runs this",
+)
 
 LIBC = {"memcmp", "memcpy", "memset", "strlen", "expf", "log", "sin"}
 # The 128-bit division comes from zig's runtime, and brings the rest of that along.
@@ -134,7 +140,7 @@ def awkward_temporary_folder(tmp_path, monkeypatch):
         ("musllinux_x86_64", "musllinux_1_2_x86_64", "demo.cpython-312-x86_64-linux-musl.so"),
         ("musllinux_aarch64", "musllinux_1_2_aarch64", "demo.cpython-312-aarch64-linux-musl.so"),
         ("win_amd64", "win_amd64", "demo.cp312-win_amd64.pyd"),
-        ("win_arm64", "win_arm64", "demo.pyd"),
+        pytest.param("win_arm64", "win_arm64", "demo.pyd", marks=slow),
         ("macosx_x86_64", "macosx_11_0_x86_64", "demo.cpython-312-darwin.so"),
         ("macosx_arm64", "macosx_11_0_arm64", "demo.cpython-312-darwin.so"),
     ],
@@ -202,6 +208,7 @@ def test_numpy_headers_describe_the_target(cli, tmp_path):
     built_wheel(cli, folder, "cp312-win_amd64")
 
 
+@slow
 def test_win_arm64_is_skipped_without_the_stable_abi(cli, tmp_path):
     outcome = build(cli, project(tmp_path), "cp312-win_arm64")
     assert outcome["status"] == "skipped"

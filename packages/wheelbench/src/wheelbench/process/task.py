@@ -3,12 +3,13 @@
 import contextlib
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Self
 
@@ -111,6 +112,18 @@ class Task:
             yield
         finally:
             lock.release()
+
+    def make_once(self, folder: Path, make: Callable[[Path], None]) -> Path:
+        """Return a folder that jobs and commands share. `make` creates it, under another name."""
+        if not folder.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with self.holding(folder.with_name(f"{folder.name}.lock")):
+                if not folder.exists():
+                    partial = folder.with_name(f"{folder.name}.part")
+                    shutil.rmtree(partial, ignore_errors=True)
+                    make(partial)
+                    partial.rename(folder)
+        return folder
 
     def tail(self, start: int = 0) -> str:
         """Return the end of the log, from no earlier than the offset `start`."""

@@ -65,23 +65,14 @@ def _unpacked(task: Task, target: Target) -> Path:
     """
     subdir = SUBDIRS[target.platform]
     folder = tools_folder() / "zig" / f"python-{target.version}-{subdir}"
-    if folder.exists():
-        return folder
-    require_zig_extra("rattler", f"Setting up Python {target.version} for {subdir}")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with task.holding(folder.with_name(f"{folder.name}.lock")):
-        if not folder.exists():
-            partial = folder.with_name(f"{folder.name}.part")
-            shutil.rmtree(partial, ignore_errors=True)
-            _download(task, target, subdir, partial)
-            partial.rename(folder)
-    return folder
+    return task.make_once(folder, lambda partial: _download(task, target, subdir, partial))
 
 
 def _download(task: Task, target: Target, subdir: str, folder: Path) -> None:
     script = Path(__file__).with_name("payload") / "unpack_python.py"
     index = tools_folder() / "conda-downloads" / "index"
     wanted = f"Python {target.version} for {subdir}"
+    require_zig_extra("rattler", f"Setting up {wanted}")
     try:
         task.run(
             f"downloading {wanted}",

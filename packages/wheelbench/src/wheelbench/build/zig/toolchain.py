@@ -7,7 +7,7 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Mapping
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -19,6 +19,7 @@ from wheelbench.build.zig.cmake import toolchain_text
 from wheelbench.build.zig.diagnosis import diagnose
 from wheelbench.build.zig.numpy_headers import retarget_numpy
 from wheelbench.build.zig.platforms import check_target, platform_of
+from wheelbench.build.zig.program import zig_program
 from wheelbench.build.zig.python import restrict_to_abi3, target_python
 from wheelbench.build.zig.runtime import runtime_library
 from wheelbench.errors import UnavailableError
@@ -140,8 +141,7 @@ class ZigToolchain:
         return f"{self.compiler()} {self._platform.triple} {sha256_of(_PAYLOAD / 'driver.py')}"
 
     def _write_programs(self, wrappers: Wrappers) -> dict[str, Path]:
-        program = "zig.exe" if sys.platform == "win32" else "zig"
-        zig = Path(str(resources.files("ziglang"))) / program
+        zig = zig_program(self._task)
         caches = {
             "ZIG_GLOBAL_CACHE_DIR": str(tools_folder() / "zig" / "cache"),
             # zig keeps the project's objects here, and must not reuse them behind --no-cache.
