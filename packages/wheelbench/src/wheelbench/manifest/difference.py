@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from wheelbench.manifest.linking import outside_libraries
 from wheelbench.manifest.names import DIST_INFO, loose_path, portable_path, without_version
-from wheelbench.verify.requirements import spell_requirement
 from wheelbench.wheel import Record, Wheel
+from wheelbench.wheel.requirements import spell_requirement
 
 Change = Literal["added", "removed", "changed", "renamed", "unknown"]
 

@@ -63,7 +63,7 @@ class Editor:
         def comment_out(line: re.Match[str]) -> str:
             start, listed, comment = line.groups()
             strings = _STRING.findall(listed)
-            kept = [each for each in strings if tomlkit.value(each) not in unwanted]
+            kept = [each for each in strings if tomlkit.value(each).unwrap() not in unwanted]
             if not kept:
                 return f"{start}# {listed}{comment}"
             if kept == strings:

@@ -11,8 +11,8 @@ from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding, lookup, some
 from wheelbench.verify.entry_points import command_names
 from wheelbench.verify.platforms import Platform, platforms_of
-from wheelbench.verify.requirements import parse_specifiers, spell_requirement
 from wheelbench.wheel import FileName, Member, Wheel, install_location
+from wheelbench.wheel.requirements import parse_specifiers, spell_requirement
 
 # What resolvers and indexes take from whichever wheel they meet first. The other fields vary
 # with the version of the build backend, or with the licences of bundled libraries.

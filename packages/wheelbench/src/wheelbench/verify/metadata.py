@@ -10,8 +10,9 @@ from packaging.version import Version
 
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding, some
-from wheelbench.verify.requirements import NAME, parse_requirement, parse_specifiers
+from wheelbench.verify.requirements import NAME
 from wheelbench.wheel import Headers, Wheel
+from wheelbench.wheel.requirements import parse_requirement, parse_specifiers
 
 _METADATA_VERSIONS = ("1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "2.3", "2.4", "2.5", "2.6")
 _SINGLE_USE = {

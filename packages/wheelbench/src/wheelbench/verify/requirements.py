@@ -2,21 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding, some
 from wheelbench.verify.pythons import Python, parse_python
 from wheelbench.wheel import Wheel
+from wheelbench.wheel.requirements import parse_requirement, parse_specifiers
 
 NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?")
 _EXTRA = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
-# Versions are parsed on first use, and Python may refuse a number of over 640 digits.
-_ENDLESS_NUMBER = re.compile(r"(?<!\d)\d{641}")
 _DEVELOPMENT_EXTRA = re.compile(
     r"(?:^|-)(?:tests?|testing|docs?|documentation|dev|devel|develop|development|lint|linting"
     r"|typing|bench|benchmarks?|ci|coverage)(?:-|$)"
@@ -25,34 +22,6 @@ _DEVELOPMENT_EXTRA = re.compile(
 _MARKER_VALUES = {"platform_release": "6.1.0", "platform_version": "10.0.0", "extra": ""}
 _LAST_MINOR = _LAST_MICRO = 40
 _MOST_SPECIFIERS = 200
-
-
-@lru_cache(maxsize=4096)
-def parse_requirement(text: str) -> Requirement | None:
-    """Return None for text that is no dependency specifier."""
-    try:
-        return None if _ENDLESS_NUMBER.search(text) else Requirement(text)
-    except (ValueError, SyntaxError, RecursionError):
-        return None
-
-
-def parse_specifiers(text: str) -> SpecifierSet | None:
-    """Return None for text that is no set of version specifiers."""
-    try:
-        return None if _ENDLESS_NUMBER.search(text) else SpecifierSet(text)
-    except ValueError:
-        return None
-
-
-def spell_requirement(text: str) -> str:
-    """Spell a requirement one way, since build backends differ in quotes, spaces and order."""
-    requirement = parse_requirement(text)
-    if requirement is None:
-        return text
-    try:
-        return canonicalize_name(requirement.name) + str(requirement)[len(requirement.name) :]
-    except RecursionError:
-        return text
 
 
 def dependency_names(wheel: Wheel, *, for_development: bool = True) -> set[str]:
