@@ -23,6 +23,8 @@ ROOT = Path(__file__).resolve().parent.parent
 LOG = ROOT / ".wheelbench" / "logs" / "under-wine.log"
 TARGET = Target.parse("cp312-win_amd64")
 TESTS = ("tests/wheel", "tests/verify", "tests/manifest/test_diff.py", "tests/workspace")
+# Fuzzing finds the same faults on every system, and takes a third of the time under wine.
+LEFT_OUT = "--ignore=tests/verify/test_mutations.py"
 TIME_LIMIT = 1800
 
 
@@ -52,7 +54,7 @@ def main() -> int:
     print(f"Testing the harness on {TARGET}. The log is {LOG}", flush=True)
     with Task(LOG, TIME_LIMIT) as task:
         try:
-            print(run_tests(task, sys.argv[1:] or list(TESTS)))
+            print(run_tests(task, sys.argv[1:] or [*TESTS, LEFT_OUT]))
         except WheelbenchError as error:
             print(f"{task.tail()}\n{error}", file=sys.stderr)
             return error.exit_code
