@@ -28,7 +28,7 @@ def name_and_dependencies(folder: Path) -> tuple[str, tuple[Requirement, ...]]:
             dependencies = parse_requirements(stated_dependencies, file, "dependencies")
         if name is not None and dependencies is not None:
             break
-    return name or folder.name, dependencies or ()
+    return folder.name if name is None else name, dependencies or ()
 
 
 def parse_requirements(lines: object, file: Path, key: str) -> tuple[Requirement, ...]:
