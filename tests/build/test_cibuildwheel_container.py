@@ -1,7 +1,6 @@
 """Real cibuildwheel, in the podman image of ci/image.py."""
 
 import hashlib
-import json
 import os
 import shlex
 import signal
@@ -196,10 +195,11 @@ def test_the_tokenizer_is_built_repaired_and_tested(containers, cli, tmp_path):
         tested = ran.one("test", target=target)
         assert (tested["status"], tested["runner"]) == ("passed", "podman")
         assert " passed" in tested["reason"]
-    cli("verify", tmp_path / "out/wheels", cwd=ROOT, expect=0)
+    verdict = cli("verify", tmp_path / "out/wheels", "--format", "json", cwd=ROOT, expect=0)
+    assert [each["code"] for each in verdict.one("verify")["findings"]] == ["manifest-host-floor"]
     with zipfile.ZipFile(tmp_path / "out/wheels" / wheels[0]) as archive:
         boms = [archive.read(name) for name in archive.namelist() if "/sboms/" in name]
-    assert any("nanobind==" in json.dumps(json.loads(bom)) for bom in boms)
+    assert any(b"pkg:pypi/nanobind@" in bom for bom in boms)
 
 
 @pytest.fixture

@@ -48,7 +48,8 @@ class Built:
 class Provenance:
     """What made a wheel, in words that are the same on every machine that has the same tools.
 
-    `toolchain` is `host`, `zig` or `image`. `compiler` is a name and a version, or empty.
+    `toolchain` is `host`, `zig`, `image` or `plain-image`.
+    `compiler` is a name and a version, or empty.
     `requirements` holds the build requirements, as `name==version` where that is known.
     """
 

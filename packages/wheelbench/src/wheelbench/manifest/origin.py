@@ -9,6 +9,8 @@ SBOM_PATH = "sboms/wheelbench.cdx.json"
 SBOM_FORMAT = 1
 BUILDER_PROPERTY = "wheelbench:builder"
 TOOLCHAIN_PROPERTY = "wheelbench:toolchain"
+# An image of an ordinary distribution, which is made for no manylinux or musllinux policy.
+PLAIN_IMAGE = "plain-image"
 
 
 @dataclass(frozen=True)
@@ -21,9 +23,9 @@ class Origin:
 
     @property
     def is_host_build(self) -> bool:
-        """Whether it came from whichever compiler and libraries a developer's machine has."""
+        """Whether it came from whichever compiler and libraries a machine happens to have."""
         # On macOS and Windows cibuildwheel uses the machine's compiler too, but sets the floor.
-        return self.builder == "local" and self.toolchain == "host"
+        return (self.builder, self.toolchain) == ("local", "host") or self.toolchain == PLAIN_IMAGE
 
 
 def origin_of(wheel: Wheel) -> Origin:

@@ -14,11 +14,13 @@ from wheelbench.build.host import compiler_identity, compiler_name
 from wheelbench.build.request import BuildRequest, Built, Provenance
 from wheelbench.build.sdist import SOURCE_DATE_EPOCH, unpack
 from wheelbench.errors import StepError
+from wheelbench.manifest.origin import PLAIN_IMAGE
 from wheelbench.process import Task
 from wheelbench.storage import sha256_of
 from wheelbench.target.environment import Environment
 
 _COMPILER_FILE = "compiler.txt"
+_POLICY_FILE = "policy.txt"
 # How `build` lists what it put in its isolated environment.
 _INSTALLED = re.compile(r"Installed build dependency versions:\S*\r?\n((?:  - .*\n)+)")
 
@@ -64,7 +66,8 @@ class CibuildwheelBuild:
             compiler = compiler_name(self._tool.variables)
             return Provenance("cibuildwheel", "host", compiler, requirements)
         version = (self._tool.saved / _COMPILER_FILE).read_text(encoding="utf-8", errors="replace")
-        return Provenance("cibuildwheel", "image", version.partition("\n")[0].strip(), requirements)
+        image = "image" if (self._tool.saved / _POLICY_FILE).read_bytes() else PLAIN_IMAGE
+        return Provenance("cibuildwheel", image, version.partition("\n")[0].strip(), requirements)
 
     def run(self) -> Built:
         """Build and repair the wheel."""
@@ -113,6 +116,8 @@ class CibuildwheelBuild:
         steps = [f"{copy} {{wheel}} {{saved}}"]
         if tool.container:
             steps.append(f"(${{CXX:-c++}} --version > {{saved}}/{_COMPILER_FILE} || true)")
+            # The standard images, and those made from them, name their policy in this variable.
+            steps.append(f'printf %s "$AUDITWHEEL_PLAT" > {{saved}}/{_POLICY_FILE}')
         saved = tool.kit_inside / tool.saved.name
         saving = tool.command(" && ".join(steps), "wheel", saved=saved)
         repair = self._request.options.tool.repair_command
