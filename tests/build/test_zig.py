@@ -14,6 +14,7 @@ from elftools.elf.elffile import ELFFile
 from packaging.utils import parse_wheel_filename
 
 import samples
+from wheelbench.build.zig.payload.driver import link_arguments
 from wheelbench.target import host_target
 from wheelbench.wheel import read_wheel
 
@@ -273,3 +274,8 @@ def test_a_wrong_deployment_target_is_named(cli, tmp_path, monkeypatch):
     outcome = build(cli, project(tmp_path), "cp312-macosx_arm64")
     assert outcome["status"] == "failed"
     assert "MACOSX_DEPLOYMENT_TARGET is 'ventura'" in outcome["reason"]
+
+
+def test_a_link_takes_no_option_that_makes_zig_compile_its_libraries_again():
+    given = ["-O3", "-g", "-ggdb3", "-shared", "a.o", "-o", "a.so", "-lgcc"]
+    assert link_arguments(given, "x86_64-windows-gnu") == given[3:]

@@ -13,6 +13,7 @@ from pathlib import Path
 _IGNORED = re.compile(r"-mmacosx?-version-min=.*|-flto(=.*)?|-f(no-)?fat-lto-objects|-mtune=.*")
 _IGNORED_WITH_VALUE = ("-arch", "-isysroot")
 _LEVEL = re.compile(r"-O(\d|s|z|g|fast|)")
+_DEBUG = re.compile(r"-g(\d|gdb\d?|dwarf(-\d)?|codeview|line-tables-only|)")
 _ARM_FEATURES = {"fp": "fp_armv8", "fp16": "fullfp16", "rdma": "rdm", "simd": "neon"}
 _WITHOUT_LINKING = {"-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"}
 _QUERY = re.compile(r"--version|--help|-dump\w+|--?print-.*|-Wl,(-v|--version|--help)")
@@ -76,8 +77,8 @@ def compile_options(arguments: list[str], language: str, triple: str) -> list[st
 
 
 def link_arguments(arguments: list[str], triple: str) -> list[str]:
-    """Leave out the optimisation level, for each of which zig would build its libraries again."""
-    kept = [argument for argument in arguments if not _LEVEL.fullmatch(argument)]
+    """Leave out -O and -g, for each of which zig would build its libraries again."""
+    kept = [each for each in arguments if not (_LEVEL.fullmatch(each) or _DEBUG.fullmatch(each))]
     return [word for each in kept for word in for_mach_o(each)] if "macos" in triple else kept
 
 
