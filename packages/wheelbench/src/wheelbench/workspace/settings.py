@@ -9,6 +9,7 @@ from typing import Any
 from wheelbench.errors import UsageError, suggestion
 from wheelbench.results import Waiver
 from wheelbench.schema import convert, read_toml
+from wheelbench.workspace.sources import is_project
 
 _WORKSPACE_ONLY = ("packages", "manifests", "cache-size-mb")
 _NOT_INHERITED = ("bench", "build-inputs", "ignore", "pure")
@@ -58,8 +59,7 @@ def table_at(document: Mapping[str, Any], key: str, file: Path) -> dict[str, Any
 def is_configured(folder: Path) -> bool:
     """Whether the folder's project has anything that the harness would apply to its wheels."""
     tools = table_at(read_pyproject(folder), "tool", folder / "pyproject.toml")
-    described = (folder / "pyproject.toml").is_file() or (folder / "setup.py").is_file()
-    return described and (
+    return is_project(folder) and (
         "wheelbench" in tools or "uv" in tools or (folder / Settings.manifests).is_dir()
     )
 
