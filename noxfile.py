@@ -30,7 +30,7 @@ def wheelbench(session: nox.Session, *arguments: str) -> None:
     """Run one command of the harness."""
     # Only other targets need the extras, and zig is a large download.
     cross = any(word.startswith(("--target", "--toolchain")) for word in session.posargs)
-    install(session, extras="[all]" if cross else "")
+    install(session, extras="[zig]" if cross else "[asv]" if "publish" in arguments else "")
     # The harness needs a few seconds to end its own children after Ctrl-C.
     session.run("wheelbench", *arguments, *session.posargs, interrupt_timeout=20)
 
@@ -66,6 +66,18 @@ def test_wheels(session: nox.Session) -> None:
 def bench(session: nox.Session) -> None:
     """Measure each installed wheel."""
     wheelbench(session, "bench")
+
+
+@nox.session(default=False)
+def compare(session: nox.Session) -> None:
+    """Say whether the second side after `--` is slower than the first, as in `-- main .`."""
+    wheelbench(session, "compare")
+
+
+@nox.session(default=False)
+def publish(session: nox.Session) -> None:
+    """Build the asv dashboard of what `-s bench -- --record` has recorded."""
+    wheelbench(session, "publish")
 
 
 @nox.session(default=False)

@@ -1,4 +1,4 @@
-"""Time workloads with pytest-benchmark."""
+"""Measure workloads with pytest-benchmark."""
 
 import pytest
 
@@ -22,9 +22,14 @@ def measure(benchmark, unavailable):
             unavailable.append(str(error))
         if unavailable:
             pytest.skip(unavailable[0])
-        benchmark.extra_info.update(
-            name=workload.name, label=workload.label, work=trial.work, unit=trial.unit
-        )
-        return benchmark.pedantic(trial.call, setup=lambda: ((trial.reset(),), {}), rounds=SAMPLES)
+        declared = benchmark.extra_info
+        declared.update(name=workload.name, label=workload.label, metric=workload.metric)
+        declared.update(work=trial.work, unit=trial.unit, version=workload.version)
+        is_timed = workload.metric == "seconds"
+        rounds = SAMPLES if is_timed else 1
+        result = benchmark.pedantic(trial.call, setup=lambda: ((trial.reset(),), {}), rounds=rounds)
+        if not is_timed:
+            declared["value"] = result
+        return result
 
     return run

@@ -51,6 +51,16 @@ def text(kind: str) -> str:
     return "".join(f"{line}\n" for line in lines if line)
 
 
+def documents(data: bytes) -> list[bytes]:
+    """Cut a text at line ends into documents of about 4 KB."""
+    pieces, start = [], 0
+    while start < len(data):
+        end = data.find(b"\n", start + 4096) + 1 or len(data)
+        pieces.append(data[start:end])
+        start = end
+    return pieces
+
+
 def _pinned(sha256: str, download: Callable[[Path], Path]) -> Path:
     cache = os.environ.get("WHEELBENCH_CACHE_DIR")
     folder = Path(cache or platformdirs.user_cache_path("wheelbench", appauthor=False), "inputs")

@@ -1,5 +1,8 @@
 """What a workload is. Each is written once, and knows nothing of the tool that times it."""
 
+import functools
+import hashlib
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -13,19 +16,40 @@ class InputUnavailableError(Exception):
 class Trial:
     """A call that is ready to be timed, and the work that it does.
 
-    `reset` runs before each sample, untimed, and returns the call's argument.
+    `reset` runs before each call, untimed, and returns the call's argument.
     """
 
-    call: Callable[[Any], object]
-    reset: Callable[[], Any]
-    work: int
+    call: Callable[[Any], Any]
+    reset: Callable[[], Any] = lambda: None
+    work: int | None = None
     unit: str = "bytes"
 
 
 @dataclass(frozen=True)
 class Workload:
-    """Something to measure. `label` says in a word or two which state the figure describes."""
+    """Something to measure. `label` says in a word or two which state the figure describes.
+
+    The figure is the time of the trial's call, or for another `metric` what the call returns.
+    `inputs` holds the hashes of the files that it reads.
+    """
 
     name: str
     label: str
-    prepare: Callable[[], Trial]
+    prepare: functools.partial[Trial]
+    inputs: tuple[str, ...] = ()
+    metric: str = "seconds"
+
+    @functools.cached_property
+    def version(self) -> str:
+        """A hash of the inputs, the arguments, and the source of each function that it names."""
+        reached: dict[Any, str] = {}
+        waiting = [self.prepare.func]
+        while waiting:
+            function = inspect.unwrap(waiting.pop())
+            if inspect.isfunction(function) and function not in reached:
+                source = reached[function] = inspect.getsource(function)
+                waiting += [
+                    each for name, each in function.__globals__.items() if f"{name}(" in source
+                ]
+        parts = sorted(reached.values()), self.prepare.args, self.prepare.keywords, self.inputs
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()

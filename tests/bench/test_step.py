@@ -1,4 +1,5 @@
 import os
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -6,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from samples import package
-from wheelbench import Project
+from wheelbench import Options, Project
+from wheelbench.storage import sha256_of
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 
@@ -36,7 +38,9 @@ def test_workloads_are_measured_on_the_installed_wheel(tmp_path, cli):
     assert (declared["label"], declared["unit"], declared["samples"]) == ("first pass", "bytes", 7)
     assert declared["rate"] == 5_000_000 / declared["median"]
     assert undeclared["rate"] is None
-    assert bench["hardware"]["cores"] == os.cpu_count()
+    assert 1 <= bench["hardware"]["cores"] <= os.cpu_count()
+    assert (bench["python"], bench["builder"]) == (platform.python_version(), "local")
+    assert bench["wheel_sha256"] == sha256_of(tmp_path / ".wheelbench/wheels" / bench["wheel"])
     assert bench["notes"] == ["a workload was skipped: no input"]
 
 
@@ -44,14 +48,79 @@ def test_workloads_are_measured_on_the_installed_wheel(tmp_path, cli):
     ("body", "status", "reason"),
     [
         ("pytest.skip('no network')", "skipped", "no network"),
-        ("benchmark(int, 'x')", "failed", "running the workloads exited with status 1"),
+        ("benchmark(divmod, 1, None)", "failed", "test_it: TypeError: unsupported operand"),
+        ("import os; os._exit(9)", "failed", "test_it: the suite exited with status 9"),
+        ("(", "failed", "speed/test_it.py: SyntaxError"),
     ],
 )
 def test_a_suite_that_measures_nothing_never_passes(tmp_path, body, status, reason):
     suite = f"import pytest\ndef test_it(benchmark):\n    {body}"
     package(tmp_path, toml='[tool.wheelbench]\nbench = "speed"', files={"speed/test_it.py": suite})
     outcome = Project(tmp_path).bench().outcomes[-1]
-    assert (outcome.status, outcome.reason) == (status, reason)
+    assert (outcome.status, outcome.reason[: len(reason)]) == (status, reason)
+
+
+def test_a_crash_costs_only_its_own_workload_and_the_quick_set_is_the_default(tmp_path):
+    suite = """
+import os, pytest
+
+@pytest.mark.parametrize("case", ["first", "crash", "last"])
+def test_it(benchmark, case):
+    print("output is no message")
+    benchmark.pedantic(os.abort if case == "crash" else list)
+    benchmark.extra_info.update(metric="bytes", value=benchmark.stats["rounds"] * 5000)
+"""
+    settings = '[tool.wheelbench]\nbench = "speed"\nbench-quick = ["last"]'
+    settings += '\n[tool.pytest.ini_options]\naddopts = "--benchmark-skip -x"'
+    package(tmp_path, toml=settings, files={"speed/test_it.py": suite})
+    [quick] = Project(tmp_path).bench().outcomes[-1].measurements
+    assert (quick.name, quick.metric, quick.median) == ("test_it[last]", "bytes", 5000)
+    everything = Project(tmp_path, Options(all_workloads=True)).bench().outcomes[-1]
+    assert [each.name for each in everything.measurements] == ["test_it[first]", "test_it[last]"]
+    assert everything.status == "failed"
+    assert everything.reason.startswith("test_it[crash]: the suite ")
+
+
+ASV_SUITE = """
+import demo, six
+
+class Sorting:
+    params = [10, 20]
+    repeat = 3
+    warmup_time = 0
+
+    def setup_cache(self):
+        return list(range(100))
+
+    def setup(self, numbers, size):
+        if size == 20:
+            raise NotImplementedError
+        self.bytes, self.label = size * 8, b"its own data"
+
+    def time_sort(self, numbers, size):
+        sorted(numbers[:size])
+
+def track_answer():
+    assert "site-packages" in demo.__file__
+    return 42
+
+track_answer.unit = "answers"
+
+def peakmem_block():
+    b"x" * 80_000_000
+"""
+
+
+def test_an_asv_suite_works_unchanged_and_is_left_as_it_was(tmp_path):
+    files = {"asv.conf.json": '{"matrix": {"six": []}}', "benchmarks/__init__.py": ""}
+    package(tmp_path, files={**files, "benchmarks/suite.py": ASV_SUITE})
+    outcome = Project(tmp_path).bench().outcomes[-1]
+    sort, answer, memory = outcome.measurements
+    assert (sort.name, sort.samples, sort.work) == ("suite.Sorting.time_sort(10)", 3, 80)
+    assert (answer.median, answer.metric) == (42, "answers")
+    assert (memory.metric, memory.median > 80e6) == ("bytes", True)
+    assert len(outcome.notes) == 1
+    assert sorted(os.listdir(tmp_path / "benchmarks")) == ["__init__.py", "suite.py"]  # noqa: PTH208
 
 
 def test_without_a_network_our_input_is_unavailable_and_says_why():

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from wheelbench.errors import UsageError as UsageError
     from wheelbench.errors import WheelbenchError as WheelbenchError
     from wheelbench.pipeline.options import Options as Options
+    from wheelbench.results import Commit as Commit
+    from wheelbench.results import Comparison as Comparison
     from wheelbench.results import Finding as Finding
     from wheelbench.results import Hardware as Hardware
     from wheelbench.results import Measurement as Measurement
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that `wheelbench --help` imports next to nothing.
 _HOMES = {
+    "Commit": "results",
+    "Comparison": "results",
     "Finding": "results",
     "Hardware": "results",
     "Job": "workspace.plan",

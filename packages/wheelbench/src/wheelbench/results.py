@@ -1,13 +1,17 @@
 """What the steps report: findings, measurements and outcomes."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
-Step = Literal["build", "verify", "test", "bench"]
+Step = Literal["build", "verify", "test", "bench", "compare", "bisect", "publish"]
 Status = Literal["passed", "failed", "skipped"]
 Severity = Literal["error", "warning"]
+Verdict = Literal[
+    "slower", "faster", "same", "inconclusive", "failed", "base-only", "head-only", "skipped"
+]
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,11 @@ class Waiver:
 
 @dataclass(frozen=True)
 class Measurement:
-    """The time of one workload, in seconds a call, and the work that a call does."""
+    """What one call of a workload takes, in `metric`, and the work that the call does.
+
+    `metric` is `seconds`, `bytes` of memory, `instructions`, or a unit of the workload's own.
+    `version` is a hash of the workload and its input.
+    """
 
     name: str
     median: float
@@ -45,21 +53,63 @@ class Measurement:
     label: str = ""
     work: float | None = None
     unit: str = ""
+    metric: str = "seconds"
+    version: str = ""
 
     @property
     def rate(self) -> float | None:
         """Units of work a second at the median time, if the workload declares its work."""
-        return self.work / self.median if self.work and self.median else None
+        timed = self.metric == "seconds" and self.median
+        return self.work / self.median if self.work and timed else None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One workload on two sides. `ratio` is HEAD's time over BASE's, within `low` and `high`."""
+
+    name: str
+    verdict: Verdict
+    reason: str = ""
+    test: str = ""
+    ratio: float | None = None
+    low: float | None = None
+    high: float | None = None
+    pairs: int = 0
+    base_seconds: float | None = None
+    head_seconds: float | None = None
 
 
 @dataclass(frozen=True)
 class Hardware:
-    """The machine that took a measurement."""
+    """The machine that took a measurement. `signature` tells apart CPUs that share a brand."""
 
     system: str
     architecture: str
     cpu: str
     cores: int
+    signature: str = ""
+    features: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """The name of its series, which is the same on every machine of its kind."""
+        cpu = re.sub(r"\((r|tm)\)|\b(cpu|processor)\b", "", self.cpu.lower())
+        words = f"{self.system} {self.architecture} {cpu} {self.signature} {self.cores}c"
+        return "-".join(re.findall(r"\w+(?:\.\w+)*", words.lower()))
+
+
+@dataclass(frozen=True)
+class Commit:
+    """A state of the source. `date` is in Unix seconds, and `depth` counts its ancestors."""
+
+    hash: str
+    subject: str
+    date: int
+    depth: int
+    dirty: bool = False
+
+    def __str__(self) -> str:
+        return self.hash[:8] + ("+dirty" if self.dirty else "")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +125,14 @@ class Outcome:
     seconds: float = 0.0
     findings: tuple[Finding, ...] = ()
     measurements: tuple[Measurement, ...] = ()
+    comparisons: tuple[Comparison, ...] = ()
+    selection: tuple[str, ...] = ()
     hardware: Hardware | None = None
+    commit: Commit | None = None
+    started: float | None = None
+    python: str | None = None
+    wheel_sha256: str | None = None
+    wheel_size: int | None = None
     builder: str | None = None
     runner: str | None = None
     cached: bool = False

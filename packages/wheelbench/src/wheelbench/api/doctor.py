@@ -15,7 +15,7 @@ from wheelbench.build.host import compiler_identity
 from wheelbench.build.zig.toolchain import check_zig
 from wheelbench.errors import MissingToolError, StepError, UnavailableError, UsageError, suggestion
 from wheelbench.pipeline.options import Options
-from wheelbench.pipeline.session import plan_project
+from wheelbench.pipeline.planning import plan_project
 from wheelbench.process import Task, inherited_variables, query
 from wheelbench.target import Target, host_target
 from wheelbench.target.interpreter import require_native_python

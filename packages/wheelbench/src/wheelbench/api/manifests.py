@@ -10,8 +10,8 @@ from wheelbench.manifest.contract import contract_paths
 from wheelbench.manifest.drafting import Draft, draft_contract
 from wheelbench.pipeline.contracts import manifests_folder
 from wheelbench.pipeline.options import Options
+from wheelbench.pipeline.planning import output_folder, plan_project
 from wheelbench.pipeline.releasing import release
-from wheelbench.pipeline.session import output_folder, plan_project
 from wheelbench.results import Result
 from wheelbench.storage import write_text
 from wheelbench.wheel import FileName, UnreadableError, Wheel, read_wheel

@@ -2,13 +2,20 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wheelbench.pipeline.options import Options
-from wheelbench.pipeline.session import output_folder, plan_project, run_steps
+from wheelbench.pipeline.planning import output_folder, plan_project
 from wheelbench.report.document import RESULT_FILE, result_json
-from wheelbench.results import Progress, Result, Step
+from wheelbench.results import Outcome, Progress, Result, Step
 from wheelbench.storage import write_text
 from wheelbench.workspace.plan import Job
+
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from wheelbench.history.store import Store
+    from wheelbench.pipeline.comparing import Comparer
 
 
 class Project:
@@ -44,16 +51,78 @@ class Project:
         """Measure the wheels in the folder `wheels`, or else build them first."""
         return self._run(["bench"], wheels)
 
+    def bench_range(self, span: str) -> Result:
+        """Measure and record the commits of a git range, such as `v1.0..HEAD`."""
+        from wheelbench.pipeline.backfilling import backfill
+
+        outcomes = backfill(self._folder, self._options, span, self._history(), self._progress)
+        return self._keep(Result(outcomes))
+
+    def compare(
+        self,
+        base: Path | str,
+        head: Path | str,
+        suite: Path | str | None = None,
+        threshold: float = 0.02,
+    ) -> Result:
+        """Say whether `head` is slower than `base`, by more than the fraction `threshold`.
+
+        Each side is a wheel, a folder of wheels, a project's folder, or a git revision.
+        """
+        from wheelbench.pipeline.comparing import compare
+
+        with self._comparing(suite, threshold) as comparer:
+            return Result(compare(comparer, str(base), str(head), threshold))
+
+    def bisect(
+        self, good: str, bad: str, suite: Path | str | None = None, threshold: float = 0.02
+    ) -> Result:
+        """Find the commit that made a workload slower. The last outcome's `commit` is that one."""
+        from wheelbench.pipeline.bisecting import bisect
+
+        with self._comparing(suite, threshold) as comparer:
+            return Result(bisect(comparer, self._folder, good, bad, threshold))
+
+    def publish(self) -> Result:
+        """Build the asv dashboard of the history. The result's `report` is its first page."""
+        from wheelbench.pipeline.publishing import publish
+
+        return publish(self._folder, self._options, self._history(), self._progress)
+
     def run(self) -> Result:
         """Build, verify, test and measure the wheels, and write the report."""
         from wheelbench.report.files import write_report
 
-        result = self._run(["build", "verify", "test", "bench"])
-        return write_report(result, output_folder(self._folder, self._options))
+        outcomes = self._steps(["build", "verify", "test", "bench"], None)
+        return write_report(Result(outcomes), self._out, self._history())
+
+    @property
+    def _out(self) -> Path:
+        return output_folder(self._folder, self._options)
+
+    def _history(self) -> "Store":
+        from wheelbench.history.store import open_store
+
+        return open_store(self._folder, self._out, self._options.results, self._options.branch)
+
+    def _comparing(
+        self, suite: Path | str | None, threshold: float
+    ) -> "AbstractContextManager[Comparer]":
+        from wheelbench.pipeline.comparing import comparing
+
+        path = None if suite is None else Path(suite)
+        return comparing(self._folder, self._options, path, threshold, self._progress)
 
     def _run(self, steps: Sequence[Step], wheels: Path | str | None = None) -> Result:
-        prebuilt = None if wheels is None else Path(wheels)
-        result = Result(run_steps(self._folder, self._options, steps, prebuilt, self._progress))
+        return self._keep(Result(self._steps(steps, None if wheels is None else Path(wheels))))
+
+    def _steps(self, steps: Sequence[Step], wheels: Path | None) -> tuple[Outcome, ...]:
+        from wheelbench.pipeline.session import run_steps
+
+        history = self._history() if self._options.record and "bench" in steps else None
+        return run_steps(self._folder, self._options, steps, wheels, self._progress, history)
+
+    def _keep(self, result: Result) -> Result:
         # `report` reads this, and must never take an earlier command's result for the latest.
-        write_text(output_folder(self._folder, self._options) / RESULT_FILE, result_json(result))
+        write_text(self._out / RESULT_FILE, result_json(result))
         return result

@@ -1,29 +1,36 @@
-"""The bench step: run a package's workloads under pytest-benchmark, against its installed wheel."""
+"""The bench step: measure a suite's workloads against an installed wheel."""
 
-import re
-from collections.abc import Sequence
+import functools
+import math
+import statistics
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from wheelbench.bench.readings import Readings, read_readings, skip_reasons
-from wheelbench.errors import StepError, UnavailableError
-from wheelbench.process import CommandError, Task
-from wheelbench.target import Target
-from wheelbench.target.environment import Siblings, create_environment
+from wheelbench.bench.counting import Counter, count, make_counter
+from wheelbench.bench.hardware import this_machine
+from wheelbench.bench.identity import Sources, digest_of
+from wheelbench.bench.probe import Ended, Probe, start_probe
+from wheelbench.bench.suite import Suite, select
+from wheelbench.errors import StepError, UnavailableError, suggestion
+from wheelbench.process import Task
+from wheelbench.results import Hardware, Measurement
+from wheelbench.target import Target, host_target
+from wheelbench.target.environment import Environment, Siblings, create_environment
 from wheelbench.target.installation import install_wheel
-from wheelbench.workspace import Package
-
-_USUAL_FOLDERS = ("bench", "benchmarks", "benchmark", "tests")
-_USES_FIXTURE = re.compile(rb"def test\w*\([^)]*\bbenchmark\b")
-_NO_TESTS_COLLECTED = 5
 
 
 @dataclass(frozen=True, kw_only=True)
 class BenchRequest:
-    """One wheel to measure on one target."""
+    """One wheel to measure on one target. An empty `selection` means every workload."""
 
-    package: Package
+    suite: Suite
+    selection: Sequence[str]
+    instructions: bool
     target: Target
+    python: Path | None
     wheel: Path
     extras: Sequence[str]
     requirements: Sequence[str]
@@ -31,45 +38,152 @@ class BenchRequest:
     siblings: Siblings
 
 
+@dataclass(frozen=True)
+class Readings:
+    """The measurements of one run, why other workloads failed, and what ran them."""
+
+    measurements: tuple[Measurement, ...]
+    failures: tuple[str, ...]
+    runner: str
+    python: str
+
+
+def hardware_for(target: Target) -> Hardware:
+    """Return what runs a target's workloads. An emulator counts the same on every machine."""
+    if target.is_native:
+        return this_machine()
+    return Hardware("Linux", target.architecture, "qemu", 1)
+
+
 def bench_wheel(task: Task, request: BenchRequest) -> Readings:
-    """Run the workloads. Raise UnavailableError if none of them ran."""
-    suite = _find_suite(request.package)
-    if not request.target.is_native:
-        raise UnavailableError(f"only {request.target.platform} hardware gives a true time")
-    environment = create_environment(task, request.target, request.siblings)
-    requirements = ["pytest-benchmark>=5", *request.requirements]
+    """Run the workloads. Raise UnavailableError if all of them were skipped."""
+    target, counter = request.target, None
+    if request.instructions or not target.is_native:
+        if not target.system == host_target().system == "linux":
+            cause = "only a Linux machine counts instructions, of Linux wheels"
+            true_time = f"only {target.platform} hardware gives a true time"
+            raise UnavailableError(cause if target.is_native else true_time)
+        counter = make_counter(task, target)
+    environment = create_environment(task, target, request.siblings, python=request.python)
+    if counter and not target.is_native and environment.runner == "native":
+        raise UnavailableError(f"only a {target.platform} machine measures this wheel")
     install_wheel(
         environment,
         request.wheel,
         extras=request.extras,
-        requirements=requirements,
+        requirements=[*request.suite.requirements, *request.requirements],
         cwd=request.root,
     )
-    readings, cases = task.scratch / "benchmark.json", task.scratch / "cases.xml"
-    arguments = ["-m", "pytest", str(suite), "-p", "no:cacheprovider", "-rs", "--benchmark-only"]
-    arguments += ["--benchmark-enable", f"--benchmark-json={readings}", f"--junitxml={cases}"]
-    try:
-        environment.run_python("running the workloads", arguments)
-    except CommandError as error:
-        if error.returncode != _NO_TESTS_COLLECTED:
-            raise
-    skipped = skip_reasons(cases)
-    result = read_readings(readings)
-    if result is None:
-        raise UnavailableError("; ".join(skipped) or f"{suite} holds no pytest-benchmark test")
-    for reason in skipped:
+    start = functools.partial(start_probe, environment, request.suite)
+    if counter:
+        start = functools.partial(start, counter.variables, counter.wrapper)
+    sources = Sources(request.suite.folder)
+    measurements, failures, skips = {}, [], []
+    for name, ended, counts in _run(task, start, request, counter):
+        if ended.ended == "failed":
+            failures.append(f"{name}: {ended.reason}" if name else ended.reason)
+        elif ended.ended == "skipped":
+            skips.append(ended.reason)
+        else:
+            measurement = _measurement(name, ended, counts, sources)
+            if measurements.setdefault(measurement.name, measurement) is not measurement:
+                raise StepError(f"two workloads declare the name {measurement.name}")
+    if not measurements and not failures:
+        empty = f"{request.suite.path} holds no workload"
+        raise UnavailableError("; ".join(dict.fromkeys(skips)) or empty)
+    for reason in skips:
         task.note(f"a workload was skipped: {reason}")
-    return result
+    runner = counter.name if counter else "native"
+    python = _python_version(environment)
+    return Readings(tuple(measurements.values()), tuple(failures), runner, python)
 
 
-def _find_suite(package: Package) -> Path:
-    if package.settings.bench is not None:
-        suite = (package.folder / package.settings.bench).resolve()
-        if not suite.exists():
-            raise StepError(f"the bench setting names {suite}, which does not exist")
-        return suite
-    for folder in _USUAL_FOLDERS:
-        names = (name for name in package.files if re.fullmatch(rf"{folder}/.*\.py", name))
-        if any(_USES_FIXTURE.search((package.folder / name).read_bytes()) for name in names):
-            return package.folder / folder
-    raise UnavailableError("no pytest-benchmark tests; name them with `bench` in [tool.wheelbench]")
+def _run(
+    task: Task,
+    start: Callable[[], AbstractContextManager[Probe]],
+    request: BenchRequest,
+    counter: Counter | None,
+) -> Iterator[tuple[str, Ended, Sequence[float]]]:
+    """Give each workload its turn. After a crash, the rest go on in a new process."""
+    waiting: list[str] | None = None
+    while waiting != []:
+        task.activity = "collecting the workloads"
+        with start() as probe:
+            names, troubles = probe.listing()
+            if waiting is None:
+                waiting = _selected(names, request.selection)
+                yield from ((trouble.name, trouble, ()) for trouble in troubles)
+            elif not set(waiting) <= set(names):
+                raise StepError(f"the workloads of {request.suite.path} change from run to run")
+            # asv gives each a process of its own, which its peak memory relies on.
+            chosen = waiting[:1] if request.suite.tool == "asv" else waiting.copy()
+            probe.choose(chosen)
+            for name in chosen:
+                if probe.is_alive:
+                    task.activity = name
+                    waiting.remove(name)
+                    yield name, *_measure(probe, counter)
+
+
+def _selected(names: list[str], patterns: Sequence[str]) -> list[str]:
+    chosen = select(names, patterns)
+    if names and not chosen:
+        hint = suggestion(patterns[0], names)
+        raise UnavailableError(f"no workload matches {', '.join(patterns)}. {hint}")
+    return chosen
+
+
+def _measure(probe: Probe, counter: Counter | None) -> tuple[Ended, Sequence[float]]:
+    probe.begin_opening()
+    ready = probe.opened()
+    if isinstance(ready, Ended):
+        return ready, ()
+    if counter is None:
+        return probe.finish(measure=True), ()
+    counts = count(counter, probe, ready) if ready.is_timed else []
+    if isinstance(counts, Ended):
+        return counts, ()
+    ended = probe.finish()
+    if ended.ended == "passed" and (not counts or "value" in ended.declared):
+        return Ended("skipped", "it reports a figure of its own, which is not counted"), ()
+    return ended, counts
+
+
+def _measurement(name: str, ended: Ended, counts: Sequence[float], sources: Sources) -> Measurement:
+    declared = ended.declared
+    work = _declared_work(name, declared)
+    samples = counts or ended.samples
+    if declared.get("value") is not None:
+        samples = [declared["value"]]
+    if not samples or not all(map(_is_number, samples)):
+        raise StepError(f"{name} gives {samples[:1]!r} as its figure, which is not a number")
+    quartiles = statistics.quantiles(samples, method="inclusive") if samples[1:] else [0.0] * 3
+    version = digest_of([declared["version"], work]) if "version" in declared else None
+    return Measurement(
+        name=str(declared.get("name", name)),
+        median=float(statistics.median(samples)),
+        minimum=float(min(samples)),
+        iqr=float(quartiles[2] - quartiles[0]),
+        samples=len(samples),
+        label=str(declared.get("label", "")),
+        work=work,
+        unit=str(declared.get("unit", "bytes") if "work" in declared else "bytes") if work else "",
+        metric="instructions" if counts else str(declared.get("metric", "seconds")),
+        version=version or sources.digest(ended.places, ended.parameters, work),
+    )
+
+
+def _declared_work(name: str, declared: Mapping[str, Any]) -> float | None:
+    work: float | None = declared.get("work", declared.get("bytes"))
+    if work is not None and not (_is_number(work) and work >= 0):
+        raise StepError(f"{name} declares its work as {work!r}, not a positive number")
+    return work or None
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and math.isfinite(value)
+
+
+def _python_version(environment: Environment) -> str:
+    script = "import platform; print(platform.python_version())"
+    return environment.run_python("asking Python's version", ["-c", script]).split()[-1]

@@ -61,7 +61,10 @@ def make_parser() -> Parser:
     _build(command("build", "steps:build", "build and repair the wheels"))
     _verify(command("verify", "verify:verify", "check wheels, a RECORD or an environment"))
     _exercise(command("test", "steps:test", "test each wheel in a new environment"))
-    _exercise(command("bench", "steps:bench", "measure each installed wheel"))
+    _bench(command("bench", "steps:bench", "measure each installed wheel"))
+    _compare(command("compare", "steps:compare", "say whether HEAD is slower than BASE"))
+    _bisect(command("bisect", "steps:bisect", "find the commit that made a workload slower"))
+    _publish(command("publish", "publish:publish", "build the asv dashboard of the history"))
     _diff(command("diff", "diff:diff", "show what changed between two wheels or RECORDs"))
     _manifest(command("manifest", "manifest:manifest", "draft contracts, or record a release"))
     _report(command("report", "report:report", "merge results into one page"))
@@ -82,7 +85,6 @@ def _project(parser: Parser) -> None:
 
 
 def _selection(parser: Parser, default_target: str) -> None:
-    _project(parser)
     parser.add_argument(
         "--package",
         metavar="NAME",
@@ -114,9 +116,14 @@ def _changed_since(parser: Parser) -> None:
 
 
 def _steps(parser: Parser) -> None:
-    _selection(parser, "this machine and this Python")
+    _project(parser)
     _changed_since(parser)
-    _format(parser)
+    _building(parser)
+
+
+def _building(parser: Parser, formats: Sequence[str] = FORMATS) -> None:
+    _selection(parser, "this machine and this Python")
+    _format(parser, formats)
     parser.add_argument(
         "--toolchain",
         choices=("host", "zig"),
@@ -141,9 +148,11 @@ def _strict(parser: Parser) -> None:
 def _run(parser: Parser) -> None:
     _steps(parser)
     _strict(parser)
+    _measuring(parser)
 
 
 def _plan(parser: Parser) -> None:
+    _project(parser)
     _selection(parser, "every target")
     _changed_since(parser)
     _format(parser, (*FORMATS, "github"))
@@ -161,6 +170,100 @@ def _build(parser: Parser) -> None:
 def _exercise(parser: Parser) -> None:
     _steps(parser)
     parser.add_argument("--wheels", metavar="DIR", help="use these wheels, and build none")
+
+
+def _history(parser: Parser) -> None:
+    parser.add_argument("--results", metavar="DIR", help="the history; default: OUT/results")
+    parser.add_argument("--branch", metavar="NAME", help="the history, as an orphan git branch")
+
+
+def _workloads(parser: Parser) -> None:
+    parser.add_argument(
+        "--workload",
+        metavar="GLOB",
+        dest="workloads",
+        action="append",
+        default=[],
+        help="only the workloads of this name; repeatable",
+    )
+    parser.add_argument(
+        "--with",
+        metavar="REQUIREMENT",
+        dest="requirements",
+        action="append",
+        default=[],
+        help="install this too, for the workloads; repeatable",
+    )
+
+
+def _measuring(parser: Parser) -> None:
+    _workloads(parser)
+    parser.add_argument(
+        "--all", dest="all_workloads", action="store_true", help="every workload, not the quick set"
+    )
+    parser.add_argument("--record", action="store_true", help="append the results to the history")
+    _history(parser)
+
+
+def _bench(parser: Parser) -> None:
+    _steps(parser)
+    _measuring(parser)
+    parser.add_argument(
+        "--instructions", action="store_true", help="count instructions with callgrind, not time"
+    )
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--wheels", metavar="DIR", help="use these wheels, and build none")
+    source.add_argument("--range", metavar="A..B", help="measure and record these past commits")
+
+
+def _fraction(text: str) -> float:
+    """Read "5%", "5" and "0.05" alike."""
+    try:
+        number = float(text.strip().removesuffix("%"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a percentage, such as 5%") from None
+    return number / 100 if "%" in text or number >= 1 else number
+
+
+def _gate(parser: Parser) -> None:
+    parser.add_argument(
+        "--suite", metavar="PATH", help="pytest-benchmark tests or an asv suite; default: PROJECT's"
+    )
+    parser.add_argument(
+        "--threshold",
+        metavar="PERCENT",
+        type=_fraction,
+        default=0.02,
+        help="the least slowdown that counts; default: 2%%",
+    )
+    parser.add_argument("--project", metavar="DIR", default=".", help="default: the current folder")
+    _workloads(parser)
+    parser.add_argument(
+        "--quick", dest="all_workloads", action="store_false", help="only the quick workloads"
+    )
+    _building(parser, (*FORMATS, "github"))
+
+
+def _compare(parser: Parser) -> None:
+    for name in "base", "head":
+        kinds = "a wheel, a folder of wheels, a project's folder or a git revision"
+        parser.add_argument(name, metavar=name.upper(), help=kinds)
+    _gate(parser)
+
+
+def _bisect(parser: Parser) -> None:
+    parser.add_argument("good", metavar="GOOD", help="a git revision from before the slowdown")
+    parser.add_argument("bad", metavar="BAD", help="a later one that has it")
+    _gate(parser)
+
+
+def _publish(parser: Parser) -> None:
+    _project(parser)
+    _history(parser)
+    parser.add_argument("--out", metavar="DIR", help="default: PROJECT/.wheelbench")
+    parser.add_argument("--serve", action="store_true", help="preview it, to this machine alone")
+    parser.add_argument("--port", metavar="N", type=int, default=0, help="default: any free one")
+    _format(parser)
 
 
 def _verify(parser: Parser) -> None:
@@ -196,6 +299,7 @@ def _manifest(parser: Parser) -> None:
         choices=("update", "release"),
         help="update: draft each package's contract; release: append the wheels' RECORDs",
     )
+    _project(parser)
     _selection(parser, "every wheel")
     parser.add_argument("--wheels", metavar="DIR", help="default: the wheels built here")
     _format(parser)
@@ -209,6 +313,8 @@ def _report(parser: Parser) -> None:
         help="JSON results and plans, or folders of them; default: the output folder",
     )
     parser.add_argument("--out", metavar="DIR", default=".wheelbench", help="default: .wheelbench")
+    parser.add_argument("--record", action="store_true", help="append their measurements")
+    _history(parser)
     _format(parser, (*FORMATS, "github"))
 
 
@@ -223,6 +329,7 @@ def _init(parser: Parser) -> None:
 
 
 def _doctor(parser: Parser) -> None:
+    _project(parser)
     _selection(parser, "every target")
     _format(parser)
 

@@ -1,4 +1,4 @@
-"""The `run`, `build`, `test` and `bench` commands."""
+"""The commands that run steps on a project."""
 
 import dataclasses
 import sys
@@ -35,7 +35,21 @@ def test(arguments: Namespace) -> int:
 
 def bench(arguments: Namespace) -> int:
     """Measure the wheels."""
+    if arguments.range is not None:
+        return _perform(arguments, lambda project: project.bench_range(arguments.range))
     return _perform(arguments, lambda project: project.bench(arguments.wheels))
+
+
+def compare(arguments: Namespace) -> int:
+    """Run the gate."""
+    given = arguments.base, arguments.head, arguments.suite, arguments.threshold
+    return _perform(arguments, lambda project: project.compare(*given))
+
+
+def bisect(arguments: Namespace) -> int:
+    """Search for a slowdown."""
+    given = arguments.good, arguments.bad, arguments.suite, arguments.threshold
+    return _perform(arguments, lambda project: project.bisect(*given))
 
 
 def _perform(arguments: Namespace, action: Callable[[Project], Result]) -> int:

@@ -89,10 +89,15 @@ class Builds(Wheels):
             built = build_wheel(task, BUILDERS[builder], request, self._out)
             reason = "from the cache" if built.cached else ""
             return dataclasses.replace(
-                outcome, wheel=built.wheel.name, cached=built.cached, reason=reason
+                outcome,
+                status="passed",
+                wheel=built.wheel.name,
+                wheel_size=built.wheel.stat().st_size,
+                cached=built.cached,
+                reason=reason,
             )
 
-        return self._steps.perform(package, outcome, build)
+        return self._steps.perform(package.settings.timeout, outcome, build)
 
     def _earlier_build(self, package: Package, target: Target) -> Outcome | None:
         """Return a build for an older Python whose wheel, being abi3, installs on the target."""

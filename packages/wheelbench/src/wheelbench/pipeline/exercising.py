@@ -1,17 +1,23 @@
 """Test and benchmark each job's wheel on its targets."""
 
 import dataclasses
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from wheelbench.bench.step import BenchRequest, bench_wheel
+from wheelbench.bench.step import BenchRequest, bench_wheel, hardware_for
+from wheelbench.bench.suite import suite_of
 from wheelbench.errors import UnavailableError
+from wheelbench.pipeline import workloads
+from wheelbench.pipeline.options import Options
 from wheelbench.pipeline.steps import Steps, pending
 from wheelbench.pipeline.wheels import Wheels
 from wheelbench.process import Task
-from wheelbench.results import Outcome, Step
+from wheelbench.results import Commit, Outcome, Step
+from wheelbench.storage import sha256_of
 from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
+from wheelbench.testing.settings import configured_python
 from wheelbench.testing.step import TestRequest, complete_options, test_wheel
 from wheelbench.workspace import Package
 
@@ -21,12 +27,18 @@ _Action = Callable[[Task, Outcome, Path, Siblings], Outcome]
 class Exercises:
     """The steps that install a wheel and run it."""
 
-    def __init__(self, wheels: Wheels, steps: Steps, builder: str) -> None:
-        self._builder = builder
+    def __init__(
+        self,
+        wheels: Wheels,
+        steps: Steps,
+        options: Options,
+        cases: Sequence[tuple[Package, Target]] = (),
+    ) -> None:
+        self._options = options
         self._wheels = wheels
         self._steps = steps
         self._root = wheels.plan.workspace.root
-        self._cases = [
+        self._cases = cases or [
             (job.package, target) for job in wheels.plan.jobs for target in job.tested_on
         ]
 
@@ -34,9 +46,9 @@ class Exercises:
         """Test every wheel."""
         self._steps.each(lambda case: self._test(*case), self._cases)
 
-    def bench_all(self) -> None:
+    def bench_all(self, commit: Commit | None) -> None:
         """Measure every wheel, one at a time so that none disturbs another."""
-        self._steps.each(lambda case: self._bench(*case), self._cases, alone=True)
+        self._steps.each(lambda case: self._bench(*case, commit), self._cases, alone=True)
 
     def _test(self, package: Package, target: Target) -> None:
         configuration = self._wheels.plan.configurations[package.name]
@@ -53,43 +65,54 @@ class Exercises:
                 root=self._root,
                 siblings=siblings,
             )
-            if self._builder == "cibuildwheel":
+            if self._options.builder == "cibuildwheel":
                 from wheelbench.pipeline.release_tests import test_with_cibuildwheel
 
                 tested = test_with_cibuildwheel(task, request, build)
             else:
                 tested = test_wheel(task, request)
-            return dataclasses.replace(outcome, runner=tested.runner, reason=tested.summary)
+            return dataclasses.replace(
+                outcome, status="passed", runner=tested.runner, reason=tested.summary
+            )
 
         itself = f"{package.name}[{','.join(options.extras)}]"
         self._perform("test", package, target, [itself, *options.requires], test)
 
-    def _bench(self, package: Package, target: Target) -> None:
-        extras, requires = tuple[str, ...](), package.settings.bench_requires
-        if package.settings.bench is None:
-            # Workloads that no setting names are written beside the tests, and import what they do.
-            configuration = self._wheels.plan.configurations[package.name]
-            options = complete_options(package, configuration.test_options(target))
-            extras, requires = options.extras, (*options.requires, *requires)
+    def _bench(self, package: Package, target: Target, commit: Commit | None) -> None:
+        extras, requires = workloads.needs(package, target)
 
         def bench(task: Task, outcome: Outcome, wheel: Path, siblings: Siblings) -> Outcome:
             request = BenchRequest(
-                package=package,
+                suite=suite_of(package),
+                selection=workloads.selection(package, self._options),
+                instructions=self._options.instructions,
                 target=target,
+                python=configured_python(package.settings, self._root, target),
                 wheel=wheel,
                 extras=extras,
-                requirements=requires,
+                requirements=[*requires, *self._options.requirements],
                 root=self._root,
                 siblings=siblings,
             )
+            started = time.time()
             readings = bench_wheel(task, request)
             count = len(readings.measurements)
+            measured = f"{count} workload{'' if count == 1 else 's'}"
             return dataclasses.replace(
                 outcome,
-                reason=f"{count} workload{'' if count == 1 else 's'}",
+                status="failed" if readings.failures else "passed",
+                reason="; ".join([*readings.failures, *([measured] if count else [])]),
+                log_tail=task.last_lines() if readings.failures else "",
                 measurements=readings.measurements,
-                hardware=readings.hardware,
-                runner="native",
+                selection=tuple(request.selection),
+                hardware=hardware_for(target),
+                commit=commit,
+                started=started,
+                python=readings.python,
+                runner=readings.runner,
+                builder=outcome.builder or _builder_of(wheel),
+                wheel_sha256=sha256_of(wheel),
+                wheel_size=wheel.stat().st_size,
             )
 
         tests = self._earlier("test", package, target)
@@ -119,9 +142,22 @@ class Exercises:
             self._steps.skip(outcome, error)
         else:
             self._steps.perform(
-                package, outcome, lambda task: action(task, outcome, wheel, siblings)
+                package.settings.timeout,
+                outcome,
+                lambda task: action(task, outcome, wheel, siblings),
             )
 
     def _earlier(self, step: Step, package: Package, target: Target) -> Outcome | None:
         key = step, package.name, str(target)
         return next((o for o in self._steps.outcomes if (o.step, o.package, o.target) == key), None)
+
+
+def _builder_of(wheel: Path) -> str | None:
+    """Return what the SBOM of a wheel from elsewhere says."""
+    from wheelbench.manifest.origin import origin_of
+    from wheelbench.wheel import UnreadableError, read_wheel
+
+    try:
+        return origin_of(read_wheel(wheel)).builder or None
+    except UnreadableError:
+        return None

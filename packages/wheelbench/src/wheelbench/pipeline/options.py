@@ -26,9 +26,16 @@ class Options:
     strict: bool = False
     check_reproducible: bool = False
     changed_since: str | None = None
+    workloads: Sequence[str] = ()
+    all_workloads: bool = False
+    requirements: Sequence[str] = ()
+    instructions: bool = False
+    record: bool = False
+    results: Path | str | None = None
+    branch: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("packages", "targets"):
+        for name in ("packages", "targets", "workloads", "requirements"):
             if isinstance(getattr(self, name), str):
                 raise UsageError(f"{name} takes a list of strings, not one string.")
         for value, kind in (self.builder, Builder), (self.toolchain or "host", Toolchain):

@@ -1,46 +1,22 @@
 """Run one command's steps over a project."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from wheelbench.errors import UsageError
+from wheelbench.history.store import Store, record
 from wheelbench.pipeline.building import Builds
 from wheelbench.pipeline.exercising import Exercises
 from wheelbench.pipeline.options import Options
+from wheelbench.pipeline.planning import output_folder, plan_project
 from wheelbench.pipeline.steps import Steps
 from wheelbench.pipeline.verifying import verify_builds
 from wheelbench.pipeline.wheels import Prebuilt, Wheels
 from wheelbench.results import Outcome, Progress, Step
 from wheelbench.target import host_target
-from wheelbench.workspace import load_workspace
-from wheelbench.workspace.plan import HOST, Plan, make_plan
+from wheelbench.workspace.plan import HOST, Plan
+from wheelbench.workspace.repository import Repository
 from wheelbench.workspace.sources import prepare_output
-
-
-def plan_project(project: Path, options: Options, default_target: str) -> Plan:
-    """Plan the packages that are named, or else those that `project` stands for."""
-    workspace = load_workspace(project)
-    packages = [workspace.named(name) for name in _words(options.packages, "--package")] or [
-        package
-        for package in workspace.packages.values()
-        if project.resolve() in (workspace.root, package.folder)
-    ]
-    patterns = _words(options.targets, "--target") or [default_target]
-    return make_plan(workspace, packages, patterns, options.changed_since)
-
-
-def _words(values: Sequence[str], option: str) -> list[str]:
-    """One value may hold several words, as an entry of the GitHub matrix does."""
-    if not all(value.split() for value in values):
-        raise UsageError(f"{option} was given an empty value, which selects nothing.")
-    return [word for value in values for word in value.split()]
-
-
-def output_folder(project: Path, options: Options) -> Path:
-    """Return where a command writes."""
-    return Path(options.out or project / ".wheelbench").resolve()
 
 
 def run_steps(
@@ -49,19 +25,25 @@ def run_steps(
     wanted: Sequence[Step],
     prebuilt: Path | None = None,
     progress: Progress | None = None,
+    history: Store | None = None,
 ) -> tuple[Outcome, ...]:
-    """Run the wanted steps. Wheels come from the folder `prebuilt`, or else from a build."""
+    """Run the wanted steps. Wheels come from the folder `prebuilt`, or else from a build.
+
+    Measurements are appended to `history`.
+    """
     plan = plan_project(project, options, HOST)
     out = output_folder(project, options)
-    # Compilers run in parallel themselves, so more jobs than a few only compete for memory.
-    workers = options.jobs or min(os.cpu_count() or 1, 4)
-    steps = Steps(out / "logs", workers, options.timeout, progress)
+    steps = Steps.for_options(options, out, progress)
     wheels: Wheels = Prebuilt(plan, prebuilt) if prebuilt else Builds(plan, steps, options, out)
     if "verify" in wanted:
         from wheelbench.pipeline.contracts import contract_inspection
 
         contract_inspection(plan.workspace)  # A faulty contract shows before any build.
     prepare_output(out)
+    repository = Repository.find(project) if "bench" in wanted else None
+    if history:
+        repository = Repository.required(project, "--record")
+    commit = repository.present() if repository else None
     if not options.targets:
         for package in plan.left_out:
             target = str(host_target())
@@ -72,9 +54,11 @@ def run_steps(
     if "verify" in wanted:
         verify_builds(wheels, steps, out / "wheels", strict=options.strict)
     if "test" in wanted:
-        Exercises(wheels, steps, options.builder).test_all()
+        Exercises(wheels, steps, options).test_all()
     if "bench" in wanted:
-        Exercises(wheels, steps, options.builder).bench_all()
+        Exercises(wheels, steps, options).bench_all(commit)
+    if history:
+        record(history, steps.outcomes)
     return _in_order(steps.outcomes, plan)
 
 

@@ -1,21 +1,22 @@
 """Run steps side by side, and turn however each one ends into an outcome."""
 
+import copy
 import dataclasses
+import os
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from wheelbench.errors import MissingToolError, StepError, UnavailableError
+from wheelbench.pipeline.options import Options
 from wheelbench.process import Supervisor, Task
-from wheelbench.results import Outcome, Progress, Step
+from wheelbench.results import Commit, Outcome, Progress, Step
 from wheelbench.target import Target
 from wheelbench.workspace import Package
 
 T = TypeVar("T")
-
-_TAIL_LINES = 25
 
 
 def pending(step: Step, package: Package, target: Target, wheel: Path | None = None) -> Outcome:
@@ -33,15 +34,34 @@ class Steps:
         self, logs: Path, workers: int, timeout: float | None, progress: Progress | None
     ) -> None:
         self.outcomes: list[Outcome] = []
-        self._logs = logs
+        self.logs = logs
         self._workers = workers
         self._timeout = timeout
         self._progress = progress
         self._supervisor = Supervisor()
+        self._commit: Commit | None = None
+        self._enclosing: list[list[Outcome]] = []
+
+    @classmethod
+    def for_options(cls, options: Options, out: Path, progress: Progress | None) -> Self:
+        """Return the steps of a command that writes to `out`."""
+        # Compilers run in parallel themselves, so more jobs than a few only compete for memory.
+        workers = options.jobs or min(os.cpu_count() or 1, 4)
+        return cls(out / "logs", workers, options.timeout, progress)
+
+    def about(self, commit: Commit) -> Self:
+        """Return steps for another commit, with their own logs. Their outcomes are ours too."""
+        part = copy.copy(self)
+        part.outcomes, part._enclosing = [], [self.outcomes, *self._enclosing]
+        part._commit = commit
+        part.logs = self.logs if commit == self._commit else self.logs / str(commit)
+        return part
 
     def record(self, outcome: Outcome) -> Outcome:
         """Add an outcome."""
-        self.outcomes.append(outcome)
+        outcome = self._placed(outcome)
+        for outcomes in self.outcomes, *self._enclosing:
+            outcomes.append(outcome)
         if self._progress:
             self._progress.finished(outcome)
         return outcome
@@ -50,25 +70,26 @@ class Steps:
         """Record that a step did not run."""
         return self.record(dataclasses.replace(outcome, status="skipped", reason=str(reason)))
 
-    def perform(
-        self, package: Package, outcome: Outcome, action: Callable[[Task], Outcome]
-    ) -> Outcome:
-        """Run the step that the pending `outcome` names. `action` returns it filled in."""
+    def perform(self, limit: float, outcome: Outcome, action: Callable[[Task], Outcome]) -> Outcome:
+        """Run the step that the pending `outcome` names. `action` returns it, with its status.
+
+        `limit` is the time that it may take, unless the command was given one.
+        """
         self._supervisor.check()
-        log = self._logs / outcome.package / outcome.target / f"{outcome.step}.log"
+        outcome = self._placed(outcome)
+        log = self.logs / outcome.package / outcome.target / f"{outcome.step}.log"
         started = time.perf_counter()
-        with Task(log, self._timeout or package.settings.timeout, self._supervisor) as task:
+        with Task(log, self._timeout or limit, self._supervisor) as task:
             if self._progress:
                 self._progress.started(outcome, lambda: task.activity)
             try:
-                outcome = dataclasses.replace(action(task), status="passed")
+                outcome = action(task)
             except (UnavailableError, MissingToolError) as error:
                 missing = isinstance(error, MissingToolError)
                 outcome = dataclasses.replace(outcome, reason=str(error), missing_tool=missing)
             except (StepError, OSError) as error:
-                tail = "\n".join(task.tail().rstrip().splitlines()[-_TAIL_LINES:])
                 outcome = dataclasses.replace(
-                    outcome, status="failed", reason=str(error), log_tail=tail
+                    outcome, status="failed", reason=str(error), log_tail=task.last_lines()
                 )
             task.write(f"{outcome.status}: {outcome.reason}")
         seconds = time.perf_counter() - started
@@ -89,3 +110,6 @@ class Steps:
                 pool.shutdown(wait=False, cancel_futures=True)
                 self._supervisor.cancel()
                 raise
+
+    def _placed(self, outcome: Outcome) -> Outcome:
+        return dataclasses.replace(outcome, commit=self._commit) if self._commit else outcome

@@ -81,36 +81,32 @@ class Prebuilt(Wheels):
         self._folder = folder.resolve()
         self._wheels = list(self._folder.rglob("*.whl"))
         wanted = [(job.package, target) for job in plan.jobs for target in job.tested_on]
-        if wanted and not any(self._candidates(package, target) for package, target in wanted):
+        if wanted and not any(p.name in best_wheels(self._wheels, target) for p, target in wanted):
             package, target = wanted[0]
             raise UsageError(f"{self._lacks(package, target)}. Choose its target with --target.")
 
     def find(self, package: Package, target: Target) -> Path:
-        """Return the wheel of the highest version, and of those the latest."""
-        candidates = self._candidates(package, target)
-        if not candidates:
-            raise UnavailableError(self._lacks(package, target))
-        return max(
-            candidates,
-            key=lambda path: (
-                parse_wheel_filename(path.name)[1],
-                f"-{target.python}-" in path.name,
-                path.stat().st_mtime_ns,
-            ),
-        )
+        """Return the package's best wheel for the target."""
+        if wheel := best_wheels(self._wheels, target).get(package.name):
+            return wheel
+        raise UnavailableError(self._lacks(package, target))
 
     def _lacks(self, package: Package, target: Target) -> str:
         return f"{self._folder} holds no wheel of {package.name} for {target}"
 
-    def _candidates(self, package: Package, target: Target) -> list[Path]:
+
+def best_wheels(paths: Iterable[Path], target: Target) -> dict[str, Path]:
+    """Return each package's wheel for a target: of the highest version, and of those the latest."""
+    ranked = []
+    for path in paths:
         try:
-            return [
-                path
-                for path in self._wheels
-                if parse_wheel_filename(path.name)[0] == package.name and target.accepts(path.name)
-            ]
+            name, version, *_ = parse_wheel_filename(path.name)
         except InvalidWheelFilename as error:
-            raise UsageError(f"{self._folder}: {error}") from error
+            raise UsageError(f"{path.parent}: {error}") from error
+        if target.accepts(path.name):
+            exact = f"-{target.python}-" in path.name
+            ranked.append((name, version, exact, path.stat().st_mtime_ns, path))
+    return {name: path for name, *_, path in sorted(ranked)}
 
 
 def _requires_dist(wheel: Path) -> list[str]:

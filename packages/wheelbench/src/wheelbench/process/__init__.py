@@ -1,7 +1,19 @@
 """The one place that starts a process."""
 
+from wheelbench.process.conversation import Conversation
+from wheelbench.process.queries import git, query
 from wheelbench.process.quoting import fill
 from wheelbench.process.supervisor import Supervisor
-from wheelbench.process.task import Command, CommandError, Task, inherited_variables, query
+from wheelbench.process.task import Command, CommandError, Task, inherited_variables
 
-__all__ = ["Command", "CommandError", "Supervisor", "Task", "fill", "inherited_variables", "query"]
+__all__ = [
+    "Command",
+    "CommandError",
+    "Conversation",
+    "Supervisor",
+    "Task",
+    "fill",
+    "git",
+    "inherited_variables",
+    "query",
+]

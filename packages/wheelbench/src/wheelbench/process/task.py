@@ -16,12 +16,14 @@ from typing import IO, Self
 from filelock import FileLock, Timeout
 
 from wheelbench.errors import MissingToolError, StepError
+from wheelbench.process.conversation import Conversation
 from wheelbench.process.supervisor import Supervisor, end, signal_group
 
 # A list is a program and its arguments. A string is a project's own command, for the shell.
 Command = Sequence[str | os.PathLike[str]] | str
 
 _TAIL_BYTES = 16_384
+_TAIL_LINES = 25
 # These would make a child use the harness's modules, or take itself for a part of its tests.
 _NOT_INHERITED = ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_")
 
@@ -40,17 +42,6 @@ def inherited_variables() -> dict[str, str]:
     return {key: value for key, value in os.environ.items() if not key.startswith(_NOT_INHERITED)}
 
 
-def query(command: Sequence[str | os.PathLike[str]], cwd: Path | None = None) -> str | None:
-    """Return the output of a quick command, or None if it is not installed or fails."""
-    try:
-        done = subprocess.run(
-            command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return done.stdout.decode("utf-8", "surrogateescape")
-
-
 class Task:
     """One step of one job. Use it as a context manager."""
 
@@ -61,6 +52,7 @@ class Task:
         self._timeout = timeout
         self._supervisor = supervisor or Supervisor()
         self._background: list[int] = []
+        self._output_start = 0
 
     def __enter__(self) -> Self:
         self.log.parent.mkdir(parents=True, exist_ok=True)
@@ -87,6 +79,10 @@ class Task:
             yield
         finally:
             self.scratch = usual
+
+    def remove_later(self, folder: Path) -> None:
+        """Remove a folder outside the scratch folder when the task ends."""
+        self._folders.callback(shutil.rmtree, folder, ignore_errors=True)
 
     def write(self, line: str) -> None:
         """Add a line to the log."""
@@ -131,6 +127,10 @@ class Task:
             file.seek(max(start, self.log.stat().st_size - _TAIL_BYTES))
             return file.read().decode(errors="replace")
 
+    def last_lines(self) -> str:
+        """Return as much of the log as a report shows."""
+        return "\n".join(self.tail().rstrip().splitlines()[-_TAIL_LINES:])
+
     def run(
         self,
         what: str,
@@ -156,6 +156,29 @@ class Task:
             output.seek(0)
             return output.read().decode(errors="replace")
 
+    @contextlib.contextmanager
+    def converse(
+        self, what: str, command: Command, *, cwd: Path, variables: Mapping[str, str]
+    ) -> Iterator[Conversation]:
+        """Start a command that answers messages. It does not outlive the block."""
+        late = threading.Event()
+
+        def ended() -> StepError:
+            child.wait()
+            self._supervisor.check()
+            if late.is_set():
+                return self._overdue(what)
+            return CommandError(what, child.returncode, self.tail(self._output_start))
+
+        pipe = subprocess.PIPE
+        with (
+            self._start(what, command, cwd, variables, pipe, pipe) as child,
+            self._limited(child, late),
+            contextlib.closing(Conversation(child, ended)) as conversation,
+        ):
+            yield conversation
+        signal_group(child.pid, "SIGKILL")
+
     def _new_folder(self, prefix: str) -> Path:
         folder = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
         return Path(self._folders.enter_context(folder)).resolve()
@@ -169,40 +192,58 @@ class Task:
         output: IO[bytes],
     ) -> str:
         self.activity = what
-        arguments = command if isinstance(command, str) else [os.fspath(part) for part in command]
-        self.write(f"$ {arguments if isinstance(arguments, str) else shlex.join(arguments)}")
-        start = self.log.stat().st_size
-        try:
-            with self._supervisor.start(
-                arguments,
-                shell=isinstance(arguments, str),
-                cwd=cwd or self.scratch,
-                env=inherited_variables() if variables is None else variables,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=self._file,
-            ) as child:
-                in_time = self._wait(child)
-        except FileNotFoundError as error:
-            raise MissingToolError(
-                f"{what} needs {error.filename}, which was not found."
-            ) from error
-        if not in_time:
+        late = threading.Event()
+        with (
+            self._start(what, command, cwd, variables, subprocess.DEVNULL, output) as child,
+            self._limited(child, late),
+        ):
+            child.wait()
+        if late.is_set():
             raise self._overdue(what)
         # A server that `before-test` leaves running has to last until the step ends.
         if signal_group(child.pid, None):
             self._background.append(child.pid)
         if child.returncode:
-            raise CommandError(what, child.returncode, self.tail(start))
-        return self.tail(start)
+            raise CommandError(what, child.returncode, self.tail(self._output_start))
+        return self.tail(self._output_start)
+
+    @contextlib.contextmanager
+    def _start(
+        self,
+        what: str,
+        command: Command,
+        cwd: Path | None,
+        variables: Mapping[str, str] | None,
+        stdin: int,
+        stdout: IO[bytes] | int,
+    ) -> Iterator[subprocess.Popen[bytes]]:
+        arguments = command if isinstance(command, str) else [os.fspath(part) for part in command]
+        self.write(f"$ {arguments if isinstance(arguments, str) else shlex.join(arguments)}")
+        self._output_start = self.log.stat().st_size
+        starting = self._supervisor.start(
+            arguments,
+            shell=isinstance(arguments, str),
+            cwd=cwd or self.scratch,
+            env=inherited_variables() if variables is None else variables,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=self._file,
+        )
+        with contextlib.ExitStack() as running:
+            try:
+                child = running.enter_context(starting)
+            except FileNotFoundError as error:
+                raise MissingToolError(
+                    f"{what} needs {error.filename}, which was not found."
+                ) from error
+            yield child
 
     def _overdue(self, what: str) -> StepError:
         limit = f"the step's time limit of {self._timeout:g} s"
         return StepError(f"{what} passed {limit}. Raise it with --timeout.")
 
-    def _wait(self, child: subprocess.Popen[bytes]) -> bool:
-        late = threading.Event()
-
+    @contextlib.contextmanager
+    def _limited(self, child: subprocess.Popen[bytes], late: threading.Event) -> Iterator[None]:
         def expire() -> None:
             late.set()
             end(child)
@@ -211,11 +252,10 @@ class Task:
         timer = threading.Timer(max(self._deadline - time.monotonic(), 0), expire)
         timer.start()
         try:
-            child.wait()
+            yield
         finally:
             timer.cancel()
             timer.join()
-        return not late.is_set()
 
 
 def _ending(returncode: int) -> str:

@@ -37,6 +37,11 @@ class Stored:
 
 def read_stored(file: Path) -> Stored:
     """Read what `--format json` printed."""
+    return restore(Stored, read_document(file), file)
+
+
+def read_document(file: Path) -> dict[str, Any]:
+    """Read a JSON document of this schema."""
     try:
         document = json.loads(file.read_bytes())
     except OSError as error:
@@ -50,7 +55,7 @@ def read_stored(file: Path) -> Stored:
         raise UsageError(
             f"{file} has schema {found!r}, and this wheelbench reads {SCHEMA}. Upgrade it."
         )
-    return restore(Stored, document, file)
+    return document
 
 
 def result_json(result: Result) -> str:
@@ -80,6 +85,8 @@ def to_json(content: Mapping[str, object]) -> str:
 def _outcome(outcome: Outcome) -> dict[str, Any]:
     entry = dataclasses.asdict(outcome)
     entry["seconds"] = round(outcome.seconds, 3)
+    if outcome.hardware:
+        entry["hardware"]["name"] = outcome.hardware.name
     for fields, measurement in zip(entry["measurements"], outcome.measurements, strict=True):
         fields["rate"] = measurement.rate
     return entry

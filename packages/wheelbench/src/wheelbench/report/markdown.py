@@ -25,7 +25,7 @@ def table_markdown(table: Table) -> str:
 def result_markdown(result: Result) -> str:
     """Return the summary, the measurements, and what went wrong."""
     parts = [table_markdown(tables.summary_table(result)), f"{tables.totals(result)}\n"]
-    parts += map(table_markdown, tables.measurement_tables(result))
+    parts += map(table_markdown, tables.figure_tables(result))
     parts += (_remarks(o) for o in result.outcomes if o.findings or o.notes or o.log_tail)
     return "\n".join(parts)
 

@@ -97,7 +97,7 @@ def _without_repeats(outcomes: list[Outcome]) -> tuple[Outcome, ...]:
     for outcome in outcomes:
         # `verify` on a folder may judge several wheels of one target, and hardware may differ.
         wheel = outcome.wheel if outcome.step == "verify" and outcome.builder is None else None
-        key = outcome.step, outcome.package, outcome.target, wheel, outcome.hardware
+        key = outcome.step, outcome.package, outcome.target, wheel, outcome.hardware, outcome.commit
         earlier = kept.setdefault(key, outcome)
         if _STATUS_ORDER.index(outcome.status) > _STATUS_ORDER.index(earlier.status):
             kept[key] = outcome

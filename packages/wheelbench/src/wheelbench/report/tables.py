@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from wheelbench.results import Hardware, Measurement, Outcome, Result
+from wheelbench.results import Comparison, Hardware, Measurement, Outcome, Result
 
 if TYPE_CHECKING:
     from wheelbench.workspace.plan import Job
@@ -28,7 +28,7 @@ def printable(text: str) -> str:
 
 def title(outcome: Outcome) -> str:
     """Name a step and its job."""
-    return f"{outcome.step} {outcome.package} {outcome.target}"
+    return " ".join(filter(None, [outcome.step, outcome.package, outcome.target, _at(outcome)]))
 
 
 def totals(result: Result) -> str:
@@ -47,8 +47,22 @@ def duration(seconds: float) -> str:
     return f"{_digits(seconds * 1e9)} ns"
 
 
+def size(count: float) -> str:
+    """Show a number of bytes. A megabyte is a million of them."""
+    return f"{_digits(count / 1e6)} MB" if count >= 1e6 else f"{_digits(count / 1e3)} kB"
+
+
+def figure(value: float, metric: str) -> str:
+    """Show a figure of any metric."""
+    shown = {"seconds": duration, "bytes": size}.get(metric)
+    return shown(value) if shown else f"{_digits(value)} {metric}"
+
+
 def rate(measurement: Measurement) -> str:
-    """Show a throughput. A megabyte is a million bytes."""
+    """Show a throughput, or the instructions for each unit of work."""
+    if measurement.metric == "instructions" and measurement.work:
+        unit = measurement.unit.removesuffix("s")
+        return f"{measurement.median / measurement.work:,.2f} instructions/{unit}"
     if measurement.rate is None:
         return ""
     if measurement.unit == "bytes":
@@ -58,6 +72,8 @@ def rate(measurement: Measurement) -> str:
 
 def machine(hardware: Hardware) -> str:
     """Describe a machine."""
+    if hardware.cpu == "qemu":
+        return f"emulated {hardware.system} {hardware.architecture}"
     cores = f"{hardware.cores} core{'' if hardware.cores == 1 else 's'}"
     return f"{hardware.cpu}, {cores}, {hardware.system} {hardware.architecture}"
 
@@ -76,27 +92,30 @@ def details(outcome: Outcome) -> str:
 
 def summary_table(result: Result) -> Table:
     """One row for each outcome."""
+    several = len({each.commit for each in result.outcomes} - {None}) > 1
+    first = 0 if several else 1
+    headings = ("Commit", "Package", "Target", "Step", "Status", "Time", "Details")
     rows = [
-        (each.package, each.target, each.step, each.status, f"{each.seconds:.1f} s", details(each))
-        for each in result.outcomes
-    ]
-    return Table(
-        "Summary", ("Package", "Target", "Step", "Status", "Time", "Details"), rows, ("Time",)
-    )
-
-
-def measurement_tables(result: Result) -> list[Table]:
-    """One table for each wheel that was measured."""
-    headings = ("Workload", "Kind", "Throughput", "Median", "IQR", "Samples")
-    return [
-        Table(
-            f"{outcome.package} {outcome.target} on {machine(outcome.hardware)}",
-            headings,
-            [_measurement_row(measurement) for measurement in outcome.measurements],
-            headings[2:],
+        (
+            str(o.commit or ""),
+            o.package,
+            o.target,
+            o.step,
+            o.status,
+            f"{o.seconds:.1f} s",
+            details(o),
         )
+        for o in result.outcomes
+    ]
+    return Table("Summary", headings[first:], [row[first:] for row in rows], ("Time",))
+
+
+def figure_tables(result: Result) -> list[Table]:
+    """One table for each wheel that was measured, and for each comparison."""
+    return [
+        _comparison_table(outcome) if outcome.comparisons else _measurement_table(outcome)
         for outcome in result.outcomes
-        if outcome.hardware
+        if outcome.measurements or outcome.comparisons
     ]
 
 
@@ -108,10 +127,47 @@ def plan_table(jobs: Sequence["Job"]) -> Table:
     )
 
 
+def _at(outcome: Outcome) -> str:
+    return f"at {outcome.commit}" if outcome.commit else ""
+
+
+def _measurement_table(outcome: Outcome) -> Table:
+    counted = all(each.metric == "instructions" for each in outcome.measurements)
+    headings = (
+        "Workload",
+        "Kind",
+        "Count" if counted else "Throughput",
+        "Median",
+        "IQR",
+        "Samples",
+    )
+    where = f"on {machine(outcome.hardware)}" if outcome.hardware else ""
+    heading = " ".join(filter(None, [outcome.package, outcome.target, _at(outcome), where]))
+    return Table(heading, headings, list(map(_measurement_row, outcome.measurements)), headings[2:])
+
+
 def _measurement_row(each: Measurement) -> tuple[str, ...]:
-    spread = f"{each.iqr / each.median:.0%}" if each.median else ""
-    return each.name, each.label, rate(each), duration(each.median), spread, str(each.samples)
+    spread = f"{each.iqr / each.median:.0%}" if each.median and each.samples > 1 else ""
+    median = figure(each.median, each.metric)
+    return each.name, each.label, rate(each), median, spread, str(each.samples)
+
+
+def _comparison_table(outcome: Outcome) -> Table:
+    headings = ("Workload", "Verdict", "Ratio", "Interval", "Base", "Head", "Pairs", "Details")
+    rows = list(map(_comparison_row, outcome.comparisons))
+    last = None if any(each.reason for each in outcome.comparisons) else -1
+    heading = f"{title(outcome)}: HEAD's time over BASE's"
+    return Table(heading, headings[:last], [row[:last] for row in rows], headings[2:-1])
+
+
+def _comparison_row(each: Comparison) -> tuple[str, ...]:
+    figures = ("",) * 5
+    if each.base_seconds and each.head_seconds:
+        times = duration(each.base_seconds), duration(each.head_seconds)
+        interval = f"{each.low:.3f} to {each.high:.3f}"
+        figures = f"{each.ratio:.3f}", interval, *times, str(each.pairs)
+    return each.name, each.verdict, *figures, each.reason
 
 
 def _digits(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}".rstrip(".")
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}".rstrip(".")

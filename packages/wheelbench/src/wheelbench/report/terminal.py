@@ -16,6 +16,9 @@ STYLES = {
     "passed": "green",
     "failed": "bold red",
     "skipped": "yellow",
+    "slower": "bold red",
+    "faster": "green",
+    "inconclusive": "yellow",
     "error": "bold red",
     "warning": "yellow",
 }
@@ -53,7 +56,7 @@ def print_result(console: Console, result: Result) -> None:
     for outcome in result.outcomes:
         if outcome.findings or outcome.notes or outcome.log_tail:
             _print_remarks(console, outcome)
-    for table in (*tables.measurement_tables(result), tables.summary_table(result)):
+    for table in (*tables.figure_tables(result), tables.summary_table(result)):
         print_table(console, table)
     console.print(tables.totals(result), style=STYLES["passed" if result.ok else "failed"])
     if result.report:

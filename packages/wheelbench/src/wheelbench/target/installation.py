@@ -24,11 +24,25 @@ def install_wheel(
     cwd: Path | None = None,
 ) -> None:
     """Install a wheel with its dependencies and more requirements, whose paths start at `cwd`."""
-    name = parse_wheel_filename(wheel.name)[0]
-    environment.install([f"{name}[{','.join(extras)}] @ {wheel.as_uri()}", *requirements], cwd)
+    install_wheels(environment, [(wheel, extras)], requirements, cwd)
+
+
+def install_wheels(
+    environment: Environment,
+    wheels: Sequence[tuple[Path, Sequence[str]]],
+    requirements: Sequence[str],
+    cwd: Path | None,
+) -> None:
+    """Like `install_wheel`, for several wheels, each with its extras."""
+    names = sorted({name for wheel, _ in wheels for name in top_level_names(wheel)})
+    wanted = [
+        f"{parse_wheel_filename(wheel.name)[0]}[{','.join(extras)}] @ {wheel.as_uri()}"
+        for wheel, extras in wheels
+    ]
+    environment.install([*wanted, *requirements], cwd)
     finder = resources.files("wheelbench.target").joinpath("payload/prefer_wheel.py")
     (environment.site_packages / f"{_MODULE}.py").write_bytes(finder.read_bytes())
-    start = f"import {_MODULE}; {_MODULE}.install({top_level_names(wheel)!a})\n"
+    start = f"import {_MODULE}; {_MODULE}.install({names!a})\n"
     (environment.site_packages / f"{_MODULE}.pth").write_text(start, encoding="ascii")
 
 

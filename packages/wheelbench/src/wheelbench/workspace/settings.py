@@ -12,7 +12,7 @@ from wheelbench.schema import convert, read_toml
 from wheelbench.workspace.sources import is_project
 
 _WORKSPACE_ONLY = ("packages", "manifests", "cache-size-mb")
-_NOT_INHERITED = ("bench", "build-inputs", "ignore", "pure")
+_NOT_INHERITED = ("bench", "bench-quick", "build-inputs", "ignore", "pure")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Settings:
     build_inputs: tuple[str, ...] = ()
     build_variables: tuple[str, ...] = ()
     bench: str | None = None
+    bench_quick: tuple[str, ...] = ()
     bench_requires: tuple[str, ...] = ()
     old_cpus: Mapping[str, str] = field(default_factory=dict)
     old_cpu_command: str | None = None

@@ -1,0 +1,123 @@
+"""A probe of an asv suite. Its argument is the suite's `benchmark_dir`."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib
+import itertools
+import math
+import numbers
+import pickle
+import pkgutil
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+from asv_runner._aux import update_sys_path
+from asv_runner.benchmarks.mark import SkipNotImplemented
+from asv_runner.discovery import disc_benchmarks
+from wheelbench_probe import Channel, Clock, Run, leave, outline, places, repeated
+
+
+def main(folder: Path) -> None:
+    """List the workloads, and run those that are asked for."""
+    channel = Channel()
+    update_sys_path(str(folder))
+    troubles = _import_troubles(folder.name)
+    cases = {}
+    for benchmark in disc_benchmarks(str(folder), ignore_import_errors=True):
+        for index, values in enumerate(itertools.product(*benchmark.params)):
+            name = f"{benchmark.name}({', '.join(values)})" if values else benchmark.name
+            cases[name] = benchmark, index
+    channel.send(workloads=list(cases), troubles=troubles)
+    for name in channel.receive()["run"]:
+        channel.receive()
+        try:
+            channel.send(**_run(channel, *cases[name]))
+        except SkipNotImplemented as error:
+            channel.send(ended="skipped", reason=str(error) or "it is not implemented")
+        except Exception:
+            channel.send(**_failure())
+    leave()
+
+
+def _import_troubles(name: str) -> list[dict[str, str]]:
+    try:
+        module = importlib.import_module(name)
+    except Exception:
+        return [{"name": name, **_failure()}]
+    children = pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}.")
+    return [trouble for child in children for trouble in _import_troubles(child.name)]
+
+
+def _failure() -> dict[str, str]:
+    details = traceback.format_exc()
+    return {"ended": "failed", "reason": details.strip().rpartition("\n")[2], "details": details}
+
+
+def _run(channel: Channel, benchmark: Any, index: int) -> dict[str, object]:
+    benchmark.set_param_idx(index)
+    benchmark.set_cache(_cache(benchmark))
+    if benchmark.do_setup():
+        return {"ended": "skipped", "reason": "its setup is not implemented for this case"}
+    try:
+        declared = _declared(benchmark)
+        is_raw = type(benchmark).__name__ == "TimerawBenchmark"
+        batched = not (is_raw or benchmark._setups or benchmark.type != "time")
+        run = _sampler(benchmark, batched=batched, is_raw=is_raw)
+        result = benchmark.do_run() if channel.serve(run, batched=batched, declared=declared) else 0
+    finally:
+        benchmark.do_teardown()
+    if result is None or (isinstance(result, numbers.Real) and math.isnan(result)):
+        return {"ended": "skipped", "reason": "it gave no result"}
+    return {
+        "ended": "passed",
+        "declared": declared,
+        "samples": result["samples"] if isinstance(result, dict) else [result],
+        "places": places([benchmark.func, *benchmark._setups, benchmark._setup_cache]),
+        "parameters": outline(benchmark._current_params),
+    }
+
+
+def _cache(benchmark: Any) -> object:
+    """As in asv, `setup_cache` runs once, and later processes find what it left in this folder."""
+    if benchmark.setup_cache_key is None:
+        return None
+    file = Path(hashlib.sha256(benchmark.setup_cache_key.encode()).hexdigest() + ".pickle")
+    if not file.exists():
+        file.write_bytes(pickle.dumps(benchmark.do_setup_cache()))
+    return pickle.loads(file.read_bytes())
+
+
+def _declared(benchmark: Any) -> dict[str, Any]:
+    """A suite may use these names for its own data, so only a value of the right kind counts."""
+    kinds = {"bytes": numbers.Real, "work": numbers.Real, "unit": str, "label": str}
+    declared = {"metric": benchmark.unit}
+    for source in reversed(benchmark._attr_sources):
+        values = {key: getattr(source, key, None) for key in kinds}
+        declared.update({key: values[key] for key in kinds if isinstance(values[key], kinds[key])})
+        if getattr(source, "version", None) is not None:
+            declared["version"] = benchmark.version
+    if benchmark.type != "time" and benchmark.unit == "seconds":
+        declared["value"] = None  # The time that counts is the one that it returns.
+    return declared
+
+
+def _sampler(benchmark: Any, *, batched: bool, is_raw: bool) -> Run:
+    parameters = benchmark._build_params()
+    calls = repeated(benchmark.func, parameters, {})
+
+    def one_by_one(loops: int, clock: Clock) -> float:
+        total = 0.0
+        for _ in range(loops):
+            benchmark.redo_setup()
+            total += benchmark._get_timer(*parameters).timeit(1) if is_raw else calls(1, clock)
+        benchmark._redo_setup_next = True
+        return total
+
+    return calls if batched else one_by_one
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,145 @@
+"""Drive a suite's workloads in a process of the environment that holds the wheel."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from wheelbench.bench.suite import Suite
+from wheelbench.process import CommandError, Conversation, Task
+from wheelbench.results import Status
+from wheelbench.storage import tools_folder
+from wheelbench.target.environment import Environment
+
+PAYLOAD = Path(__file__).with_name("payload")
+
+
+@dataclass(frozen=True)
+class Ready:
+    """A workload is set up. It is `batched` unless something untimed precedes each call."""
+
+    batched: bool
+    declared: Mapping[str, Any]
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether its figure is the time of its call."""
+        return self.declared.get("metric", "seconds") == "seconds" and "value" not in self.declared
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Seconds: in the calls, in all, and of CPU time on the calling thread and elsewhere."""
+
+    seconds: float
+    wall: float
+    own: float
+    others: float
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether no other thread or process had a share in the work."""
+        return self.others <= 0.1 * self.own + 1e-5
+
+
+@dataclass(frozen=True)
+class Ended:
+    """How a workload ended, or a file that could not be read."""
+
+    ended: Status
+    reason: str = ""
+    details: str = ""
+    name: str = ""
+    declared: Mapping[str, Any] = field(default_factory=dict)
+    samples: Sequence[Any] = ()
+    places: Sequence[tuple[str, int]] = ()
+    parameters: object = None
+
+
+class Probe:
+    """One process. Call `listing` and `choose`, then `open` and `finish` each chosen workload."""
+
+    def __init__(self, task: Task, conversation: Conversation) -> None:
+        self._task, self._conversation = task, conversation
+        self.is_alive = True
+
+    @property
+    def pid(self) -> int:
+        """The process id."""
+        return self._conversation.pid
+
+    def listing(self) -> tuple[list[str], list[Ended]]:
+        """Return the workloads' names, and the files that failed or were skipped whole."""
+        answer = self._answer()
+        if isinstance(answer, Ended):
+            return [], [answer]
+        return answer["workloads"], [Ended(**each) for each in answer["troubles"]]
+
+    def choose(self, names: Sequence[str]) -> None:
+        """Say which workloads will be opened, in this order."""
+        self._conversation.send(run=names)
+
+    def begin_opening(self) -> None:
+        """Let the next workload set itself up. `opened` waits for that."""
+        self._conversation.send(open=True)
+
+    def opened(self) -> Ready | Ended:
+        """Wait until the workload can be sampled, or has ended without that."""
+        answer = self._answer()
+        if not isinstance(answer, Ended):
+            return Ready(answer["batched"], answer["declared"])
+        if answer.ended == "passed":
+            return Ended("skipped", "it does not call the benchmark fixture")
+        return answer
+
+    def sample(self, loops: int, *, count: bool = False) -> Sample | Ended:
+        """Call the workload so many times. With `count`, marks take the place of the clock."""
+        self._conversation.send(loops=loops, count=count)
+        answer = self._answer()
+        return answer if isinstance(answer, Ended) else Sample(**answer)
+
+    def finish(self, *, measure: bool = False) -> Ended:
+        """Let the workload go on to its end. With `measure`, its own tool takes the samples."""
+        self._conversation.send(measure=measure)
+        answer = self._answer()
+        assert isinstance(answer, Ended)
+        return answer
+
+    def _answer(self) -> dict[str, Any] | Ended:
+        try:
+            answer = self._conversation.receive()
+        except CommandError as error:
+            self.is_alive = False
+            return Ended("failed", str(error))
+        if answer.get("details"):
+            self._task.write(answer["details"])
+        return Ended(**answer) if "ended" in answer else answer
+
+
+@contextlib.contextmanager
+def start_probe(
+    environment: Environment,
+    suite: Suite,
+    variables: Mapping[str, str] | None = None,
+    wrapper: Sequence[str] = (),
+) -> Iterator[Probe]:
+    """Start a probe, with more variables, under a wrapping command."""
+    # The suite's own folder stays as it is: no bytecode, and nothing that a workload writes.
+    task, home = environment.task, environment.folder.with_name("probe")
+    bytecode = tools_folder() / "bytecode"  # Kept, so that the standard library is compiled once.
+    if not home.exists():
+        task.remove_later(bytecode.joinpath(*home.parent.parts[1:]))
+        shutil.copytree(PAYLOAD, home / "payload", ignore=shutil.ignore_patterns("__pycache__"))
+    all_variables = {
+        **environment.variables,
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(bytecode),
+        "PYTHONSAFEPATH": "",
+        **(variables or {}),
+    }
+    script = home / "payload" / f"probe_{suite.tool}.py"
+    command = [*wrapper, str(environment.python), str(script), str(suite.path)]
+    with task.converse("the suite", command, cwd=home, variables=all_variables) as conversation:
+        yield Probe(task, conversation)

@@ -1,0 +1,1 @@
+"""Keep measurements from commit to commit, in asv's format."""

@@ -1,0 +1,132 @@
+"""Build asv's dashboard from a history, with throughput derived from time."""
+
+import dataclasses
+import json
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+
+from wheelbench.errors import MissingToolError, UsageError
+from wheelbench.history.entry import (
+    LIST_FILE,
+    Entry,
+    as_markup,
+    entry_files,
+    listing_with,
+    parse_json,
+)
+from wheelbench.history.series import current_versions
+from wheelbench.history.store import Store, read_history
+from wheelbench.process import Task, git, query
+from wheelbench.results import Measurement
+from wheelbench.storage import write_text
+from wheelbench.workspace.repository import Repository
+from wheelbench.workspace.sources import OUTPUT_MARKER
+
+# asv's list colours every rise red, whatever its settings say.
+_RATE_COLOURS = """
+#summarylist-body table tbody tr:has(a[href*=".throughput."]) td.positive-change {
+    background-color: #dfd;
+}
+#summarylist-body table tbody tr:has(a[href*=".throughput."]) td.negative-change {
+    background-color: #fdd;
+}
+"""
+
+
+def build_dashboard(task: Task, repository: Repository, store: Store, folder: Path) -> None:
+    """Put the dashboard in `folder`. The earlier one stays there until the new one is whole."""
+    if find_spec("asv") is None:
+        raise MissingToolError(
+            "The dashboard needs wheelbench's asv extra. "
+            "Install it with `pip install '.[asv]'` in a clone of wheelbench."
+        )
+    if folder.exists() and any(folder.iterdir()) and not (folder / OUTPUT_MARKER).exists():
+        raise UsageError(f"{folder} holds other files than a dashboard. Give --out another folder.")
+    _stage(task, repository, store, task.scratch / "results")
+    pages, earlier = (folder.with_name(f".{folder.name}.{each}") for each in ("new", "old"))
+    settings = task.scratch / "asv.conf.json"
+    write_text(settings, json.dumps(_settings(repository, pages)))
+    publish = [sys.executable, "-P", "-m", "asv", "publish", "--no-pull", "--config", settings]
+    task.run("asv publish", publish)
+    styles = pages / "summarylist.css"
+    write_text(styles, styles.read_text(encoding="utf-8") + _RATE_COLOURS)
+    write_text(pages / OUTPUT_MARKER, "This is wheelbench's output, and no source.\n")
+    shutil.rmtree(earlier, ignore_errors=True)
+    if folder.exists():
+        folder.rename(earlier)
+    pages.rename(folder)
+    shutil.rmtree(earlier, ignore_errors=True)
+
+
+def _stage(task: Task, repository: Repository, store: Store, results: Path) -> None:
+    """Write the results as asv is to see them. Those that asv itself wrote pass unchanged."""
+    entries = read_history(store)
+    on_branch = set(git(repository.top, "rev-list", "--first-parent", "HEAD").split())
+    if elsewhere := {entry.commit.hash for entry in entries} - on_branch:
+        task.note(f"{len(elsewhere)} measured commits are left out: HEAD does not follow from them")
+    current = current_versions(entries)
+    shown = [
+        dataclasses.replace(entry, measurements=tuple(_graphs(entry, current)))
+        for entry in entries
+        if entry.commit.hash in on_branch
+    ]
+    files = store.files()
+    documents = {name: parse_json(data, Path(str(store), name)) for name, data in files.items()}
+    listed = documents.pop(LIST_FILE, {})
+    foreign = {name: each for name, each in documents.items() if "wheelbench" not in each}
+    named = {key for document in foreign.values() for key in document.get("results", ())}
+    if not shown and not named:
+        lack = "no results of HEAD's commits" if entries else "no results"
+        raise UsageError(f"There are {lack} in {store}. `wheelbench bench --record` adds some.")
+    for name, document in foreign.items():
+        if re.fullmatch(r"\w[^/\\:]*/[^/\\:]+", name):
+            write_text(results / name, json.dumps(document))
+    for entry in shown:
+        for name, text in entry_files(entry).items():
+            write_text(results / name, text)
+    kept = {key: benchmark for key, benchmark in listed.items() if key in named}
+    write_text(results / LIST_FILE, listing_with(kept, shown))
+
+
+def _graphs(entry: Entry, current: Mapping[tuple[str, str], str]) -> Iterator[Measurement]:
+    for each in entry.measurements:
+        # asv would drop every version of a workload but the latest.
+        if each.version != current[entry.package, each.name]:
+            each = dataclasses.replace(each, name=f"{each.name} (earlier, {each.version[:6]})")
+        if each.metric == "instructions" and each.work:
+            yield _scaled(each, 1 / each.work, f"instructions/{each.unit.removesuffix('s')}")
+            continue
+        yield each
+        if each.rate:
+            rate, unit = (each.rate / 1e6, "MB") if each.unit == "bytes" else (each.rate, each.unit)
+            yield _scaled(each, rate / each.median, f"{unit}/s")
+
+
+def _scaled(each: Measurement, factor: float, metric: str) -> Measurement:
+    median = each.median * factor
+    return dataclasses.replace(each, median=median, iqr=each.iqr * factor, metric=metric)
+
+
+def _settings(repository: Repository, pages: Path) -> dict[str, object]:
+    remote = (query(["git", "remote", "get-url", "origin"], repository.top) or "").strip()
+    site = re.fullmatch(r"(?:\w+://)?(?:[^/]*@)?(github\.com)[:/]([\w./-]+?)(?:\.git)?/?", remote)
+    home = f"https://{site[1]}/{site[2]}" if site else "#"
+    branch = git(repository.top, "branch", "--show-current")
+    return {
+        "version": 1,
+        "project": as_markup(site[2].rpartition("/")[2] if site else repository.top.name),
+        "project_url": home,
+        "show_commit_url": f"{home}/commit/" if site else "#",
+        "repo": str(repository.top),
+        "dvcs": "git",
+        "branches": [branch if re.fullmatch(r"\w[\w./-]*", branch) else "HEAD"],
+        "environment_type": "existing",
+        "results_dir": "results",
+        "html_dir": str(pages),
+        # asv takes every larger number for worse, so only time, memory and counts are judged.
+        "regressions_first_commits": {r"[^.]*\.throughput\.": None},
+    }

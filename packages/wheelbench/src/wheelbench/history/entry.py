@@ -1,0 +1,173 @@
+"""One result file of asv's version 2: the measurements of one wheel at one commit on one machine.
+
+Its key `wheelbench` holds the whole outcome, which asv passes over.
+"""
+
+import dataclasses
+import hashlib
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wheelbench.errors import UsageError
+from wheelbench.results import Commit, Hardware, Measurement, Outcome
+from wheelbench.schema import restore
+
+FORMAT = 1
+LIST_FILE = "benchmarks.json"
+MACHINE_FILE = "machine.json"
+_COLUMNS = ["result", "params", "version", "started_at", "stats_ci_99_a", "stats_ci_99_b"]
+_KINDS = {"seconds": "time", "bytes": "memory"}
+_IS_RATE = re.compile(r"(/|per )(m?s|sec|second|min|minute)$|^[a-z]?(ops|bps|fps|hz)$", re.I)
+# asv's pages put names into their markup as they are.
+_LOOKALIKES = str.maketrans({"<": "‹", ">": "›", "&": "＆", '"': "”", "'": "’"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """The measurements of a bench outcome, and all that says where they belong."""
+
+    package: str
+    target: str
+    commit: Commit
+    hardware: Hardware
+    started: float
+    measurements: tuple[Measurement, ...]
+    selection: tuple[str, ...] = ()
+    builder: str | None = None
+    runner: str | None = None
+    python: str | None = None
+    wheel: str | None = None
+    wheel_sha256: str | None = None
+    wheel_size: int | None = None
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """What must be equal for two entries to lie on one line of a graph."""
+        python, _, platform = self.target.partition("-")
+        return {
+            "machine": self.hardware.name,
+            "python": python + (" musl" if platform.startswith("musl") else ""),
+            "builder": self.builder or "unknown",
+            "tree": "dirty" if self.commit.dirty else "clean",
+        }
+
+
+def entry_of(outcome: Outcome) -> Entry | None:
+    """Return what is to be kept of an outcome, if it measured anything at a known commit."""
+    if not (outcome.measurements and outcome.commit and outcome.hardware and outcome.started):
+        return None
+    return Entry(**{each.name: getattr(outcome, each.name) for each in dataclasses.fields(Entry)})
+
+
+def kind_of(metric: str) -> str:
+    """Return a metric's group on the dashboard. Only in `throughput` is more better."""
+    if metric.startswith("instructions"):
+        return "instructions"
+    return _KINDS.get(metric) or ("throughput" if _IS_RATE.search(metric) else "value")
+
+
+def key_of(package: str, measurement: Measurement) -> str:
+    """Return asv's name for a series, which also serves as a file name and in a URL."""
+    words = "_".join(re.findall(r"[A-Za-z0-9]+", measurement.name))[:60]
+    digest = hashlib.sha256(ascii(measurement.name).encode()).hexdigest()[:6]
+    return f"{_file_word(package)}.{kind_of(measurement.metric)}.{words}_{digest}"
+
+
+def entry_files(entry: Entry) -> dict[str, str]:
+    """Return an entry's files. The result's name comes from its content, so none is overwritten."""
+    results = {
+        key_of(entry.package, each): [[each.median], [], each.version, int(entry.started * 1000)]
+        + [[bound] for bound in _interval(each)]
+        for each in entry.measurements
+    }
+    document = {
+        "version": 2,
+        "commit_hash": entry.commit.hash,
+        "date": entry.commit.date * 1000,
+        "env_name": entry.target,
+        "python": entry.python,
+        "params": {key: as_markup(value) for key, value in entry.parameters.items()},
+        "requirements": {},
+        "env_vars": {},
+        "result_columns": _COLUMNS,
+        "results": results,
+        "wheelbench": {"format": FORMAT, **dataclasses.asdict(entry)},
+    }
+    hardware, text = entry.hardware, json.dumps(document) + "\n"
+    machine = {
+        "version": 1,
+        "machine": hardware.name,
+        "os": as_markup(hardware.system),
+        "arch": as_markup(hardware.architecture),
+        "cpu": as_markup(hardware.cpu),
+        "num_cpu": str(hardware.cores),
+    }
+    digest = hashlib.sha256(text.encode()).hexdigest()[:12]
+    return {
+        f"{hardware.name}/{MACHINE_FILE}": json.dumps(machine, indent=2) + "\n",
+        f"{hardware.name}/{_file_word(entry.commit.hash[:8])}-{digest}.json": text,
+    }
+
+
+def listing_with(listed: Mapping[str, Any], entries: list[Entry]) -> str:
+    """Return asv's list of benchmarks, with those of the entries added or brought up to date."""
+    listed = {**listed, "version": 2}
+    for entry in sorted(entries, key=lambda each: each.started):
+        for each in entry.measurements:
+            key, kind = key_of(entry.package, each), kind_of(each.metric)
+            shown = f"{each.name}: {each.metric if kind == 'instructions' else kind}"
+            listed[key] = {
+                "name": key,
+                "pretty_name": as_markup(shown),
+                "code": as_markup(each.label),
+                "type": "time" if kind == "time" else "track",
+                "unit": as_markup(each.metric),
+                "params": [],
+                "param_names": [],
+                "version": each.version,
+            }
+    return json.dumps(listed, indent=2, sort_keys=True) + "\n"
+
+
+def parse_json(content: bytes, file: Path) -> dict[str, Any]:
+    """Read any file of a history."""
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{file} is not valid JSON: {error}") from error
+    if not isinstance(document, dict):
+        raise UsageError(f"{file} is not a file of asv's results.")
+    return document
+
+
+def read_entry(document: Mapping[str, Any], file: Path) -> Entry | None:
+    """Return the entry in a result file, or None if wheelbench did not write it."""
+    stored = document.get("wheelbench")
+    if stored is None:
+        return None
+    found = stored.get("format") if isinstance(stored, dict) else None
+    if found != FORMAT:
+        raise UsageError(
+            f"{file} has format {found!r}, and this wheelbench reads {FORMAT}. Upgrade it."
+        )
+    return restore(Entry, stored, file)
+
+
+def as_markup(text: str) -> str:
+    """Return text that shows the same whether it is taken as text or as HTML."""
+    return "".join(filter(str.isprintable, text.translate(_LOOKALIKES)))
+
+
+def _file_word(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", text)
+
+
+def _interval(measurement: Measurement) -> tuple[float, float]:
+    """The median's 99% interval for normal noise. asv weighs a point by its inverse width."""
+    margin = 2.39 * measurement.iqr / math.sqrt(max(measurement.samples, 1))
+    return measurement.median - margin, measurement.median + margin

@@ -1,0 +1,110 @@
+"""Find the commit that made a workload slower."""
+
+import dataclasses
+import math
+from pathlib import Path
+
+from wheelbench.errors import UnavailableError, UsageError
+from wheelbench.pipeline.comparing import Comparer, Wheels
+from wheelbench.process import git, query
+from wheelbench.results import Commit, Comparison, Outcome
+from wheelbench.storage import sha256_of
+from wheelbench.workspace.repository import Repository
+
+
+def bisect(
+    comparer: Comparer, project: Path, good: str, bad: str, threshold: float
+) -> tuple[Outcome, ...]:
+    """Return the comparisons that were made, and last the `bisect` outcome that names a commit."""
+    repository = Repository.required(project, "bisect")
+    first, last = repository.commit(good), repository.commit(bad)
+    descends = query(["git", "merge-base", "--is-ancestor", first.hash, last.hash], repository.top)
+    if descends is None or first == last:
+        raise UsageError(f"GOOD, {good}, must be an earlier commit that leads to BAD, {bad}.")
+    outcome = dataclasses.replace(comparer.pending(), step="bisect")
+    try:
+        outcome = _Search(comparer, repository, first).run(outcome, last, threshold)
+    except UnavailableError as error:
+        outcome = dataclasses.replace(outcome, status="failed", reason=str(error))
+    return *map(_as_evidence, comparer.steps.outcomes), outcome
+
+
+class _Search:
+    """Every commit is compared with GOOD, and is bad if it has half of the whole slowdown."""
+
+    def __init__(self, comparer: Comparer, repository: Repository, good: Commit) -> None:
+        self._comparer, self._repository = comparer, repository
+        self._base = comparer.wheels_of(good)
+        self._goods = [good.hash]
+        self._untestable: dict[str, Commit] = {}
+        self._ratios = {_content(self._base): Comparison("", "same", ratio=1.0)}
+
+    def run(self, outcome: Outcome, bad: Commit, threshold: float) -> Outcome:
+        wheels = self._comparer.wheels_of(bad)
+        whole = self._comparer.compare(self._base, wheels, threshold, commit=bad)
+        slower = [each for each in whole.comparisons if each.verdict == "slower"]
+        if not slower:
+            raise UnavailableError(f"no workload is slower at {bad}: {whole.reason}")
+        worst = self._ratios[_content(wheels)] = max(slower, key=lambda each: each.ratio or 0)
+        half, evidence = math.sqrt(worst.ratio or 1), worst
+        while commit := self._next(bad):
+            found = self._measure(commit, worst, half)
+            if found is None:
+                self._untestable[commit.hash] = commit
+            elif (found.ratio or 1) > half:
+                bad, evidence = commit, found
+            else:
+                self._goods.append(commit.hash)
+        suspects = [self._untestable[each] for each in self._candidates(bad) if each != bad.hash]
+        change = f"made {worst.name} slower: {(evidence.ratio or 1) - 1:+.1%} against GOOD"
+        if suspects:
+            names = ", ".join(map(str, [*suspects, bad]))
+            reason = f"one of {names} {change}; only the last could be measured"
+        else:
+            reason = f"{bad.hash} ({bad.subject}) {change}"
+        others = [each.name for each in slower if each is not worst]
+        notes = [f"also slower at BAD, for --workload: {', '.join(others)}"] if others else []
+        return dataclasses.replace(
+            outcome,
+            package=whole.package,
+            status="passed",
+            reason=reason,
+            commit=None if suspects else bad,
+            notes=tuple(notes),
+        )
+
+    def _candidates(self, bad: Commit) -> list[str]:
+        """Return the commits that may be to blame, first the one that halves them best."""
+        arguments = ["rev-list", "--bisect-all", bad.hash, "--not", *self._goods]
+        return [line.split()[0] for line in git(self._repository.top, *arguments).splitlines()]
+
+    def _next(self, bad: Commit) -> Commit | None:
+        left = (each for each in self._candidates(bad) if each not in (bad.hash, *self._untestable))
+        return next(map(self._repository.commit, left), None)
+
+    def _measure(self, commit: Commit, workload: Comparison, half: float) -> Comparison | None:
+        try:
+            wheels = self._comparer.wheels_of(commit)
+        except UnavailableError:
+            return None
+        if (content := _content(wheels)) not in self._ratios:
+            only = [workload.test]
+            outcome = self._comparer.compare(self._base, wheels, half - 1, only=only, commit=commit)
+            found = [each for each in outcome.comparisons if each.test in only and each.ratio]
+            if not found:
+                return None
+            self._ratios[content] = found[0]
+        return self._ratios[content]
+
+
+def _content(wheels: Wheels) -> tuple[str, ...]:
+    """Commits that give the same wheels need no second measurement."""
+    return tuple(sorted(map(sha256_of, wheels.values())))
+
+
+def _as_evidence(outcome: Outcome) -> Outcome:
+    """A slow or a broken commit on the way is what a search expects, and no failure of its own."""
+    if outcome.status != "failed":
+        return outcome
+    was_measured = any(each.ratio for each in outcome.comparisons)
+    return dataclasses.replace(outcome, status="passed" if was_measured else "skipped", log_tail="")

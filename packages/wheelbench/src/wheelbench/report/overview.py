@@ -1,0 +1,83 @@
+"""Arrange a result for the page: by package and target, and by workload and hardware."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wheelbench.history.entry import Entry, kind_of
+from wheelbench.history.series import current_versions
+from wheelbench.report import tables
+from wheelbench.report.tables import Table
+from wheelbench.results import Measurement, Outcome, Result
+
+_ORDER = ("skipped", "passed", "failed")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The outcomes of each package on each target, with their places in the result."""
+
+    packages: list[str]
+    targets: list[str]
+    cells: dict[tuple[str, str], list[tuple[int, Outcome]]]
+
+
+@dataclass(frozen=True)
+class Bar:
+    """One machine's figure. `share` is its speed, as a part of the fastest one's."""
+
+    where: str
+    text: str
+    share: float
+
+
+def grid_of(result: Result) -> Grid:
+    """Keep one outcome of each step: that of the latest commit, and of those the gravest."""
+    kept: dict[tuple[str, str], dict[str, tuple[int, Outcome]]] = defaultdict(dict)
+
+    def rank(outcome: Outcome) -> tuple[int, int]:
+        return outcome.commit.depth if outcome.commit else 0, _ORDER.index(outcome.status)
+
+    for index, outcome in enumerate(result.outcomes):
+        steps = kept[outcome.package, outcome.target]
+        if outcome.step not in steps or rank(outcome) >= rank(steps[outcome.step][1]):
+            steps[outcome.step] = index, outcome
+    packages = list(dict.fromkeys(package for package, _ in kept))
+    targets = list(dict.fromkeys(target for _, target in kept))
+    return Grid(packages, targets, {key: list(steps.values()) for key, steps in kept.items()})
+
+
+def sizes_table(result: Result) -> Table:
+    """One row for each wheel."""
+    sizes = {each.wheel: each.wheel_size for each in result.outcomes if each.wheel_size}
+    rows = [(str(wheel), tables.size(size)) for wheel, size in sizes.items()]
+    return Table("Wheels", ("Wheel", "Size"), rows, ("Size",))
+
+
+def side_by_side(result: Result, history: Sequence[Entry]) -> dict[str, list[Bar]]:
+    """Return each timed workload's speed on every machine: in this result, or as last recorded."""
+    ordered = sorted(history, key=lambda entry: (entry.commit.date, entry.commit.depth))
+    sources: list[Entry | Outcome] = [*ordered, *result.outcomes]
+    current = current_versions(history)
+    current |= {(o.package, m.name): m.version for o in result.outcomes for m in o.measurements}
+    found: dict[str, dict[tuple[str, str], tuple[str, Measurement]]] = defaultdict(dict)
+    for source in sources:
+        for each in source.measurements:
+            is_speed = each.median > 0 and kind_of(each.metric) in ("time", "throughput")
+            if source.hardware and is_speed and each.version == current[source.package, each.name]:
+                where = f"{tables.machine(source.hardware)}, {source.target.partition('-')[0]}"
+                where += f", at {source.commit}" if source.commit else ""
+                name = f"{source.package}: {each.name}"
+                found[name][source.hardware.name, source.target] = where, each
+    return {name: _bars(list(machines.values())) for name, machines in found.items()}
+
+
+def _bars(figures: Sequence[tuple[str, Measurement]]) -> list[Bar]:
+    speeds = [1 / each.median if each.metric == "seconds" else each.median for _, each in figures]
+    bars = [
+        Bar(
+            where, tables.rate(each) or tables.figure(each.median, each.metric), speed / max(speeds)
+        )
+        for (where, each), speed in zip(figures, speeds, strict=True)
+    ]
+    return sorted(bars, key=lambda bar: -bar.share)
