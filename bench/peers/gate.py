@@ -17,7 +17,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import uv
-
 from gate_sample import ASV_SUITE, PYTEST_SUITE, write_wheel
 from standings import announce
 

@@ -1,4 +1,4 @@
-"""The wheel and the suites of the gate's experiment: one workload, whose amount of work is known."""
+"""The wheel and the suites of the gate's experiment: one workload of a known size."""
 
 import base64
 import hashlib

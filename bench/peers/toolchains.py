@@ -1,4 +1,4 @@
-"""Compare spoke-tokenizers as the host compiler builds it and as zig does, on bench/'s workloads.
+"""Compare spoke-tokenizers as the host compiler builds it and as zig does, on batches of text.
 
 Run it with a Python that has wheelbench[zig]. It exits with 1 if zig is over 5% slower on any.
 """
@@ -20,6 +20,7 @@ from pathlib import Path
 BENCH = Path(__file__).resolve().parent.parent
 TOOLCHAINS = ("host", "zig")
 LIMIT = 1.05
+ON_ONE_THREAD = re.compile(r"encode_ids\[gpt2-[a-z]+(-warm)?]")
 
 # For each workload, a cost and a digest of the ids.
 Sample = dict[str, tuple[float, str]]
@@ -52,7 +53,7 @@ def work(calls: int) -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     sample = {}
-    for workload in WORKLOADS:
+    for workload in (each for each in WORKLOADS if ON_ONE_THREAD.fullmatch(each.name)):
         trial = workload.prepare()
         seconds = []
         for _ in range(calls):

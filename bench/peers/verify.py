@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import platform
 import statistics
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import cpuinfo
+from standings import announce
 
 # Each side is a fresh process, which prints its CPU seconds and the wall seconds after imports.
 PROGRAM = """
@@ -73,14 +73,9 @@ def describe_wheels(wheels: list[Path]) -> str:
 
 
 def describe_machine() -> str:
-    """Name the hardware and the Python."""
-    cpu = cpuinfo.get_cpu_info()
-    has_sha = {"sha", "sha_ni", "sha2"} & set(cpu.get("flags", ()))
-    return (
-        f"{cpu.get('brand_raw', platform.machine())}, {os.cpu_count()} cores, "
-        f"{'with' if has_sha else 'no'} SHA instructions. "
-        f"{platform.system()}, Python {platform.python_version()}."
-    )
+    """Say what decides the speed of hashing."""
+    has_sha = {"sha", "sha_ni", "sha2"} & set(cpuinfo.get_cpu_info().get("flags", ()))
+    return f"{os.cpu_count()} cores, {'with' if has_sha else 'no'} SHA instructions."
 
 
 def main() -> None:
@@ -94,7 +89,7 @@ def main() -> None:
         parser.error("name a folder that holds wheels, and at least one run")
 
     sides = {
-        f"installer {version('installer')} `validate_record`": INSTALLER,
+        f"installer {version('installer')} validate_record": INSTALLER,
         "wheelbench, all checks": WHEELBENCH,
     }
     timings: dict[str, list[Timing]] = {name: [] for name in sides}
@@ -109,17 +104,27 @@ def main() -> None:
         for name, runs in timings.items()
     }
     peer = next(iter(medians.values()))
-    print(describe_wheels(wheels), describe_machine())
-    print(f"Medians of {arguments.runs} interleaved runs.\n")
-    print("| tool | wall s | range | CPU s | speed | wall s after imports | speed after imports |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
+    rows = []
     for name, median in medians.items():
         walls = [timing.wall for timing in timings[name][1:]]
-        print(
-            f"| {name} | {median.wall:.2f} | {min(walls):.2f} to {max(walls):.2f} "
-            f"| {median.cpu:.2f} | {peer.wall / median.wall:.2f}x "
-            f"| {median.after_imports:.2f} | {peer.after_imports / median.after_imports:.2f}x |"
+        rows.append(
+            [
+                name,
+                f"{median.wall:.2f} s",
+                f"{min(walls):.2f} to {max(walls):.2f}",
+                f"{median.cpu:.2f} s",
+                f"{peer.wall / median.wall:.2f}x",
+                f"{peer.after_imports / median.after_imports:.2f}x",
+            ]
         )
+    method = f"Medians of {arguments.runs} interleaved runs."
+    announce(
+        "verify",
+        "Verifying wheels",
+        f"{describe_wheels(wheels)} {method} {describe_machine()}",
+        ["Tool", "Wall time", "Range", "CPU time", "Speed", "Speed after imports"],
+        rows,
+    )
 
 
 if __name__ == "__main__":

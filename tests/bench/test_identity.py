@@ -18,7 +18,7 @@ from tools import load
 COUNT = 10
 OTHER = 20
 """,
-    "tools.py": "def load(n):\n    return open('data/input.txt').read() * n\ndef spare():\n    pass",
+    "tools.py": "def load(n):\n    return open('data/input.txt').read() * n\ndef spare(): pass",
     "data/input.txt": "some text",
     "unused.txt": "some text",
 }

@@ -1,5 +1,5 @@
 import measured
-from samples import edit, git, needs_git, write
+from samples import edit, git, needs_git
 from wheelbench.history.store import Folder, read_history
 
 pytestmark = needs_git

@@ -77,7 +77,9 @@ const Isa* find_isa(std::span<const Isa> isas, const std::string& name) {
   return nullptr;
 }
 
-Isa choose() {
+}  // namespace
+
+Isa active_isa() {
   const char* forced = std::getenv("SPOKE_ISA");
   if (forced == nullptr || *forced == '\0') {
     return supported_isas().back();
@@ -91,8 +93,6 @@ Isa choose() {
                  ". Unset it, or choose from: " + list_names(supported_isas()));
 }
 
-}  // namespace
-
 const char* isa_name(Isa isa) {
   static constexpr const char* kNames[] = {"scalar", "avx2", "avx512", "neon"};
   return kNames[static_cast<size_t>(isa)];
@@ -101,11 +101,6 @@ const char* isa_name(Isa isa) {
 std::span<const Isa> supported_isas() {
   static const std::span<const Isa> isas = detect();
   return isas;
-}
-
-Isa active_isa() {
-  static const Isa isa = choose();
-  return isa;
 }
 
 }  // namespace spoke::core

@@ -1,4 +1,4 @@
-// Chooses the instruction set, once for the process.
+// Chooses the instruction set.
 #pragma once
 
 #include <span>
@@ -16,6 +16,7 @@ class IsaError : public std::runtime_error {
 const char* isa_name(Isa isa);
 // From the slowest to the fastest.
 std::span<const Isa> supported_isas();
+// Reads SPOKE_ISA each time. A tokenizer keeps the one that it was made with.
 Isa active_isa();
 
 }  // namespace spoke::core

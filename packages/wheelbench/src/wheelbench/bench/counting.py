@@ -100,12 +100,13 @@ def _callgrind(task: Task) -> Counter:
 
     def latest() -> int:
         dumps = sorted(folder.glob("out.*"), key=lambda path: int(path.suffix[1:]))
-        totals = dumps and re.search(rb"^totals: (\d+)", dumps[-1].read_bytes(), re.MULTILINE)
-        if not totals:
+        totals = [re.search(rb"^totals: (\d+)", dump.read_bytes(), re.MULTILINE) for dump in dumps]
+        if len(totals) < 2:
             raise StepError("callgrind saw no mark: it needs the symbols of the C library")
         for dump in dumps:
             dump.unlink()
-        return int(totals[1])
+        # The first is what came before. A mark dumps twice where Python's own wrapper has a symbol.
+        return sum(int(total[1]) for total in totals[1:] if total)
 
     wrapper = ["valgrind", "--tool=callgrind", "--quiet", "--dump-before=*getpgid"]
     wrapper += ["--dump-line=no", f"--callgrind-out-file={str(folder / 'out').replace('%', '%%')}"]

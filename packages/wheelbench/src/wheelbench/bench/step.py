@@ -75,6 +75,9 @@ def bench_wheel(task: Task, request: BenchRequest) -> Readings:
         cwd=request.root,
     )
     start = functools.partial(start_probe, environment, request.suite)
+    if counter and target.is_native:
+        with start() as probe:  # It leaves bytecode, which is slow to compile under callgrind.
+            probe.listing()
     if counter:
         start = functools.partial(start, counter.variables, counter.wrapper)
     sources = Sources(request.suite.folder)
