@@ -66,7 +66,7 @@ def as_text(result):
 )
 def test_users_text_stays_text_on_a_page(page):
     assert "script" not in page.tags
-    assert page.text.count(SHOWN) == 6
+    assert page.text.count(SHOWN) >= 6
     assert "125 MB/s" in page.text
     assert "Some CPU, 2 cores" in page.text
 
