@@ -11,7 +11,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_SKIP_RPATH ON)
+set(CMAKE_SKIP_BUILD_RPATH ON)
+set(CMAKE_BUILD_WITH_INSTALL_NAME_DIR ON)
 
 find_package(Threads REQUIRED)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module
@@ -29,40 +30,48 @@ add_compile_options(
   "${driver_prefix}-ffile-prefix-map=${PROJECT_BINARY_DIR}=build"
   "${driver_prefix}-ffile-prefix-map=${nanobind_root}=nanobind")
 
-add_library(
-  spoke_tokenizers STATIC
-  core/added_tokens.cpp
-  core/api.cpp
-  core/batch.cpp
-  core/bpe/merge_table.cpp
-  core/bpe/merger.cpp
-  core/bpe/model.cpp
-  core/bpe/word_cache.cpp
-  core/bpe/word_encoder.cpp
-  core/buffer.cpp
-  core/encoder.cpp
-  core/encoder_pool.cpp
-  core/isa.cpp
-  core/split/avx2.cpp
-  core/split/avx512.cpp
-  core/split/neon.cpp
-  core/split/scalar.cpp
-  core/split/splitter.cpp
-  core/tokenizer.cpp
-  core/unicode.cpp
-  core/vocabulary.cpp)
-target_include_directories(spoke_tokenizers PUBLIC include PRIVATE core)
-target_link_libraries(spoke_tokenizers PRIVATE Threads::Threads)
-if(NOT MSVC)
-  target_compile_options(spoke_tokenizers PRIVATE -Wall -Wextra -Wshadow)
+option(SPOKE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+if(SPOKE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
 endif()
 
-nanobind_add_module(_core STABLE_ABI NB_STATIC NOMINSIZE binding/module.cpp)
-target_link_libraries(_core PRIVATE spoke_tokenizers)
+# The extension and the library each hold the core, so neither has to find the other when loaded.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/(api|mapped_file)[.]cpp$")
+add_library(core OBJECT ${core_sources})
+target_include_directories(core PUBLIC core)
+target_link_libraries(core PUBLIC Threads::Threads)
+# Most of a file's time goes to the standard headers.
+set_target_properties(core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+if(NOT MSVC)
+  target_compile_options(core PRIVATE -Wall -Wextra -Wshadow)
+endif()
+
+add_library(spoke_tokenizers SHARED core/api.cpp core/mapped_file.cpp)
+target_include_directories(spoke_tokenizers PRIVATE include)
+target_compile_definitions(spoke_tokenizers PRIVATE SPOKE_BUILDING_LIBRARY)
+target_link_libraries(spoke_tokenizers PRIVATE core)
+set_target_properties(spoke_tokenizers PROPERTIES INSTALL_NAME_DIR @rpath)
+if(WIN32)
+  # As Microsoft's tools name them, whichever compiler builds them.
+  set_target_properties(spoke_tokenizers PROPERTIES PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX .lib)
+endif()
+
+file(GLOB binding_sources CONFIGURE_DEPENDS binding/*.cpp)
+nanobind_add_module(_core STABLE_ABI NB_STATIC NOMINSIZE ${binding_sources})
+set_target_properties(_core PROPERTIES UNITY_BUILD ON)
+target_link_libraries(_core PRIVATE core)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # libstdc++ marks its templates visible, whatever the visibility preset.
-  target_link_options(_core PRIVATE
-                      "LINKER:--version-script=${PROJECT_SOURCE_DIR}/binding/exports.map")
+  foreach(target _core spoke_tokenizers)
+    target_link_options(${target} PRIVATE
+                        "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/${target}.map")
+  endforeach()
 endif()
 
 install(TARGETS _core LIBRARY DESTINATION spoke_tokenizers)
+install(TARGETS spoke_tokenizers DESTINATION spoke_tokenizers/lib)
+install(DIRECTORY include DESTINATION spoke_tokenizers)
+install(FILES cmake/spoke_tokenizers-config.cmake DESTINATION spoke_tokenizers/cmake)

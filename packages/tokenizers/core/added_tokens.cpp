@@ -1,157 +1,95 @@
 #include "added_tokens.hpp"
 
-#include <algorithm>
-#include <stdexcept>
-
-#include "unicode.hpp"
+#include "model/vocabulary.hpp"
+#include "unicode/characters.hpp"
 
 namespace spoke::core {
 namespace {
 
 bool touches_word(std::string_view text, size_t begin, size_t end) {
-  return (begin > 0 && last_char(text.substr(0, begin)).is_word_character()) ||
-         (end < text.size() && first_char(text.substr(end)).is_word_character());
-}
-
-size_t strip_left(std::string_view text, size_t begin, size_t limit) {
-  while (begin > limit) {
-    const Char previous = last_char(text.substr(0, begin));
-    if (!previous.is_whitespace()) {
-      break;
-    }
-    begin -= previous.size;
-  }
-  return std::max(begin, limit);
-}
-
-size_t strip_right(std::string_view text, size_t end) {
-  while (end < text.size()) {
-    const Char next = first_char(text.substr(end));
-    if (!next.is_whitespace()) {
-      break;
-    }
-    end += next.size;
-  }
-  return end;
+  return (begin > 0 && char_before(text, begin).is(kWordCharacter)) ||
+         (end < text.size() && char_at(text, end).is(kWordCharacter));
 }
 
 }  // namespace
 
-TokenMatcher::TokenMatcher(std::vector<AddedToken> tokens) : tokens_(std::move(tokens)) {
-  std::ranges::sort(tokens_, {}, &AddedToken::content);
-  for (const AddedToken& token : tokens_) {
-    is_first_byte_[static_cast<uint8_t>(token.content[0])] = true;
+std::vector<AddedToken> read_added_tokens(std::string_view row) {
+  std::vector<AddedToken> tokens;
+  for (FieldReader fields(row); !fields.at_end();) {
+    tokens.push_back({fields.bytes(), fields.id(), fields.number()});
+    require(tokens.back().id < kIdLimit, "the id of an added token is too large");
+  }
+  std::ranges::sort(tokens, {}, &AddedToken::id);
+  return tokens;
+}
+
+TokenMatcher::TokenMatcher(std::span<const AddedToken> tokens, bool normalized) : tokens_(tokens) {
+  std::vector<Trie::Entry> entries;
+  bool is_needed = false;
+  for (uint32_t index = 0; index < tokens.size(); ++index) {
+    const AddedToken& token = tokens[index];
+    if (!token.content.empty() && normalized == ((token.flags & AddedToken::kNormalized) != 0)) {
+      entries.push_back({token.content, index});
+      is_needed |= !(token.flags & AddedToken::kPassedOver);
+      if (!std::exchange(is_first_byte_[static_cast<uint8_t>(token.content[0])], true)) {
+        first_bytes_.push_back(token.content[0]);
+      }
+    }
+  }
+  if (is_needed) {
+    nodes_ = Trie::build(std::move(entries));
+    trie_ = Trie(nodes_, tokens.size());
   }
 }
 
-void TokenMatcher::segment(std::string_view text, size_t offset,
-                           std::vector<spoke_segment>& segments) const {
+void TokenMatcher::segment(std::string_view text, Buffer<Segment>& segments) const {
   const auto emit = [&](size_t begin, size_t end, uint32_t id) {
     if (begin < end) {
-      segments.push_back({offset + begin, offset + end, id});
+      segments.push({begin, end, id});
     }
   };
+  segments.clear();
   size_t emitted = 0;
   size_t stripped = 0;
   size_t position = 0;
-  while ((position = next_candidate(text, position)) < text.size()) {
-    const AddedToken* token = longest_prefix(text.substr(position));
-    if (token == nullptr) {
+  while (!nodes_.empty() && (position = next_candidate(text, position)) < text.size()) {
+    const Trie::Match match = trie_.longest(text.substr(position));
+    if (match.size == 0) {
       ++position;
       continue;
     }
+    const AddedToken& token = tokens_[match.id];
     size_t begin = position;
-    size_t end = begin + token->content.size();
+    size_t end = begin + match.size;
     // As in tokenizers, the search goes on from here even if the match is refused or widened.
     position = end;
-    if ((token->flags & SPOKE_ADDED_SINGLE_WORD) && touches_word(text, begin, end)) {
+    if (token.flags & AddedToken::kPassedOver ||
+        (token.flags & AddedToken::kSingleWord && touches_word(text, begin, end))) {
       continue;
     }
-    if (token->flags & SPOKE_ADDED_LSTRIP) {
-      begin = strip_left(text, begin, emitted);
+    if (token.flags & AddedToken::kStripsLeft) {
+      const size_t gap = std::max(begin, emitted) - emitted;
+      begin = emitted + skip_whitespace_backwards(text.substr(emitted, gap), gap);
     }
-    if (token->flags & SPOKE_ADDED_RSTRIP) {
+    if (token.flags & AddedToken::kStripsRight) {
       // A token that is itself whitespace would otherwise scan the same run once per match.
-      stripped = strip_right(text, std::max(end, stripped));
-      end = stripped;
+      end = stripped = skip_whitespace(text, std::max(end, stripped));
     }
-    emit(emitted, begin, SPOKE_NO_ID);
-    emit(begin, end, token->id);
+    emit(emitted, begin, kNoId);
+    emit(begin, end, token.id);
     emitted = end;
   }
-  emit(emitted, text.size(), SPOKE_NO_ID);
+  emit(emitted, text.size(), kNoId);
 }
 
 size_t TokenMatcher::next_candidate(std::string_view text, size_t position) const {
-  if (tokens_.empty()) {
-    return text.size();
-  }
-  const char first_byte = tokens_.front().content[0];
-  if (first_byte == tokens_.back().content[0]) {
-    return text.find(first_byte, position);
+  if (first_bytes_.size() == 1) {
+    return text.find(first_bytes_[0], position);
   }
   while (position < text.size() && !is_first_byte_[static_cast<uint8_t>(text[position])]) {
     ++position;
   }
   return position;
-}
-
-const AddedToken* TokenMatcher::longest_prefix(std::string_view text) const {
-  const AddedToken* longest = nullptr;
-  std::span<const AddedToken> candidates = tokens_;
-  for (size_t depth = 0; depth < text.size() && !candidates.empty(); ++depth) {
-    const auto byte_at_depth = [depth](const AddedToken& token) {
-      return depth < token.content.size() ? static_cast<uint8_t>(token.content[depth]) : -1;
-    };
-    const int byte = static_cast<uint8_t>(text[depth]);
-    const auto matching = std::ranges::equal_range(candidates, byte, {}, byte_at_depth);
-    candidates = {matching.begin(), matching.end()};
-    if (!candidates.empty() && candidates.front().content.size() == depth + 1) {
-      longest = &candidates.front();
-    }
-  }
-  return longest;
-}
-
-AddedTokens::AddedTokens(std::span<const spoke_added_token> tokens) {
-  std::vector<AddedToken> verbatim;
-  std::vector<AddedToken> normalized;
-  for (const spoke_added_token& token : tokens) {
-    if (token.content.size == 0 || token.id >= SPOKE_ID_LIMIT) {
-      throw std::invalid_argument("an added token needs some content and an id below " +
-                                  std::to_string(SPOKE_ID_LIMIT));
-    }
-    by_id_.push_back({std::string(token.content.data, token.content.size),
-                      std::string(token.decoded.data, token.decoded.size), token.id, token.flags});
-    (token.flags & SPOKE_ADDED_NORMALIZED ? normalized : verbatim).push_back(by_id_.back());
-  }
-  std::ranges::sort(by_id_, {}, &AddedToken::id);
-  verbatim_ = TokenMatcher(std::move(verbatim));
-  normalized_ = TokenMatcher(std::move(normalized));
-}
-
-// Tokens that match normalized text are sought only in what the others leave.
-void AddedTokens::segment(std::string_view text, std::vector<spoke_segment>& segments) const {
-  segments.clear();
-  verbatim_.segment(text, 0, segments);
-  const size_t first_pass = segments.size();
-  for (size_t index = 0; index < first_pass; ++index) {
-    const spoke_segment part = segments[index];
-    if (part.id == SPOKE_NO_ID) {
-      normalized_.segment(text.substr(part.begin, part.end - part.begin), part.begin, segments);
-    } else {
-      segments.push_back(part);
-    }
-  }
-  segments.erase(segments.begin(), segments.begin() + first_pass);
-}
-
-const AddedToken* AddedTokens::find(uint32_t id) const {
-  if (by_id_.empty() || id < by_id_.front().id) {
-    return nullptr;
-  }
-  const auto found = std::ranges::lower_bound(by_id_, id, {}, &AddedToken::id);
-  return found != by_id_.end() && found->id == id ? &*found : nullptr;
 }
 
 }  // namespace spoke::core

@@ -1,55 +1,54 @@
 // Finds added tokens in text, before it is split into words.
 #pragma once
 
-#include <spoke/tokenizers.h>
-
 #include <array>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
+
+#include "trie.hpp"
 
 namespace spoke::core {
 
 struct AddedToken {
-  std::string content;
-  std::string decoded;
+  enum Flag {
+    kSingleWord = 1,
+    kStripsLeft = 2,
+    kStripsRight = 4,
+    kNormalized = 8,
+    // Decoding can leave it out.
+    kSpecial = 16,
+    // A match of it stays plain text.
+    kPassedOver = 32,
+  };
+
+  std::string_view content;
   uint32_t id;
-  uint32_t flags;
+  uint64_t flags;
 };
 
-// Leftmost-longest matching of one set of tokens.
+std::vector<AddedToken> read_added_tokens(std::string_view row);
+
+// A stretch of a text: an added token with the space that it strips, or plain (kNoId).
+struct Segment {
+  size_t begin;
+  size_t end;
+  uint32_t id;
+};
+
+// Leftmost-longest matching of the tokens that are normalized, or of those that are not.
 class TokenMatcher {
  public:
-  TokenMatcher() = default;
-  explicit TokenMatcher(std::vector<AddedToken> tokens);
+  TokenMatcher(std::span<const AddedToken> tokens, bool normalized);
 
-  // Appends the segments of `text`, which starts at `offset` in the whole text. None is empty.
-  void segment(std::string_view text, size_t offset, std::vector<spoke_segment>& segments) const;
+  // Replaces the contents of `segments`. None is empty.
+  void segment(std::string_view text, Buffer<Segment>& segments) const;
 
  private:
   size_t next_candidate(std::string_view text, size_t position) const;
-  const AddedToken* longest_prefix(std::string_view text) const;
 
-  // Sorted by content.
-  std::vector<AddedToken> tokens_;
+  std::span<const AddedToken> tokens_;
+  Buffer<Trie::Node> nodes_;
+  Trie trie_;
   std::array<bool, 256> is_first_byte_ = {};
-};
-
-class AddedTokens {
- public:
-  AddedTokens() = default;
-  explicit AddedTokens(std::span<const spoke_added_token> tokens);
-
-  // Replaces the contents of `segments`.
-  void segment(std::string_view text, std::vector<spoke_segment>& segments) const;
-
-  const AddedToken* find(uint32_t id) const;
-
- private:
-  std::vector<AddedToken> by_id_;
-  TokenMatcher verbatim_;
-  TokenMatcher normalized_;
+  std::vector<char> first_bytes_;
 };
 
 }  // namespace spoke::core

@@ -4,13 +4,24 @@
 #include <cstdio>
 #include <new>
 
+#include "batch.hpp"
+#include "compiled_file.hpp"
 #include "isa.hpp"
-#include "tokenizer.hpp"
+#include "mapped_file.hpp"
 
 namespace core = spoke::core;
 
-struct spoke_tokenizer : core::Tokenizer {
-  using Tokenizer::Tokenizer;
+struct spoke_tokenizer {
+  explicit spoke_tokenizer(core::MappedFile mapped)
+      : file(std::move(mapped)),
+        parts(core::read_compiled(file.content)),
+        engine(parts.model, parts.tables),
+        tokenizer(engine, parts.pipeline, nullptr) {}
+
+  core::MappedFile file;
+  core::CompiledFile parts;
+  core::Engine engine;
+  core::Tokenizer tokenizer;
 };
 
 struct spoke_array {
@@ -24,75 +35,66 @@ struct spoke_array {
 
 namespace {
 
-void report(spoke_error* error, spoke_error_code code, const std::exception& cause) {
-  error->code = code;
-  std::snprintf(error->message, sizeof error->message, "%s", cause.what());
-}
-
+// `subject` is a file's name, or empty.
 template <typename Body>
-auto guarded(spoke_error* error, Body body) -> decltype(body()) {
+auto guarded(spoke_error* error, const char* subject, Body body) -> decltype(body()) {
+  const auto report = [=](spoke_error_code code, const std::exception& cause) {
+    if (error != nullptr) {
+      error->code = code;
+      std::snprintf(error->message, sizeof error->message, "%.800s%s%s", subject,
+                    *subject ? ": " : "", cause.what());
+    }
+  };
   try {
     return body();
   } catch (const std::invalid_argument& cause) {
-    report(error, SPOKE_ERROR_ARGUMENT, cause);
+    report(SPOKE_ERROR_ARGUMENT, cause);
   } catch (const core::IsaError& cause) {
-    report(error, SPOKE_ERROR_ISA, cause);
+    report(SPOKE_ERROR_ISA, cause);
   } catch (const std::bad_alloc& cause) {
-    report(error, SPOKE_ERROR_MEMORY, cause);
+    report(SPOKE_ERROR_MEMORY, cause);
   } catch (const std::exception& cause) {
-    report(error, SPOKE_ERROR_SYSTEM, cause);
+    report(SPOKE_ERROR_SYSTEM, cause);
   }
   return nullptr;
 }
 
 }  // namespace
 
-const char* spoke_active_isa(spoke_error* error) {
-  return guarded(error, [] { return core::isa_name(core::active_isa()); });
+spoke_tokenizer* spoke_tokenizer_open(const char* path, spoke_error* error) {
+  return guarded(error, path, [&] { return new spoke_tokenizer(core::map_file(path)); });
 }
 
-const char* spoke_supported_isa(size_t index) {
-  const std::span<const core::Isa> isas = core::supported_isas();
-  return index < isas.size() ? core::isa_name(isas[index]) : nullptr;
-}
-
-spoke_tokenizer* spoke_tokenizer_new(const spoke_tables* tables, spoke_error* error) {
-  return guarded(error, [&] { return new spoke_tokenizer(*tables); });
-}
-
-spoke_tokenizer* spoke_tokenizer_with_added_tokens(const spoke_tokenizer* base,
-                                                   const spoke_added_token* tokens, size_t count,
-                                                   spoke_error* error) {
-  return guarded(error, [&] { return new spoke_tokenizer(*base, {tokens, count}); });
+spoke_tokenizer* spoke_tokenizer_from_memory(const void* data, size_t size, spoke_error* error) {
+  const std::string_view content(static_cast<const char*>(data), size);
+  return guarded(error, "", [&] { return new spoke_tokenizer({content, nullptr}); });
 }
 
 void spoke_tokenizer_free(spoke_tokenizer* tokenizer) { delete tokenizer; }
 
+uint32_t spoke_tokenizer_id_count(const spoke_tokenizer* tokenizer) {
+  return tokenizer->tokenizer.id_count();
+}
+
 spoke_array* spoke_tokenizer_encode(const spoke_tokenizer* tokenizer, const spoke_text* texts,
-                                    size_t count, size_t threads, int64_t* starts,
-                                    spoke_error* error) {
-  return guarded(
-      error, [&] { return new spoke_array(tokenizer->encode({texts, count}, threads, starts)); });
+                                    size_t count, int add_special_tokens, size_t threads,
+                                    int64_t* starts, spoke_error* error) {
+  return guarded(error, "", [&] {
+    std::vector<std::string_view> views;
+    for (const spoke_text& text : std::span(texts, count)) {
+      views.emplace_back(text.data, text.size);
+    }
+    const core::BatchOptions options = {threads, add_special_tokens != 0};
+    core::Buffer<uint32_t> ids = core::encode_batch(tokenizer->tokenizer, views, options, starts);
+    ids.trim();
+    return new spoke_array(std::move(ids));
+  });
 }
 
 spoke_array* spoke_tokenizer_decode(const spoke_tokenizer* tokenizer, const uint32_t* ids,
                                     size_t count, int skip_special_tokens, spoke_error* error) {
-  return guarded(error, [&] {
-    return new spoke_array(tokenizer->decode({ids, count}, skip_special_tokens != 0));
-  });
-}
-
-spoke_array* spoke_tokenizer_segment(const spoke_tokenizer* tokenizer, spoke_text text,
-                                     spoke_error* error) {
-  return guarded(error,
-                 [&] { return new spoke_array(tokenizer->segment({text.data, text.size})); });
-}
-
-const spoke_tokenizer* spoke_tokenizer_reset_cache(const spoke_tokenizer* tokenizer,
-                                                   spoke_error* error) {
-  return guarded(error, [&] {
-    tokenizer->reset_cache();
-    return tokenizer;
+  return guarded(error, "", [&] {
+    return new spoke_array(tokenizer->tokenizer.decode({ids, count}, skip_special_tokens, true));
   });
 }
 

@@ -1,12 +1,20 @@
-// Shares the texts of a batch among threads.
+// Cuts texts into chunks that fit in the CPU's cache, and shares them among threads.
 #pragma once
 
-#include "encoder_pool.hpp"
+#include "tokenizer.hpp"
 
 namespace spoke::core {
 
-// Writes texts.size() + 1 `starts`. Threads last for the call only, so a fork loses none.
-Buffer<uint32_t> encode_batch(EncoderPool& pool, const AddedTokens& added_tokens,
-                              std::span<const spoke_text> texts, size_t threads, int64_t* starts);
+struct BatchOptions {
+  // Threads last for the call only, so a fork loses none.
+  size_t threads = 1;
+  bool add_special_tokens = false;
+  // Each text starts at a cut.
+  bool continues = false;
+};
+
+// Writes texts.size() + 1 `starts`: text i has the ids from starts[i] up to starts[i + 1].
+Buffer<uint32_t> encode_batch(const Tokenizer& tokenizer, std::span<const std::string_view> texts,
+                              const BatchOptions& options, int64_t* starts);
 
 }  // namespace spoke::core

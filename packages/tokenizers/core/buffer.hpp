@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -27,10 +28,7 @@ class Buffer {
 
  public:
   Buffer() = default;
-  Buffer(size_t size, const T& value) {
-    std::fill_n(room_for(size), size, value);
-    size_ = size;
-  }
+  Buffer(size_t size, T value) { push_copies(size, value); }
   Buffer(Buffer&& other) noexcept { *this = std::move(other); }
   Buffer& operator=(Buffer&& other) noexcept {
     std::swap(memory_, other.memory_);
@@ -41,13 +39,16 @@ class Buffer {
 
   T* data() const { return static_cast<T*>(memory_.get()); }
   size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  size_t capacity() const { return capacity_; }
+  T& back() const { return data()[size_ - 1]; }
   T* begin() const { return data(); }
   T* end() const { return data() + size_; }
   T& operator[](size_t index) const { return data()[index]; }
 
   // Returns the end, after which `count` items may be written; `set_end` then keeps them.
   T* room_for(size_t count) {
-    if (capacity_ - size_ < count) {
+    if (capacity_ - size_ < count) [[unlikely]] {
       reallocate(std::max(size_ + count, 2 * capacity_));
     }
     return end();
@@ -56,12 +57,18 @@ class Buffer {
   void set_end(const T* new_end) { size_ = new_end - data(); }
   void clear() { size_ = 0; }
 
+  void push(T item) {
+    *room_for(1) = item;
+    ++size_;
+  }
+
+  void push_copies(size_t count, T item) { set_end(std::fill_n(room_for(count), count, item)); }
+
   void append(std::span<const T> items) {
     set_end(std::copy(items.begin(), items.end(), room_for(items.size())));
   }
 
-  // The spare end of a large buffer is never touched and costs no memory, so it is not worth a
-  // copy.
+  // The spare end of a large buffer is never touched, so it costs no memory.
   void trim() {
     if (size_ * sizeof(T) < kHugePageSize / 2 && capacity_ - size_ > size_ / 2 + 64) {
       reallocate(size_);
@@ -71,7 +78,7 @@ class Buffer {
   Allocation release() && { return std::move(memory_); }
 
  private:
-  void reallocate(size_t capacity) {
+  [[gnu::noinline]] void reallocate(size_t capacity) {
     Allocation memory = allocate(capacity * sizeof(T), alignof(T));
     std::copy(begin(), end(), static_cast<T*>(memory.get()));
     memory_ = std::move(memory);
@@ -82,5 +89,7 @@ class Buffer {
   size_t size_ = 0;
   size_t capacity_ = 0;
 };
+
+inline std::string_view view(const Buffer<char>& bytes) { return {bytes.data(), bytes.size()}; }
 
 }  // namespace spoke::core

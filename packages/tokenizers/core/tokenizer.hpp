@@ -1,24 +1,71 @@
-// A pipeline with a set of added tokens.
+// The whole way between text and ids. It never changes, so any number of threads may use it.
 #pragma once
 
-#include "encoder_pool.hpp"
+#include <string>
+
+#include "cuts.hpp"
+#include "decoder.hpp"
+#include "engine.hpp"
 
 namespace spoke::core {
 
+// All that is known of a text's tokens.
+struct Analysis {
+  // A token that shows other text than the vocabulary has for it.
+  struct Surface {
+    size_t index;
+    std::string text;
+    bool is_added;
+  };
+
+  Buffer<uint32_t> ids;
+  // In characters.
+  Buffer<Span> offsets;
+  Buffer<uint32_t> words;
+  std::vector<Surface> surfaces;
+};
+
 class Tokenizer {
  public:
-  explicit Tokenizer(const spoke_tables& tables) : pool_(std::make_shared<EncoderPool>(tables)) {}
-  Tokenizer(const Tokenizer& base, std::span<const spoke_added_token> tokens)
-      : pool_(base.pool_), added_tokens_(tokens) {}
+  // The program is a row of fields. It outlives the tokenizer, as the engine and the hooks do.
+  Tokenizer(const Engine& shared, std::string_view program, const Hooks* hooks)
+      : Tokenizer(shared, FieldReader(program), hooks) {}
+  Tokenizer(const Tokenizer&) = delete;
 
-  Buffer<uint32_t> encode(std::span<const spoke_text> texts, size_t threads, int64_t* starts) const;
-  Buffer<char> decode(std::span<const uint32_t> ids, bool skip_special_tokens) const;
-  Buffer<spoke_segment> segment(std::string_view text) const;
-  void reset_cache() const { pool_->reset(); }
+  // Appends ids. `continues` says that the text starts at a cut.
+  void encode(std::string_view text, bool continues, Workspace& workspace, Buffer<uint32_t>& ids) const;
+  Analysis analyze(std::string_view text) const;
+  Buffer<char> decode(std::span<const uint32_t> ids, bool skip_special_tokens, bool raw) const;
+
+  // One more than the highest id.
+  uint32_t id_count() const;
+
+  const Engine& engine;
+  // What the post-processor puts around a single text.
+  const std::span<const uint32_t> special_before;
+  const std::span<const uint32_t> special_after;
+  const Cuts cuts;
 
  private:
-  std::shared_ptr<EncoderPool> pool_;
-  AddedTokens added_tokens_;
+  Tokenizer(const Engine& shared, FieldReader fields, const Hooks* hooks);
+
+  // Calls `on_added(id, text, origin)` for each added token, and `on_words(Text&)` for each stretch
+  // between them.
+  template <typename OnAdded, typename OnWords>
+  void split(std::string_view text, bool tracked, bool continues, Scratch& scratch, OnAdded on_added,
+             OnWords on_words) const;
+
+  const std::vector<AddedToken> added_;
+  const TokenMatcher verbatim_;
+  const TokenMatcher normalized_;
+  const std::vector<Step> normalizer_;
+  const std::vector<Step> pre_tokenizer_;
+  // Some step depends on where its text came from.
+  const bool needs_origins_;
+  // The tokens are turned into the bytes that they spell, before the decoder's steps.
+  const bool decodes_bytes_;
+  const Decoder decoder_;
+  std::vector<bool> is_added_;
 };
 
 }  // namespace spoke::core

@@ -8,6 +8,7 @@
 #include <new>
 #include <span>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -37,16 +38,6 @@ struct Free {
 
 }  // namespace detail
 
-inline std::string_view active_isa() { return detail::call(spoke_active_isa); }
-
-inline std::vector<std::string_view> supported_isas() {
-  std::vector<std::string_view> names;
-  while (const char* name = spoke_supported_isa(names.size())) {
-    names.emplace_back(name);
-  }
-  return names;
-}
-
 template <typename T>
 class Array {
  public:
@@ -67,42 +58,39 @@ struct Batch {
   std::vector<int64_t> starts;
 };
 
+// tokenizers.h describes each call.
 class Tokenizer {
  public:
-  explicit Tokenizer(const spoke_tables& tables)
-      : handle_(detail::call(spoke_tokenizer_new, &tables)) {}
+  explicit Tokenizer(const std::string& path)
+      : handle_(detail::call(spoke_tokenizer_open, path.c_str())) {}
+  Tokenizer(const void* data, size_t size)
+      : handle_(detail::call(spoke_tokenizer_from_memory, data, size)) {}
 
-  Tokenizer with_added_tokens(std::span<const spoke_added_token> tokens) const {
-    return Tokenizer(
-        detail::call(spoke_tokenizer_with_added_tokens, get(), tokens.data(), tokens.size()));
+  uint32_t id_count() const { return spoke_tokenizer_id_count(get()); }
+
+  Array<uint32_t> encode(std::string_view text, bool add_special_tokens = true) const {
+    return encode_batch({&text, 1}, add_special_tokens).ids;
   }
 
-  Array<uint32_t> encode(spoke_text text) const {
-    int64_t starts[2];
-    return Array<uint32_t>(detail::call(spoke_tokenizer_encode, get(), &text, 1u, 1u, starts));
-  }
-
-  Batch encode_batch(std::span<const spoke_text> texts, size_t threads) const {
+  Batch encode_batch(std::span<const std::string_view> texts, bool add_special_tokens = true,
+                     size_t threads = 1) const {
+    std::vector<spoke_text> views;
+    for (const std::string_view text : texts) {
+      views.push_back({text.data(), text.size()});
+    }
     std::vector<int64_t> starts(texts.size() + 1);
-    Array<uint32_t> ids(detail::call(spoke_tokenizer_encode, get(), texts.data(), texts.size(),
-                                     threads, starts.data()));
+    Array<uint32_t> ids(detail::call(spoke_tokenizer_encode, get(), views.data(), views.size(),
+                                     add_special_tokens, threads, starts.data()));
     return {std::move(ids), std::move(starts)};
   }
 
-  Array<char> decode(std::span<const uint32_t> ids, bool skip_special_tokens) const {
-    return Array<char>(
+  std::string decode(std::span<const uint32_t> ids, bool skip_special_tokens = true) const {
+    const Array<char> bytes(
         detail::call(spoke_tokenizer_decode, get(), ids.data(), ids.size(), skip_special_tokens));
+    return {bytes.begin(), bytes.end()};
   }
-
-  Array<spoke_segment> segment(spoke_text text) const {
-    return Array<spoke_segment>(detail::call(spoke_tokenizer_segment, get(), text));
-  }
-
-  void reset_cache() const { detail::call(spoke_tokenizer_reset_cache, get()); }
 
  private:
-  explicit Tokenizer(spoke_tokenizer* handle) : handle_(handle) {}
-
   const spoke_tokenizer* get() const { return handle_.get(); }
 
   std::unique_ptr<spoke_tokenizer, detail::Free> handle_;

@@ -1,55 +1,58 @@
 """A token that is matched in the text before the model sees it."""
 
-from dataclasses import dataclass, field
+from typing import Any, Self
+
+from ._checks import checked, member
+
+_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 
 
-@dataclass(frozen=True, init=False)
 class AddedToken:
     """An added token and the rules for matching it.
 
     `single_word` refuses a match that touches a word character. `lstrip` and `rstrip` take in the
-    whitespace on that side. Tokens that are not `normalized` are matched before those that are;
-    the default is the opposite of `special`. `decode` can skip the `special` ones.
+    whitespace on that side. A `normalized` token is matched in the normalized text; the default is
+    the opposite of `special`. `decode` can skip the `special` ones.
     """
-
-    content: str
-    single_word: bool
-    lstrip: bool
-    rstrip: bool
-    normalized: bool
-    special: bool
-    _chosen_normalized: bool | None = field(repr=False, compare=False)
 
     def __init__(
         self,
-        content: str = "",
+        content: str | None = None,
         single_word: bool = False,
         lstrip: bool = False,
         rstrip: bool = False,
         normalized: bool | None = None,
         special: bool = False,
     ) -> None:
-        if not isinstance(content, str):
-            raise TypeError(f"a token must be a str, not {type(content).__name__}")
-        vars(self).update(
-            content=content,
-            single_word=single_word,
-            lstrip=lstrip,
-            rstrip=rstrip,
-            normalized=not special if normalized is None else normalized,
-            special=special,
-            _chosen_normalized=normalized,
-        )
+        self.content: str = "" if content is None else checked(content, str, "a token")
+        self.single_word, self.lstrip, self.rstrip = single_word, lstrip, rstrip
+        self.special, self._normalized = special, normalized
+
+    @property
+    def normalized(self) -> bool:
+        return not self.special if self._normalized is None else self._normalized
 
     def __str__(self) -> str:
         return self.content
 
-    def _as_special(self) -> "AddedToken":
-        return AddedToken(
-            self.content,
-            self.single_word,
-            self.lstrip,
-            self.rstrip,
-            self._chosen_normalized,
-            special=True,
-        )
+    def __repr__(self) -> str:
+        names = "rstrip", "lstrip", "single_word", "normalized", "special"
+        flags = ", ".join(f"{name}={getattr(self, name)}" for name in names)
+        return f'AddedToken("{self.content}", {flags})'
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, AddedToken) and self.__getstate__() == other.__getstate__()
+
+    def __hash__(self) -> int:
+        return hash(self.content)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"content": self.content, **{flag: bool(getattr(self, flag)) for flag in _FLAGS}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(AddedToken(**state)))
+
+    @classmethod
+    def _from_json(cls, document: object) -> Self:
+        flags = {flag: member(document, flag, bool) for flag in _FLAGS}
+        return cls(member(document, "content", str), **flags)

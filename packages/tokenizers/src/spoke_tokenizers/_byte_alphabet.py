@@ -1,5 +1,6 @@
 """The 256 printable characters with which byte-level vocabularies spell bytes."""
 
+import codecs
 import itertools
 
 
@@ -10,12 +11,7 @@ def _alphabet() -> str:
 
 
 ALPHABET = _alphabet()
-_MEMBERS = frozenset(ALPHABET)
-_TO_LATIN_1 = {ord(character): byte for byte, character in enumerate(ALPHABET)}
 
 
-def token_bytes(token: str) -> bytes:
-    """What a token decodes to. One with any other character stands for itself."""
-    if _MEMBERS.issuperset(token):
-        return token.translate(_TO_LATIN_1).encode("latin-1")
-    return token.encode()
+def spell(token: bytes) -> str:
+    return codecs.charmap_decode(token, "strict", ALPHABET)[0]  # type: ignore[arg-type]

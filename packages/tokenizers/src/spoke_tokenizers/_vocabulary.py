@@ -1,77 +1,81 @@
-"""The model's tokens and the added ones, with the native tokenizer that has just those."""
+"""A model's tokens, packed for the core. Python's list and dict of them are made when needed."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import enum
+import functools
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 from . import _core
-from ._added_token import AddedToken
-from ._description import Description
-from ._lowering import lower_added_token, lower_model, tokens_by_id
+from ._fields import NO_ID, field_at, pack
 
 
-@dataclass(frozen=True, eq=False)
+class Kind(enum.IntEnum):
+    """Numbered as SentencePiece numbers them. Text only ever matches NORMAL and USER_DEFINED."""
+
+    ABSENT = 0
+    NORMAL = 1
+    UNKNOWN = 2
+    CONTROL = 3
+    USER_DEFINED = 4
+    UNUSED = 5
+    BYTE = 6
+
+
 class Vocabulary:
-    """It never changes, so a call that has begun is not disturbed by `add_tokens`."""
+    """It never changes. `row` has its three fields: the bytes, the offsets and the kinds."""
 
-    model_ids: Mapping[str, int]
-    model_tokens: Sequence[str]
-    native: _core.Tokenizer
-    added_ids: Mapping[str, int] = field(default_factory=dict)
-    added_tokens: Mapping[int, AddedToken] = field(default_factory=dict)
-    # In tokenizers, a token that was once special is skipped even after it is added as plain.
-    skipped_ids: frozenset[int] = frozenset()
+    def __init__(self, row: bytes | memoryview) -> None:
+        self.row = memoryview(row)
+        self.kinds = bytes(field_at(self.row, 2))
 
     @classmethod
-    def of_model(cls, description: Description) -> Self:
-        tokens = tokens_by_id(description.vocab)
-        return cls(description.vocab, tokens, lower_model(description, tokens))
+    def of_tokens(cls, tokens: list[str | None], kinds: Sequence[int] | None = None) -> Self:
+        """None stands for an id that has no token."""
+        if len(tokens) > _core.ID_LIMIT:
+            raise ValueError(f"there must be at most {_core.ID_LIMIT} tokens")
+        if kinds is None:
+            kinds = [token is not None for token in tokens]
+        vocabulary = cls(pack(*_core.pack_tokens(tokens), bytes(kinds)))
+        vars(vocabulary)["tokens"] = tokens
+        return vocabulary
 
-    def token_to_id(self, token: str) -> int | None:
-        return self.added_ids.get(token, self.model_ids.get(token))
+    @classmethod
+    def of_ids(cls, ids: Mapping[str, int], kinds: Sequence[int] | None = None) -> Self:
+        numbers = list(ids.values())
+        if set(map(type, numbers)) <= {int} and numbers == list(range(len(numbers))):
+            return cls.of_tokens(list(ids), kinds)
+        for token, number in ids.items():
+            is_integer = hasattr(number, "__index__") and not isinstance(number, bool)
+            if not (is_integer and 0 <= number < _core.ID_LIMIT):
+                limits = f"from 0 to {_core.ID_LIMIT - 1}"
+                raise ValueError(f"the id of {token!r:.60} must be an integer {limits}")
+        tokens: list[str | None] = [None] * (max(numbers) + 1)
+        for token, number in ids.items():
+            if tokens[number] is not None:
+                raise ValueError(f"{tokens[number]!r:.60} and {token!r:.60} share the id {number}")
+            tokens[number] = token
+        return cls.of_tokens(tokens, kinds)
 
-    def id_to_token(self, token_id: int) -> str | None:
-        if token_id in self.added_tokens:
-            return self.added_tokens[token_id].content
-        if 0 <= token_id < len(self.model_tokens):
-            return self.model_tokens[token_id] or None
-        return None
+    @functools.cached_property
+    def tokens(self) -> list[str | None]:
+        return _core.unpack_tokens(self.row)
 
-    def with_tokens(self, tokens: Iterable[AddedToken]) -> tuple[Self, int]:
-        """Also returns how many of the tokens were new or had new flags."""
-        ids = dict(self.added_ids)
-        added = dict(self.added_tokens)
-        skipped = set(self.skipped_ids)
-        next_id = max(len(self.model_tokens), max(added, default=-1) + 1)
-        changes = 0
-        for token in tokens:
-            token_id = ids.get(token.content, self.model_ids.get(token.content, next_id))
-            if not token.content or added.get(token_id) == token:
-                continue
-            ids[token.content] = token_id
-            added[token_id] = token
-            if token.special:
-                skipped.add(token_id)
-            next_id = max(next_id, token_id + 1)
-            changes += 1
+    @functools.cached_property
+    def ids(self) -> dict[str, int]:
+        return {token: number for number, token in enumerate(self.tokens) if token is not None}
 
-        rows = [lower_added_token(token, key, key in skipped) for key, token in added.items()]
-        extended = replace(
-            self,
-            native=self.native.with_added_tokens(rows),
-            added_ids=ids,
-            added_tokens=added,
-            skipped_ids=frozenset(skipped),
-        )
-        return extended, changes
+    @property
+    def id_count(self) -> int:
+        """One more than the highest id."""
+        return len(self.kinds)
 
-    def spell(self, text: str) -> list[str]:
-        """The tokens of a text. An added one includes the whitespace that it stripped."""
-        model_only = self.native.with_added_tokens([])
-        tokens = []
-        for content, is_added in self.native.segment(text):
-            if is_added:
-                tokens.append(content)
-            else:
-                tokens += [self.model_tokens[token_id] for token_id in model_only.encode(content)]
-        return tokens
+    @property
+    def size(self) -> int:
+        return len(self.kinds) - self.kinds.count(Kind.ABSENT)
+
+    def id_or_none(self, token: str | None) -> int:
+        """Return an id as the core takes it."""
+        return NO_ID if token is None else self.ids.get(token, NO_ID)
+
+    def byte_ids(self) -> list[int]:
+        return [self.id_or_none(f"<0x{byte:02X}>") for byte in range(256)]

@@ -1,0 +1,194 @@
+// The model and the tokenizer.
+#include "batch.hpp"
+#include "compiled_file.hpp"
+#include "exported_array.hpp"
+#include "python_hooks.hpp"
+
+namespace spoke::binding {
+namespace {
+
+using Ids = ExportedArray<core::Buffer<uint32_t>, 'I'>;
+using Starts = ExportedArray<std::vector<int64_t>, 'q'>;
+
+// Making an int costs more than encoding its token, so each id's is made once. The GIL guards them.
+nb::object id_list(std::span<const uint32_t> ids) {
+  static std::vector<PyObject*> known;
+  return make_list(ids.size(), [ids](size_t index) {
+    const uint32_t id = ids[index];
+    if (id >= known.size() || known[id] == nullptr) [[unlikely]] {
+      nb::object made = checked(PyLong_FromUnsignedLong(id));
+      if (id >= core::kIdLimit) {
+        return made;
+      }
+      known.resize(std::max<size_t>(known.size(), id + 1));
+      known[id] = made.release().ptr();
+    }
+    return nb::borrow(known[id]);
+  });
+}
+
+core::Buffer<uint32_t> ids_from_python(nb::handle items) {
+  core::Buffer<uint32_t> ids;
+  const auto add = [&ids](nb::handle item) {
+    int overflow;
+    const long long id = PyLong_AsLongLongAndOverflow(item.ptr(), &overflow);
+    if (id < 0 || id >= core::kIdLimit) {
+      if (PyErr_Occurred()) {
+        throw nb::python_error();
+      }
+      throw std::invalid_argument(std::string("id ") + nb::str(item).c_str() + " is not in the vocabulary");
+    }
+    ids.push(static_cast<uint32_t>(id));
+  };
+  // An item's __index__ could change a list, but not this copy.
+  const nb::tuple copy = nb::steal<nb::tuple>(checked(PySequence_Tuple(items.ptr())).release());
+  ids.room_for(copy.size());
+  for (const nb::handle item : copy) {
+    add(item);
+  }
+  return ids;
+}
+
+nb::object span_list(std::span<const core::Span> spans) {
+  return make_list(spans.size(),
+                   [spans](size_t index) { return nb::make_tuple(spans[index].begin, spans[index].end); });
+}
+
+struct PyModel {
+  PyModel(nb::handle description_row, nb::handle tables_row)
+      : description(description_row),
+        tables(tables_row),
+        engine(description.bytes(), tables.bytes()) {}
+
+  // Returns the ids, and the span of each in bytes.
+  nb::tuple tokenize(nb::handle word) const {
+    core::Buffer<uint32_t> ids;
+    core::Buffer<core::Span> spans;
+    core::Output out{.ids = &ids, .spans = &spans, .scratch = {}};
+    if (const std::string_view bytes = utf8(word); !bytes.empty()) {
+      engine.model().tokenize(bytes, out);
+    }
+    return nb::make_tuple(id_list(ids), span_list(spans));
+  }
+
+  Borrowed description;
+  Borrowed tables;
+  core::Engine engine;
+};
+
+class PyTokenizer {
+ public:
+  PyTokenizer(const PyModel& model, nb::handle program, nb::tuple functions)
+      : model_(model),
+        program_(program),
+        hooks_(std::move(functions)),
+        tokenizer_(model.engine, program_.bytes(), &hooks_) {}
+
+  nb::bytes encode(nb::handle text, bool add_special_tokens) const {
+    const std::string_view bytes = utf8(text);
+    int64_t starts[2];
+    return to_bytes(run(bytes.size(), [&] {
+      return encode_batch(tokenizer_, {&bytes, 1}, {1, add_special_tokens}, starts);
+    }));
+  }
+
+  // Unlike a list, a tuple keeps its texts alive whatever other threads do meanwhile.
+  nb::tuple encode_all(const nb::tuple& texts, size_t threads, bool add_special_tokens,
+                       bool continues) const {
+    std::vector<std::string_view> views;
+    views.reserve(texts.size());
+    size_t bytes = 0;
+    for (const nb::handle text : texts) {
+      bytes += views.emplace_back(utf8(text)).size();
+    }
+    const core::BatchOptions options = {hooks_.is_empty() ? threads : 1, add_special_tokens, continues};
+    std::vector<int64_t> starts(views.size() + 1);
+    core::Buffer<uint32_t> ids =
+        run(bytes, [&] { return encode_batch(tokenizer_, views, options, starts.data()); });
+    ids.trim();
+    return nb::make_tuple(Ids::view(std::move(ids)), Starts::view(std::move(starts)));
+  }
+
+  // Returns the ids, offsets and words; and for some tokens, (index, text, whether it is added).
+  nb::tuple analyze(nb::handle text) const {
+    const std::string_view bytes = utf8(text);
+    const core::Analysis found = run(bytes.size(), [&] { return tokenizer_.analyze(bytes); });
+    const auto surface_at = [&](size_t index) {
+      const core::Analysis::Surface& surface = found.surfaces[index];
+      return nb::make_tuple(surface.index, to_str(surface.text), surface.is_added);
+    };
+    const auto word_at = [&](size_t index) { return nb::int_(found.words[index]); };
+    return nb::make_tuple(id_list(found.ids), span_list(found.offsets),
+                          make_list(found.words.size(), word_at),
+                          make_list(found.surfaces.size(), surface_at));
+  }
+
+  nb::object decode(nb::handle items, bool skip_special_tokens, bool raw) const {
+    const core::Buffer<uint32_t> ids = ids_from_python(items);
+    const core::Buffer<char> bytes =
+        run(ids.size() / 4, [&] { return tokenizer_.decode(ids, skip_special_tokens, raw); });
+    return raw ? nb::object(to_bytes(bytes)) : to_str(view(bytes));
+  }
+
+  // In characters; the text's length if there is none.
+  size_t first_cut(nb::handle text) const {
+    const std::string_view bytes = utf8(text);
+    return core::count_chars(bytes.substr(0, tokenizer_.cuts.next(bytes, 0)));
+  }
+
+  nb::bytes compile(nb::handle description) const {
+    const core::Buffer<char> tables = model_.engine.tables().as_row();
+    return to_bytes(core::write_compiled(
+        {utf8(description), model_.description.bytes(), view(tables), program_.bytes()}));
+  }
+
+ private:
+  template <typename Work>
+  std::invoke_result_t<Work> run(size_t size, Work work) const {
+    return without_gil_if(size >= kSmallWork && hooks_.is_empty(), work);
+  }
+
+  const PyModel& model_;
+  Borrowed program_;
+  PythonHooks hooks_;
+  core::Tokenizer tokenizer_;
+};
+
+// Returns where the description, the model and the tables lie.
+nb::tuple open_compiled(nb::handle content) {
+  const Borrowed borrowed(content);
+  const core::CompiledFile parts = core::read_compiled(borrowed.bytes());
+  const auto place = [&](std::string_view part) {
+    const size_t begin = part.data() - borrowed.bytes().data();
+    return nb::slice(begin, begin + part.size());
+  };
+  return nb::make_tuple(place(parts.description), place(parts.model), place(parts.tables));
+}
+
+}  // namespace
+
+void define_tokenizer(nb::module_& module) {
+  Ids::bind(module, "_Ids");
+  Starts::bind(module, "_Starts");
+  nb::class_<PyModel>(module, "Model")
+      .def(nb::init<nb::handle, nb::handle>())
+      .def("tokenize", &PyModel::tokenize)
+      .def("reset_cache", [](const PyModel& model) { model.engine.reset_cache(); });
+  nb::class_<PyTokenizer>(module, "Tokenizer")
+      .def(nb::init<const PyModel&, nb::handle, nb::tuple>(), nb::keep_alive<1, 2>())
+      .def("encode", &PyTokenizer::encode, nb::arg().none(), nb::arg())
+      .def("encode_all", &PyTokenizer::encode_all)
+      .def("analyze", &PyTokenizer::analyze, nb::arg().none())
+      .def("decode", &PyTokenizer::decode, nb::arg().none(), nb::arg(), nb::arg())
+      .def("first_cut", &PyTokenizer::first_cut)
+      .def("compile", &PyTokenizer::compile);
+  module.def("open_compiled", open_compiled);
+  module.def("checksum", [](nb::handle bytes) { return core::checksum(Borrowed(bytes).bytes()); });
+  module.def("id_list", [](nb::handle packed) {
+    const Borrowed borrowed(packed);
+    const std::string_view bytes = borrowed.bytes();
+    return id_list({reinterpret_cast<const uint32_t*>(bytes.data()), bytes.size() / 4});
+  });
+}
+
+}  // namespace spoke::binding

@@ -1,0 +1,100 @@
+// The parts of loading a model that touch every token or merge.
+#include <nanobind/stl/string_view.h>
+
+#include "model/ranked_tokens.hpp"
+#include "values.hpp"
+
+namespace spoke::binding {
+namespace {
+
+// Returns the first two fields of a vocabulary. None stands for an unused id.
+nb::tuple pack_tokens(const nb::list& tokens) {
+  core::Buffer<char> bytes;
+  core::Buffer<uint32_t> offsets(1, 0);
+  for (const nb::handle token : tokens) {
+    bytes.append(token.is_none() ? "" : utf8(token));
+    core::require(bytes.size() < UINT32_MAX, "the tokens must hold less than 4 GiB");
+    offsets.push(static_cast<uint32_t>(bytes.size()));
+  }
+  bytes.push_copies(core::Vocabulary::kPadding, 0);
+  return nb::make_tuple(to_bytes(bytes), to_bytes(offsets));
+}
+
+nb::object unpack_tokens(nb::handle row) {
+  const Borrowed borrowed(row);
+  core::FieldReader fields(borrowed.bytes());
+  const auto vocabulary = core::Vocabulary::read(fields);
+  return make_list(vocabulary.size(), [&](uint32_t id) {
+    return vocabulary.has(id) ? to_str(vocabulary[id]) : nb::none();
+  });
+}
+
+// A merge is two tokens, or one text with a space between them.
+std::optional<std::pair<std::string_view, std::string_view>> parts_of(PyObject* merge) {
+  if (PyUnicode_Check(merge)) {
+    const std::string_view both = utf8(merge);
+    const size_t space = both.find(' ');
+    if (space != both.npos && space == both.rfind(' ')) {
+      return std::pair(both.substr(0, space), both.substr(space + 1));
+    }
+  } else if (PyList_Check(merge) ? PyList_Size(merge) == 2
+                                 : PyTuple_Check(merge) && PyTuple_Size(merge) == 2) {
+    const auto item = PyList_Check(merge) ? PyList_GetItem : PyTuple_GetItem;
+    if (PyUnicode_Check(item(merge, 0)) && PyUnicode_Check(item(merge, 1))) {
+      return std::pair(utf8(item(merge, 0)), utf8(item(merge, 1)));
+    }
+  }
+  return std::nullopt;
+}
+
+nb::bytes resolve_merges(nb::handle row, const nb::list& listed, std::string_view prefix) {
+  const Borrowed borrowed(row);
+  core::FieldReader fields(borrowed.bytes());
+  const auto vocabulary = core::Vocabulary::read(fields);
+  const core::Buffer<uint32_t> slots = core::TokenIndex::build(vocabulary);
+  const core::TokenIndex index(vocabulary, slots);
+  core::Buffer<core::Merge> merges;
+  const auto refusal = [&](const std::string& cause) {
+    return std::invalid_argument("merges[" + std::to_string(merges.size()) + "] " + cause);
+  };
+  const auto id_of = [&](std::string_view token) {
+    const uint32_t id = index.find(token);
+    if (id == core::kNoId) {
+      const std::string shown = nb::repr(to_str(token)).c_str();
+      throw refusal("needs the token " + shown + ", which is not in the vocabulary");
+    }
+    return id;
+  };
+  std::string joined;
+  for (const nb::handle merge : listed) {
+    const auto parts = parts_of(merge.ptr());
+    if (!parts) {
+      throw refusal("must be a pair of tokens");
+    }
+    const auto [left, right] = *parts;
+    joined.assign(left).append(right.substr(std::min(prefix.size(), right.size())));
+    merges.push({id_of(left), id_of(right), id_of(joined)});
+  }
+  return to_bytes(merges);
+}
+
+// The row has a vocabulary, an order and ties.
+nb::bytes merges_of_ranked_tokens(nb::handle row) {
+  const Borrowed borrowed(row);
+  core::FieldReader fields(borrowed.bytes());
+  const auto vocabulary = core::Vocabulary::read(fields);
+  const auto order = fields.array<uint32_t>();
+  return to_bytes(core::merges_of_ranked_tokens(vocabulary, order, fields.array<uint8_t>()));
+}
+
+}  // namespace
+
+void define_vocabulary(nb::module_& module) {
+  module.attr("ID_LIMIT") = core::kIdLimit;
+  module.def("pack_tokens", pack_tokens);
+  module.def("unpack_tokens", unpack_tokens);
+  module.def("resolve_merges", resolve_merges);
+  module.def("merges_of_ranked_tokens", merges_of_ranked_tokens);
+}
+
+}  // namespace spoke::binding

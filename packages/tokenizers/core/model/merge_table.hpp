@@ -1,0 +1,88 @@
+// The rank of each pair of tokens, and the token that it becomes.
+#pragma once
+
+#include <array>
+
+#include "model/tables.hpp"
+#include "model/vocabulary.hpp"
+
+namespace spoke::core {
+
+struct Merge {
+  uint32_t left;
+  uint32_t right;
+  uint32_t result;
+};
+
+// A cuckoo table, since whether a pair merges cannot be predicted. Its last two words are the
+// multipliers of its hash functions.
+class PairRanks {
+ public:
+  static constexpr int kRankBits = 21;
+  // Above every rank.
+  static constexpr uint32_t kNoRank = kIdLimit;
+
+  // Calls `fill(insert)`, again if need be. A pair that is inserted twice has the later rank.
+  // `insert(left, right, rank)` returns false if the filling has to start over.
+  template <typename Fill>
+  static Buffer<uint64_t> build(size_t pairs, Fill fill) {
+    for (int attempt = 0;; ++attempt) {
+      Buffer<uint64_t> slots = empty_slots(pairs, attempt);
+      const PairRanks table(slots, 0);
+      const auto insert = [&](uint32_t left, uint32_t right, uint32_t rank) {
+        return table.try_insert(slots.data(), pair_key(left, right), rank);
+      };
+      if (fill(table, insert)) {
+        return slots;
+      }
+    }
+  }
+
+  PairRanks() = default;
+  PairRanks(std::span<const uint64_t> slots, size_t rank_count);
+
+  // It has no branch: the key cancels out of a matching slot and leaves its rank, and any other
+  // slot stays larger.
+  uint32_t rank(uint32_t left, uint32_t right) const {
+    const uint64_t key = pair_key(left, right);
+    const uint64_t closest = std::min(slots_[home(key, 0)] ^ key, slots_[home(key, 1)] ^ key);
+    return static_cast<uint32_t>(std::min<uint64_t>(closest, kNoRank));
+  }
+
+ private:
+  static Buffer<uint64_t> empty_slots(size_t pairs, int attempt);
+
+  static uint64_t pair_key(uint64_t left, uint64_t right) {
+    return (left << kRankBits | right) << kRankBits;
+  }
+
+  size_t home(uint64_t key, int choice) const {
+    return (key >> kRankBits) * multipliers_[choice] >> shift_;
+  }
+
+  bool try_insert(uint64_t* slots, uint64_t key, uint32_t rank) const;
+
+  const uint64_t* slots_ = nullptr;
+  std::array<uint64_t, 2> multipliers_ = {};
+  int shift_ = 0;
+};
+
+struct MergeTable {
+  // `tied` marks each merge that has the rank of the one before it, or is empty.
+  static MergeTable read(FieldReader& fields, Tables& tables, const Vocabulary& vocabulary);
+
+  // A rank is the index of the first merge that has it.
+  uint32_t result(uint32_t rank, uint32_t left, uint32_t right) const {
+    while (rank + 1 < tied.size() && tied[rank + 1] &&
+           (merges[rank].left != left || merges[rank].right != right)) {
+      ++rank;
+    }
+    return merges[rank].result;
+  }
+
+  PairRanks ranks;
+  std::span<const Merge> merges;
+  std::span<const uint8_t> tied;
+};
+
+}  // namespace spoke::core

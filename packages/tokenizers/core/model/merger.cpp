@@ -1,0 +1,189 @@
+#include "model/merger.hpp"
+
+#include <map>
+#include <queue>
+
+namespace spoke::core {
+namespace {
+
+constexpr uint32_t kNoRank = PairRanks::kNoRank;
+constexpr int kPositionBits = 6;
+constexpr size_t kUsualWord = 16;
+constexpr size_t kLongestScanned = size_t{1} << kPositionBits;
+constexpr size_t kLongestOnOneHeap = 1 << 12;
+
+struct Link {
+  uint32_t previous;
+  uint32_t next;
+};
+
+// The tokens of a word, as a linked list. Each stays at the position of its first symbol.
+class Chain {
+ public:
+  // `links` has one more than the word has symbols.
+  Chain(const MergeTable& table, std::span<uint32_t> ids, Link* links)
+      : table_(table), ids_(ids.data()), links_(links), size_(static_cast<uint32_t>(ids.size())) {}
+
+  // These call `set_rank(position, rank)` for each token whose pair with the next has changed.
+  template <typename SetRank>
+  void start(SetRank set_rank) {
+    for (uint32_t position = 0; position + 1 < size_; ++position) {
+      links_[position] = {position - 1, position + 1};
+      set_rank(position, table_.ranks.rank(ids_[position], ids_[position + 1]));
+    }
+    links_[size_ - 1] = {size_ - 2, size_};
+  }
+
+  template <typename SetRank>
+  void merge(uint32_t position, uint32_t rank, SetRank set_rank) {
+    const uint32_t previous = links_[position].previous;
+    const uint32_t absorbed = links_[position].next;
+    const uint32_t next = links_[absorbed].next;
+    const uint32_t id = table_.result(rank, ids_[position], ids_[absorbed]);
+    ids_[position] = id;
+    links_[position].next = next;
+    links_[next].previous = position;
+    set_rank(absorbed, kNoRank);
+    set_rank(position, next < size_ ? table_.ranks.rank(id, ids_[next]) : kNoRank);
+    if (position > 0) {
+      set_rank(previous, table_.ranks.rank(ids_[previous], id));
+    }
+  }
+
+  // Returns the number of tokens.
+  size_t compact(Span* spans) {
+    size_t count = 0;
+    for (uint32_t position = 0; position < size_; position = links_[position].next, ++count) {
+      ids_[count] = ids_[position];
+      if (spans != nullptr) {
+        spans[count] = {spans[position].begin, spans[links_[position].next - 1].end};
+      }
+    }
+    return count;
+  }
+
+ private:
+  const MergeTable& table_;
+  uint32_t* ids_;
+  Link* links_;
+  uint32_t size_;
+};
+
+// Quadratic, but the search for the next pair has a fixed length and no branch to mispredict.
+template <size_t kCapacity>
+size_t merge_by_scanning(const MergeTable& table, std::span<uint32_t> ids, Span* spans) {
+  constexpr int32_t kNoCandidate = kNoRank << kPositionBits;
+  Link links[kCapacity + 1];
+  // Signed, because SSE2 has no unsigned comparison.
+  std::array<int32_t, kCapacity> candidates;
+  candidates.fill(kNoCandidate);
+  const auto set_rank = [&candidates](uint32_t position, uint32_t rank) {
+    candidates[position] = rank << kPositionBits | position;
+  };
+  Chain chain(table, ids, links);
+  chain.start(set_rank);
+  while (true) {
+    int32_t best = kNoCandidate;
+    for (const int32_t candidate : candidates) {
+      best = std::min(best, candidate);
+    }
+    if (best == kNoCandidate) {
+      return chain.compact(spans);
+    }
+    chain.merge(best % kLongestScanned, best >> kPositionBits, set_rank);
+  }
+}
+
+// Candidates, each a rank above a position, the lowest first. A heap of millions would miss the
+// CPU's cache at every level, so in a long word later ranks wait in lists until their turn.
+class Agenda {
+ public:
+  explicit Agenda(size_t symbols) : current_(symbols > kLongestOnOneHeap ? -1 : kNoRank) {}
+
+  void push(uint64_t candidate) {
+    if (const int64_t rank = candidate >> 32; rank > current_) {
+      later_[rank].push_back(candidate);
+    } else {
+      heap_.push(candidate);
+    }
+  }
+
+  std::optional<uint64_t> pop() {
+    if (turn_.empty() && heap_.empty()) {
+      if (later_.empty()) {
+        return std::nullopt;
+      }
+      auto next = later_.extract(later_.begin());
+      current_ = next.key();
+      turn_ = std::move(next.mapped());
+      if (!std::ranges::is_sorted(turn_)) {
+        std::ranges::sort(turn_);
+      }
+      std::ranges::reverse(turn_);
+    }
+    const bool from_heap = turn_.empty() || (!heap_.empty() && heap_.top() < turn_.back());
+    const uint64_t candidate = from_heap ? heap_.top() : turn_.back();
+    from_heap ? heap_.pop() : turn_.pop_back();
+    return candidate;
+  }
+
+ private:
+  int64_t current_;
+  std::vector<uint64_t> turn_;
+  std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> heap_;
+  std::map<int64_t, std::vector<uint64_t>> later_;
+};
+
+size_t merge_by_agenda(const MergeTable& table, std::span<uint32_t> ids, Span* spans,
+                       double dropout, Output& out) {
+  Buffer<Link> links(ids.size() + 1, {});
+  Buffer<uint32_t> ranks(ids.size(), kNoRank);
+  Agenda agenda(ids.size());
+  const auto set_rank = [&](uint32_t position, uint32_t rank) {
+    ranks[position] = rank;
+    if (rank != kNoRank) {
+      agenda.push(uint64_t{rank} << 32 | position);
+    }
+  };
+  Chain chain(table, ids, links.data());
+  chain.start(set_rank);
+  std::vector<uint64_t> passed_over;
+  while (const std::optional<uint64_t> candidate = agenda.pop()) {
+    if (dropout > 0 && out.random() < dropout) {
+      passed_over.push_back(*candidate);
+      continue;
+    }
+    for (; !passed_over.empty(); passed_over.pop_back()) {
+      agenda.push(passed_over.back());
+    }
+    const auto rank = static_cast<uint32_t>(*candidate >> 32);
+    if (const auto position = static_cast<uint32_t>(*candidate); ranks[position] == rank) {
+      chain.merge(position, rank, set_rank);
+    }
+  }
+  return chain.compact(spans);
+}
+
+}  // namespace
+
+void merge_symbols(const MergeTable& table, Output& out, size_t first, double dropout) {
+  const std::span<uint32_t> ids(out.ids->data() + first, out.ids->end());
+  if (ids.size() < 2) {
+    return;
+  }
+  Span* spans = out.spans ? out.spans->end() - ids.size() : nullptr;
+  size_t count;
+  if (dropout > 0 || ids.size() > kLongestScanned) {
+    count = merge_by_agenda(table, ids, spans, dropout, out);
+  } else if (ids.size() > kUsualWord) {
+    count = merge_by_scanning<kLongestScanned>(table, ids, spans);
+  } else {
+    count = merge_by_scanning<kUsualWord>(table, ids, spans);
+  }
+  out.ids->set_end(ids.data() + count);
+  if (spans != nullptr) {
+    out.spans->set_end(spans + count);
+  }
+}
+
+}  // namespace spoke::core

@@ -1,0 +1,13 @@
+// Byte-pair encoding of one word: the lowest-ranked pair merges first, the leftmost among equals.
+#pragma once
+
+#include "model/merge_table.hpp"
+#include "model/model.hpp"
+
+namespace spoke::core {
+
+// Merges the symbols that `out` has from index `first` on. Each merge is passed over with the
+// probability `dropout`.
+void merge_symbols(const MergeTable& table, Output& out, size_t first, double dropout);
+
+}  // namespace spoke::core

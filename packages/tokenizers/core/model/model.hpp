@@ -1,0 +1,77 @@
+// What turns one word into tokens. Threads share it.
+#pragma once
+
+#include <random>
+
+#include "model/joins.hpp"
+#include "model/tables.hpp"
+#include "model/vocabulary.hpp"
+#include "text/text.hpp"
+
+namespace spoke::core {
+
+// Where a model appends tokens, and the working memory of one thread.
+struct Output {
+  void push(uint32_t id, size_t begin, size_t end) {
+    ids->push(id);
+    if (spans != nullptr) {
+      spans->push(span_of(begin, end));
+    }
+  }
+
+  // From 0 to just under 1. It is seeded on first use in a call, so forked children differ.
+  double random();
+
+  Buffer<uint32_t>* ids = nullptr;
+  // If it is not null, the bytes of the word that each token stands for.
+  Buffer<Span>* spans = nullptr;
+  Buffer<uint64_t> scratch;
+  uint64_t random_state = 0;
+};
+
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  // `word` is not empty.
+  virtual void tokenize(std::string_view word, Output& out) const = 0;
+  // The same for what `joins` has cut from a word.
+  virtual void tokenize_part(std::string_view part, Output& out) const { tokenize(part, out); }
+
+  // As the vocabulary spells them.
+  Vocabulary tokens;
+  // As they stand in text: the bytes that they spell, for a model that reads bytes.
+  Vocabulary texts;
+  bool reads_bytes = false;
+  // It draws random numbers, so that no result may be kept.
+  bool is_random = false;
+  // A part may have other tokens than a word of the same bytes.
+  bool treats_parts_apart = false;
+  // A token with this id shows the text that it stands for, and not its own.
+  uint32_t open_id = kNoId;
+  Joins joins;
+};
+
+std::unique_ptr<Model> read_bpe(FieldReader& fields, Tables& tables);
+std::unique_ptr<Model> read_unigram(FieldReader& fields, Tables& tables);
+std::unique_ptr<Model> read_word_piece(FieldReader& fields, Tables& tables);
+std::unique_ptr<Model> read_word_level(FieldReader& fields, Tables& tables);
+
+// Reads an id that may be kNoId.
+uint32_t read_optional_id(FieldReader& fields, const Vocabulary& vocabulary);
+// Reads the ids of the 256 byte tokens, some of which may be kNoId; or none.
+std::span<const uint32_t> read_byte_ids(FieldReader& fields, const Vocabulary& vocabulary);
+// Whether `byte_ids` has a token for every byte of the text.
+bool has_byte_tokens(std::span<const uint32_t> byte_ids, std::string_view text);
+
+// Thrown for text that needs an unknown token which the model lacks.
+class NoUnknownToken : public std::invalid_argument {
+ public:
+  NoUnknownToken() : invalid_argument("the text needs an unknown token, and the model has none in its vocabulary") {}
+};
+
+inline uint32_t needed(uint32_t unknown_id) {
+  return unknown_id != kNoId ? unknown_id : throw NoUnknownToken();
+}
+
+}  // namespace spoke::core

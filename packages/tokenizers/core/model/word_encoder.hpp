@@ -1,0 +1,45 @@
+// Turns words into ids, through a cache. One thread uses it at a time.
+#pragma once
+
+#include "model/model.hpp"
+#include "model/word_cache.hpp"
+
+namespace spoke::core {
+
+class WordEncoder {
+ public:
+  // Returns the tokens that a new cache starts out with.
+  static Buffer<uint32_t> find_seeds(const Model& model);
+  static void check_seeds(const Model& model, std::span<const uint32_t> seeds);
+
+  WordEncoder(const Model& model, std::span<const uint32_t> seeds)
+      : model_(model), cache_(model.texts, seeds) {}
+
+  // Appends the ids of the text's pieces to `out`.
+  void encode(const Text& text, Output& out);
+
+ private:
+  // Words wait in a queue while their slots are fetched from memory.
+  struct Lookup {
+    WordKey key;
+    const WordCache::Slot* home;
+    Span word;
+  };
+
+  static constexpr size_t kQueueSize = 64;
+
+  // These take the end of the queue and return its new end.
+  Lookup* add(Span word, uint64_t tag, Lookup* tail);
+  Lookup* add_long_word(Span word, Lookup* tail);
+  Lookup* drain(Lookup* tail);
+
+  void find_or_tokenize(const Lookup& lookup);
+
+  const Model& model_;
+  WordCache cache_;
+  Lookup queue_[kQueueSize];
+  const Text* text_ = nullptr;
+  Output* out_ = nullptr;
+};
+
+}  // namespace spoke::core

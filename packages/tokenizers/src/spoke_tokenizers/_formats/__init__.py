@@ -1,0 +1,1 @@
+"""Each module reads one family of files into `Parts`, and some write them."""

@@ -1,0 +1,93 @@
+"""tiktoken's rank files and Mistral's Tekken: byte-level BPE in which a token's id is its rank."""
+
+import binascii
+import codecs
+import re
+from collections.abc import Mapping
+
+from .. import _core, _patterns, _regex, decoders, pre_tokenizers
+from .._added_token import AddedToken
+from .._added_vocabulary import AddedVocabulary
+from .._byte_alphabet import ALPHABET, spell
+from .._checks import Count, checked, member
+from .._files import parse_json
+from .._parts import Parts
+from .._vocabulary import Kind, Vocabulary
+from ..models import BPE
+
+# Tekken files before version 8 do not list their special tokens.
+_EARLY_TEKKEN = (
+    "<unk> <s> </s> [INST] [/INST] [AVAILABLE_TOOLS] [/AVAILABLE_TOOLS] [TOOL_RESULTS] "
+    "[/TOOL_RESULTS] [TOOL_CALLS] [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX] "
+    "[SYSTEM_PROMPT] [/SYSTEM_PROMPT] [TOOL_CONTENT]"
+).split()
+
+
+def split_pattern(pattern: str) -> _regex.Regex:
+    """Take a name, or a regex in tiktoken's syntax."""
+    name = checked(pattern, str, "pattern").lower()
+    if known := _patterns.NAMED.get(name, _patterns.NAMED.get(f"{name}_base")):
+        return _regex.Regex(known)
+    if re.fullmatch(r"[\w-]*", pattern):
+        raise ValueError(f"{pattern!r} is no regex, and none of {', '.join(_patterns.NAMED)}")
+    return _regex.Regex(_regex.from_tiktoken(pattern))
+
+
+def read_tiktoken(content: bytes, pattern: _regex.Regex, special: Mapping[str, int]) -> Parts:
+    ranks = {}
+    for number, line in enumerate(content.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
+        if words := line.split():
+            try:
+                encoded, rank = words
+                ranks[spell(binascii.a2b_base64(encoded, strict_mode=True))] = int(rank)
+            except ValueError:
+                raise ValueError(f"line {number} is not a token in base64 and its rank") from None
+    return _parts(ranks, pattern, special, encode_special_tokens=False)
+
+
+def read_tekken(content: bytes) -> Parts:
+    document = parse_json(content)
+    config = member(document, "config", dict)
+    first = member(config, "default_num_special_tokens", Count)
+    size = member(config, "default_vocab_size", Count)
+    entries = member(document, "vocab", list)
+    if not first <= size <= min(first + len(entries), _core.ID_LIMIT):
+        raise ValueError(f"vocab does not have the {size} tokens that config asks for")
+    ranks = {
+        spell(binascii.a2b_base64(entry["token_bytes"], strict_mode=True)): first + entry["rank"]
+        for entry in entries[: size - first]
+    }
+    listed = member(document, "special_tokens", list, None)
+    names = _EARLY_TEKKEN if listed is None else [member(each, "token_str", str) for each in listed]
+    names = [*names[:first], *(f"<SPECIAL_{number}>" for number in range(len(names), first))]
+    special = {name: number for number, name in enumerate(names)}
+    pattern = split_pattern(member(config, "pattern", str))
+    return _parts(ranks, pattern, special, encode_special_tokens=True)
+
+
+def _parts(
+    ranks: dict[str, int],
+    pattern: _regex.Regex,
+    special: Mapping[str, int],
+    encode_special_tokens: bool,
+) -> Parts:
+    for byte, symbol in enumerate(ALPHABET):
+        if symbol not in ranks:
+            raise ValueError(f"it has no token for the byte 0x{byte:02X}")
+    # tokenizer.json can give an added token a chosen id only through the model's vocabulary.
+    tokens = Vocabulary.of_ids({**special, **ranks}).tokens
+    kinds = [Kind.NORMAL if each in ranks else Kind.CONTROL * (each is not None) for each in tokens]
+    scores = {rank: -float(rank) for rank in ranks.values()}
+    added = {number: AddedToken(name, special=True) for name, number in special.items()}
+    words = pre_tokenizers.Split(pattern, "removed", invert=True)
+    if pattern.pattern in _patterns.SCANNERS:
+        words = pre_tokenizers.Split(pattern, "isolated")
+    return Parts(
+        BPE._of_scores(Vocabulary.of_tokens(tokens, kinds), scores, ignore_merges=True),
+        pre_tokenizer=pre_tokenizers.Sequence(
+            [words, pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)]
+        ),
+        decoder=decoders.ByteLevel(),
+        added=AddedVocabulary.of(added),
+        encode_special_tokens=encode_special_tokens,
+    )

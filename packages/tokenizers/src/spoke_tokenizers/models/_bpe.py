@@ -1,0 +1,165 @@
+"""Byte-pair encoding."""
+
+import itertools
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, Self
+
+from .. import _core
+from .._byte_alphabet import ALPHABET
+from .._checks import Rule, member
+from .._component import Json
+from .._errors import naming
+from .._fields import Field, field_at, pack
+from .._files import PathLike, read_lines
+from .._vocabulary import Vocabulary
+from ._base import EXTRAS, Model, is_path, read_vocab_json, stored_kinds
+
+
+class BPE(Model):
+    """Merges a word's characters, pair by pair. `vocab` and `merges` may both be paths.
+
+    `cache_capacity` is ignored: the cache has a fixed size.
+    """
+
+    _DATA_KEYS = ("vocab", "merges")
+    _DATA_FIELDS = 2
+    _OPTIONAL = (
+        *("dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix"),
+        *("fuse_unk", "byte_fallback", "ignore_merges"),
+    )
+
+    dropout: Annotated[float, Rule(lambda p: 0 <= p <= 1, "between 0 and 1")] | None = None
+    unk_token: str | None = None
+    continuing_subword_prefix: str | None = None
+    end_of_word_suffix: str | None = None
+    fuse_unk: bool = False
+    byte_fallback: bool = False
+    ignore_merges: bool = False
+
+    # Each token's score, if it was read from a format that has them.
+    _scores: Sequence[float] | None = None
+
+    def __init__(
+        self,
+        vocab: Mapping[str, int] | PathLike | None = None,
+        merges: Iterable[tuple[str, str]] | PathLike | None = None,
+        *,
+        cache_capacity: int | None = None,
+        dropout: float | None = None,
+        unk_token: str | None = None,
+        continuing_subword_prefix: str | None = None,
+        end_of_word_suffix: str | None = None,
+        fuse_unk: bool | None = False,
+        byte_fallback: bool = False,
+        ignore_merges: bool = False,
+    ) -> None:
+        if (vocab is None) != (merges is None):
+            raise ValueError("`vocab` and `merges` must be both specified")
+        if is_path(vocab) != is_path(merges):
+            raise ValueError("`vocab` and `merges` must both be from memory or both be files")
+        given: Any = vocab, merges
+        ids, pairs = self.read_file(*given) if is_path(vocab) else given
+        self.dropout, self.unk_token = dropout, unk_token
+        self.continuing_subword_prefix = continuing_subword_prefix
+        self.end_of_word_suffix = end_of_word_suffix
+        self.fuse_unk, self.byte_fallback = bool(fuse_unk), byte_fallback
+        self.ignore_merges = ignore_merges
+        vocabulary = Vocabulary.of_ids(ids or {})
+        prefix = continuing_subword_prefix or ""
+        triples = _core.resolve_merges(vocabulary.row, list(pairs or ()), prefix)
+        super().__init__(vocabulary, pack(triples, b""))
+
+    @staticmethod
+    def read_file(
+        vocab: PathLike, merges: PathLike
+    ) -> tuple[dict[str, int], list[tuple[str, str]]]:
+        """Read a vocab.json and a merges.txt."""
+        pairs = []
+        with naming(merges):
+            for number, line in enumerate(read_lines(merges), 1):
+                if line and not line.startswith("#version"):
+                    if line.count(" ") != 1:
+                        raise ValueError(f"line {number} must be two tokens and a space")
+                    left, right = line.split(" ")
+                    pairs.append((left, right))
+        return read_vocab_json(vocab), pairs
+
+    @classmethod
+    def from_file(cls, vocab: PathLike, merges: PathLike, **kwargs: Any) -> Self:
+        return cls(vocab, merges, **kwargs)
+
+    @classmethod
+    def _of_scores(
+        cls, vocabulary: Vocabulary, scores: Mapping[int, float], **settings: object
+    ) -> Self:
+        """Any two parts of a token that has a score may merge, the highest score first."""
+        order = sorted(scores, key=scores.__getitem__, reverse=True)
+        row = bytes(vocabulary.row) + pack(array("I", order).tobytes(), _ties(order, scores))
+        triples = _core.merges_of_ranked_tokens(row)
+        tied = _ties(memoryview(triples).cast("I")[2::3].tolist(), scores)
+        return cls._assembled(settings, vocabulary, pack(triples, tied))
+
+    @property
+    def _triples(self) -> memoryview:
+        """The left part, the right part and the result of each merge in turn."""
+        return field_at(self._data, 0).cast("I")
+
+    @property
+    def _tied(self) -> bytes:
+        """Whether each merge has the rank of the one before it; empty if none has."""
+        return bytes(field_at(self._data, 1))
+
+    def _pairs(self) -> list[tuple[str | None, str | None]]:
+        token, ids = self._vocabulary.tokens.__getitem__, self._triples
+        return list(zip(map(token, ids[::3]), map(token, ids[1::3]), strict=True))
+
+    def _options(self, reads_bytes: bool) -> list[Field]:
+        vocabulary = self._vocabulary
+        return [
+            reads_bytes,
+            self.unk_token is not None,
+            vocabulary.id_or_none(self.unk_token),
+            self.fuse_unk,
+            array("I", vocabulary.byte_ids() if self.byte_fallback else ()).tobytes(),
+            self.continuing_subword_prefix or "",
+            self.end_of_word_suffix or "",
+            self.ignore_merges,
+            self.dropout or 0.0,
+        ]
+
+    def _can_read_bytes(self) -> bool:
+        if self.continuing_subword_prefix or self.end_of_word_suffix:
+            return False
+        drops_the_rest = self.unk_token is None and not self.byte_fallback
+        return drops_the_rest or self._vocabulary.ids.keys() >= set(ALPHABET)
+
+    def _is_random(self) -> bool:
+        return bool(self.dropout)
+
+    def _files(self) -> Mapping[str, str]:
+        lines = "".join(f"{left} {right}\n" for left, right in self._pairs())
+        return {**super()._files(), "merges.txt": f"#version: 0.2\n{lines}"}
+
+    def _json(self) -> Json:
+        document = {**super()._json(), "merges": self._pairs()}
+        if self._tied:
+            document[EXTRAS] = {**document.get(EXTRAS, {}), "tied": self._tied.hex()}
+        return document
+
+    @classmethod
+    def _from_json(cls, document: Json) -> Self:
+        vocabulary = Vocabulary.of_ids(member(document, "vocab", dict), stored_kinds(document))
+        merges = member(document, "merges", list)
+        if merges and isinstance(merges[0], str) and merges[0].startswith("#version"):
+            merges = merges[1:]
+        prefix = member(document, "continuing_subword_prefix", str, "")
+        tied = bytes.fromhex(member(member(document, EXTRAS, dict, {}), "tied", str, ""))
+        data = pack(_core.resolve_merges(vocabulary.row, merges, prefix), tied)
+        return cls._assembled(document, vocabulary, data)
+
+
+def _ties(order: Sequence[int], scores: Mapping[int, float]) -> bytes:
+    pairs = itertools.pairwise(map(scores.__getitem__, order))
+    tied = bytes([False, *(earlier == later for earlier, later in pairs)])
+    return tied if any(tied) else b""
