@@ -1,62 +1,75 @@
-# /// script
-# requires-python = ">=3.11"
-# dependencies = ["huggingface-hub>=1", "platformdirs>=4", "py-cpuinfo2>=10", "uv>=0.13"]
-# ///
-"""Time spoke-tokenizers beside its peers with gpt2, on one core, and check that the ids agree."""
+"""Time spoke-tokenizers beside its peers, on one core, and count the documents whose ids differ.
+
+Run it with a Python that has spoke-tokenizers, wheelbench and pytest. It needs Linux.
+"""
 
 import argparse
+import contextlib
 import json
 import os
 import platform
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import cpuinfo
 import platformdirs
 import uv
-from huggingface_hub import hf_hub_download
+
+from spoke_tokenizers import active_isa
+from standings import announce
+from tokenizer_files import gather
 
 HERE = Path(__file__).resolve().parent
-PACKAGE = HERE.parent.parent / "packages" / "tokenizers"
+sys.path.append(str(HERE.parent))
+
+from inputs import documents  # noqa: E402
+
 ONE_THREAD = {"RAYON_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+OURS = "spoke_tokenizers"
+PEERS = {
+    "tokenizers": "tokenizers==1.0.0",
+    "gigatoken": "gigatoken==0.10.0",
+    "fastokens": "fastokens==0.3.5",
+    "nanotoken": "nanotoken==0.1.0",
+    "splintr": "splintr-rs==0.22.0",
+    "sentencepiece": "sentencepiece==0.2.3",
+    "tiktoken": "tiktoken==0.14.0",
+}
+# The first of each model is the one that the others are held against.
+ENTRANTS = {
+    "gpt2": f"{OURS}:json tokenizers:json gigatoken:json fastokens:json splintr:json",
+    "Llama 3": f"{OURS}:json {OURS}:compiled tokenizers:json gigatoken:json fastokens:json "
+    "tiktoken:ranks",
+    "BERT": f"{OURS}:json tokenizers:json nanotoken:json splintr:json",
+    "T5": f"{OURS}:json tokenizers:json splintr:json sentencepiece:pieces",
+    "Mistral v1": f"{OURS}:pieces gigatoken:pieces sentencepiece:pieces",
+}
 
 
-class Library(NamedTuple):
-    label: str
-    loader: str
-    requirements: tuple[str, ...]
+class Entrant(NamedTuple):
+    model: str
+    library: str
+    kind: str
+
+    def __str__(self) -> str:
+        name = PEERS.get(self.library, "spoke-tokenizers").replace("==", " ")
+        return name + {"compiled": ", compiled", "ranks": ", rank file"}.get(self.kind, "")
 
 
-class Sample(NamedTuple):
-    first: float
-    warm: float
-    digests: list[str]
-
-
-Samples = dict[tuple[Library, Path], list[Sample]]
-
-REFERENCE = Library("tokenizers 0.23.3", "tokenizers-0", ("tokenizers==0.23.3",))
-PEERS = (
-    Library("tokenizers 1.0.0", "tokenizers-1", ("tokenizers==1.0.0",)),
-    Library("gigatoken 0.10.0", "gigatoken", ("gigatoken==0.10.0",)),
-    Library("fastokens 0.3.5", "fastokens", ("fastokens==0.3.5",)),
-    Library("tiktoken 0.14.0", "tiktoken", ("tiktoken==0.14.0", "numpy")),
-    REFERENCE,
-)
+# By entrant and text. None stands for the short calls and decoding.
+Samples = dict[tuple[Entrant, Path | None], list[dict[str, Any]]]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("texts", nargs="+", type=Path, help="UTF-8 text files")
-    parser.add_argument("--wheel", type=Path, help="time this wheel (default: build the source)")
+    parser.add_argument("texts", nargs="+", type=Path, help="UTF-8 files; calls use the first")
     parser.add_argument("--rounds", type=int, default=5, help="samples per cell (default: 5)")
+    parser.add_argument("--model", action="append", choices=ENTRANTS, help="default: all")
     arguments = parser.parse_args()
-    if not hasattr(os, "sched_setaffinity"):
-        parser.error("this system cannot pin a process to a core")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     for path in arguments.texts:
@@ -65,100 +78,77 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def install(library: Library) -> Path:
-    """Each library has its own environment, since two of them are versions of one package."""
-    print(f"installing {library.label}", file=sys.stderr)
-    cache = platformdirs.user_cache_path("wheelbench-peers")
-    folder = cache / f"{library.loader}-{platform.python_version()}"
-    python = folder / "bin" / "python"
-    command = [uv.find_uv_bin(), "--quiet"]
+def python_of_peers() -> Path:
+    folder = platformdirs.user_cache_path("wheelbench-peers") / platform.python_version()
+    command, python = [uv.find_uv_bin(), "--quiet"], folder / "bin" / "python"
     subprocess.run([*command, "venv", "--allow-existing", "-p", sys.executable, folder], check=True)
-    # uv does not notice a change to C++ sources.
-    options = ["-p", str(python), "--reinstall-package", "spoke-tokenizers"]
-    subprocess.run([*command, "pip", "install", *options, *library.requirements], check=True)
+    subprocess.run([*command, "pip", "install", "-p", python, "numpy", *PEERS.values()], check=True)
     return python
 
 
-def start(python: Path, library: Library, tokenizer_path: str) -> subprocess.Popen[str]:
-    return subprocess.Popen(
-        [python, "-P", HERE / "tokenizer_peer.py", library.loader, tokenizer_path],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env={**os.environ, **ONE_THREAD},
-        text=True,
-    )
-
-
-def sample(library: Library, worker: subprocess.Popen[str], text: Path) -> Sample:
-    assert worker.stdin is not None
-    assert worker.stdout is not None
-    print(json.dumps(str(text)), file=worker.stdin, flush=True)
-    answer = worker.stdout.readline()
-    if not answer:
-        sys.exit(f"{library.label} failed on {text}")
-    return Sample(**json.loads(answer))
-
-
-def measure(pythons: dict[Library, Path], texts: list[Path], rounds: int) -> Samples:
-    tokenizer_path = hf_hub_download("openai-community/gpt2", "tokenizer.json")
+def measure(entrants: list[Entrant], texts: list[Path], rounds: int, folder: Path) -> Samples:
+    files, peers = gather(folder), python_of_peers()
+    cut = {text: folder / f"documents-{index}" for index, text in enumerate(texts)}
+    for text, path in cut.items():
+        path.write_text(json.dumps([each.decode() for each in documents(text.read_bytes())]))
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    workers = [(library, start(pythons[library], library, tokenizer_path)) for library in pythons]
     samples: Samples = defaultdict(list)
-    try:
-        for number in range(1, rounds + 1):
-            print(f"round {number} of {rounds}", file=sys.stderr)
-            for text in texts:
-                for library, worker in workers:
-                    samples[library, text].append(sample(library, worker, text))
-            workers.append(workers.pop(0))
-    finally:
-        for _, worker in workers:
-            worker.communicate()
+    with contextlib.ExitStack() as stack:
+        workers: dict[str, Any] = {}
+        for name in {entrant.library for entrant in entrants}:
+            command = [sys.executable if name == OURS else peers, "-P", HERE / "tokenizer_peer.py"]
+            pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            worker = subprocess.Popen([*command, name], env=os.environ | ONE_THREAD, text=True, **pipes)
+            workers[name] = stack.enter_context(worker)
+        for number in range(rounds):
+            print(f"round {number + 1} of {rounds}", file=sys.stderr)
+            for text in *texts, None:
+                for entrant in entrants[:: -1 if number % 2 else 1]:
+                    file, worker = files[entrant.model][entrant.kind], workers[entrant.library]
+                    request = {"tokenizer": file, "documents": cut[text or texts[0]], "calls": not text}
+                    print(json.dumps(request, default=str), file=worker.stdin, flush=True)
+                    if not (answer := worker.stdout.readline()):
+                        sys.exit(f"{entrant} failed on {entrant.model}")
+                    samples[entrant, text].append(json.loads(answer))
     return samples
-
-
-def differing_documents(samples: Samples, library: Library, text: Path) -> int:
-    expected = samples[REFERENCE, text][0].digests
-    return max(
-        sum(ours != theirs for ours, theirs in zip(taken.digests, expected, strict=True))
-        for taken in samples[library, text]
-    )
-
-
-def speeds(taken: list[Sample], text: Path) -> str:
-    megabytes = text.stat().st_size / 1e6
-    first = statistics.median(one.first for one in taken)
-    warm = statistics.median(one.warm for one in taken)
-    return f"{megabytes / first:.1f} / {megabytes / warm:.1f}"
-
-
-def print_row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |")
 
 
 def main() -> None:
     arguments = parse_arguments()
     texts: list[Path] = arguments.texts
-    ours = Library("spoke-tokenizers", "spoke", (str((arguments.wheel or PACKAGE).resolve()),))
-    pythons = {library: install(library) for library in (ours, *PEERS)}
-    ask_isa = "import spoke_tokenizers; print(spoke_tokenizers.active_isa())"
-    isa = subprocess.check_output([pythons[ours], "-c", ask_isa], text=True).strip()
-    samples = measure(pythons, texts, arguments.rounds)
+    entrants = [
+        Entrant(model, *word.split(":"))
+        for model in arguments.model or ENTRANTS
+        for word in ENTRANTS[model].split()
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        samples = measure(entrants, texts, arguments.rounds, Path(folder))
 
-    cpu = cpuinfo.get_cpu_info().get("brand_raw", platform.machine())
-    print(f"{cpu} ({isa}), one core; {platform.system()}; Python {platform.python_version()}.")
-    print(f"gpt2, 4 KB documents. MB/s, first pass / warm; median of {arguments.rounds}.\n")
-    print_row("library", *(text.name for text in texts), f"ids against {REFERENCE.label}")
-    print_row(*["---"] * (len(texts) + 2))
-    differences = {
-        library: sum(differing_documents(samples, library, text) for text in texts)
-        for library in pythons
-    }
-    for library, count in differences.items():
-        cells = [speeds(samples[library, text], text) for text in texts]
-        print_row(library.label, *cells, f"{count} documents differ" if count else "equal")
-    if any(differences.values()):
-        sys.exit("the ids do not agree")
+    def median(entrant: Entrant, key: str, *among: Path | None) -> float:
+        return statistics.median(each[key] for text in among for each in samples[entrant, text])
+
+    rows, leads = [], []
+    for entrant in entrants:
+        ours, *others = (each for each in entrants if each.model == entrant.model)
+        speeds = [text.stat().st_size / 1e6 / median(entrant, "batch", text) for text in texts]
+        digests = ((samples[each, t][0]["digests"] for each in (entrant, ours)) for t in texts)
+        differing = sum(a != b for pair in digests for a, b in zip(*pair, strict=True))
+        cells = [f"{speed:.1f}" for speed in speeds]
+        cells += [f"{median(entrant, key, None) * 1e6:.1f}" for key in ("short", "back")]
+        cells += [f"{1e-6 / median(entrant, 'decode', None):.0f}"]
+        cells += [f"{median(entrant, 'load', *texts, None) * 1e3:.0f}", str(differing)]
+        rows.append([entrant.model, str(entrant), *cells])
+        for text in texts if entrant == ours else ():
+            best = min(median(each, "batch", text) for each in others if each.library != OURS)
+            leads.append(best / median(ours, "batch", text))
+    headings = ["Model", "Library", *(f"{text.stem}, MB/s" for text in texts), "Short, µs"]
+    headings += ["Short decode, µs", "Decode, MB/s", "Load, ms", "Documents that differ"]
+    lead = f"{statistics.geometric_mean(leads):.2f} times as fast as each cell's fastest peer"
+    method = (
+        f"Newly loaded, one thread, 4 KB documents; medians of {arguments.rounds}. In the geometric "
+        f"mean, spoke-tokenizers ({active_isa()}) is {lead}, and at least {min(leads):.2f} times."
+    )
+    announce("tokenizers", "Tokenizers", method, headings, rows)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 """One library's side of tokenizer.py. It runs in that library's own environment.
 
-Each line of input is the path of a text file. It is answered by one line of JSON with a first pass
-and a warm pass over that text.
+Each line of input is a request in JSON. The worker loads the tokenizer anew, and answers with the
+seconds that one first pass took: over a text in 4 KB documents, or in short calls and decoding.
 """
 
-import functools
+import base64
 import gc
 import hashlib
 import json
@@ -12,123 +12,161 @@ import sys
 import time
 from array import array
 from collections.abc import Callable, Iterable
+from functools import partial
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-DOCUMENT_BYTES = 4096
-GPT2_PATTERN = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
+SHORT_CALLS, SHORT_CHARACTERS = 5000, 48
 
 
 class Loaded(NamedTuple):
-    encode: Callable[[list[str]], Any]
-    # Not timed: turns what `encode` returned into the ids of each document.
+    """Each is the library's fastest call for its job, with no special tokens added."""
+
+    batch: Callable[[list[str]], Any]
+    # Not timed: turns what `batch` returned into the ids of each document.
     unpack: Callable[[Any], Iterable[Iterable[int]]]
+    to_list: Callable[[str], list[int]]
+    decode: Callable[[list[int]], object]
 
 
 def unpack_flat(ids: memoryview, starts: memoryview) -> list[memoryview]:
     return [ids[start:end] for start, end in pairwise(starts)]
 
 
-def unpack_encodings(encodings: list[Any]) -> list[list[int]]:
-    return [encoding.ids for encoding in encodings]
+def unpack_bytes(result: tuple[bytes, bytes]) -> list[memoryview]:
+    return unpack_flat(memoryview(result[0]).cast("I"), memoryview(result[1]).cast("Q"))
 
 
-def load_spoke(path: str) -> Loaded:
-    tokenizer = import_module("spoke_tokenizers").Tokenizer.from_file(path)
-    encode = functools.partial(tokenizer.encode_ids, threads=1)
-    return Loaded(encode, lambda result: unpack_flat(*result))
-
-
-def load_tokenizers_1(path: str) -> Loaded:
-    tokenizer = import_module("tokenizers").Tokenizer.from_file(path).compile()
-    encode = functools.partial(tokenizer.encode_batch, add_special_tokens=False)
-    return Loaded(encode, unpack_encodings)
-
-
-def load_tokenizers_0(path: str) -> Loaded:
-    tokenizer = import_module("tokenizers").Tokenizer.from_file(path)
-    encode = functools.partial(tokenizer.encode_batch_fast, add_special_tokens=False)
-    return Loaded(encode, unpack_encodings)
-
-
-def load_gigatoken(path: str) -> Loaded:
-    tokenizer = import_module("gigatoken").Tokenizer(path)
-    encode = functools.partial(tokenizer.encode_batch, parallel=False)
-    return Loaded(encode, lambda ragged: ragged.tolist())
-
-
-def load_fastokens(path: str) -> Loaded:
-    def unpack(result: tuple[bytes, bytes]) -> list[memoryview]:
-        return unpack_flat(memoryview(result[0]).cast("I"), memoryview(result[1]).cast("Q"))
-
-    return Loaded(import_module("fastokens").Tokenizer.from_file(path).encode_batch_flat, unpack)
-
-
-def load_tiktoken(path: str) -> Loaded:
-    document = json.loads(Path(path).read_bytes())
-    special = {token["content"]: token["id"] for token in document["added_tokens"]}
-    hidden = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
-    to_latin_1 = dict(enumerate(hidden, start=256))
-    ranks = {
-        token.translate(to_latin_1).encode("latin-1"): token_id
-        for token, token_id in document["model"]["vocab"].items()
-        if token not in special
-    }
-    encoding = import_module("tiktoken").Encoding(
-        "gpt2", pat_str=GPT2_PATTERN, mergeable_ranks=ranks, special_tokens=special
+def spoke(module: Any, path: str) -> Loaded:
+    is_json_or_compiled = path.endswith((".json", ".spoke"))
+    load = module.Tokenizer.from_file if is_json_or_compiled else module.Tokenizer.from_sentencepiece
+    tokenizer = load(path)
+    return Loaded(
+        partial(tokenizer.encode_ids, threads=1),
+        lambda result: unpack_flat(*result),
+        lambda text: tokenizer.encode(text, add_special_tokens=False).ids,
+        tokenizer.decode,
     )
 
-    # Its batch calls are thread pools that return lists, which only adds work on one core.
-    def encode(texts: list[str]) -> list[Any]:
-        return [encoding.encode_to_numpy(text, allowed_special="all") for text in texts]
 
-    return Loaded(encode, lambda arrays: [ids.tolist() for ids in arrays])
+def tokenizers(module: Any, path: str) -> Loaded:
+    tokenizer = module.Tokenizer.from_file(path).compile()
+    return Loaded(
+        partial(tokenizer.encode_batch, add_special_tokens=False),
+        lambda encodings: [each.ids for each in encodings],
+        lambda text: tokenizer.encode(text, add_special_tokens=False).ids,
+        tokenizer.decode,
+    )
+
+
+def gigatoken(module: Any, path: str) -> Loaded:
+    load = module.Tokenizer if path.endswith(".json") else module.Tokenizer.from_sentencepiece
+    tokenizer = load(path)
+    return Loaded(
+        partial(tokenizer.encode_batch, parallel=False),
+        lambda ragged: ragged.tolist(),
+        lambda text: tokenizer.encode(text).tolist(),
+        lambda ids: tokenizer.decode(ids).decode(errors="replace"),
+    )
+
+
+def fastokens(module: Any, path: str) -> Loaded:
+    tokenizer = module.Tokenizer.from_file(path)
+    return Loaded(
+        tokenizer.encode_batch_flat,
+        unpack_bytes,
+        lambda text: tokenizer.encode(text).ids,
+        tokenizer.decode,
+    )
+
+
+def nanotoken(module: Any, path: str) -> Loaded:
+    tokenizer = module.Tokenizer(path)
+    return Loaded(
+        partial(tokenizer.encode_batch, add_special_tokens=False, parallel=False),
+        lambda ragged: ragged.to_list(),
+        lambda text: tokenizer.encode(text, add_special_tokens=False).tolist(),
+        tokenizer.decode,
+    )
+
+
+def splintr(module: Any, path: str) -> Loaded:
+    """Its flat batch always has the template's tokens, which are cut off afterwards."""
+    tokenizer = module.from_json(path)
+    start = tokenizer.encode("a").index(tokenizer.encode_raw("a")[0])
+    return Loaded(
+        tokenizer.encode_batch_flat,
+        lambda result: [ids[start:-1] for ids in unpack_bytes(result)],
+        tokenizer.encode_raw,
+        tokenizer.decode,
+    )
+
+
+def sentencepiece(module: Any, path: str) -> Loaded:
+    processor = module.SentencePieceProcessor(model_file=path)
+    return Loaded(partial(processor.encode, num_threads=1), iter, processor.encode, processor.decode)
+
+
+def tiktoken(module: Any, path: str) -> Loaded:
+    pattern = Path(path).with_suffix(".pattern").read_text(encoding="utf-8")
+    lines = map(bytes.split, Path(path).read_bytes().splitlines())
+    ranks = {base64.b64decode(token): int(rank) for token, rank in lines}
+    encoding = module.Encoding("peer", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+    return Loaded(
+        # Its batch calls are thread pools that return lists, which only adds work on one core.
+        lambda texts: list(map(encoding.encode_to_numpy, texts)),
+        lambda arrays: [ids.tolist() for ids in arrays],
+        encoding.encode_ordinary,
+        encoding.decode,
+    )
 
 
 LOADERS = {
-    "spoke": load_spoke,
-    "tokenizers-1": load_tokenizers_1,
-    "tokenizers-0": load_tokenizers_0,
-    "gigatoken": load_gigatoken,
-    "fastokens": load_fastokens,
-    "tiktoken": load_tiktoken,
+    "spoke_tokenizers": spoke,
+    **{each.__name__: each for each in (tokenizers, gigatoken, fastokens, nanotoken, splintr)},
+    **{each.__name__: each for each in (sentencepiece, tiktoken)},
 }
 
 
-def documents(data: bytes) -> list[str]:
-    texts = []
-    start = 0
-    while start < len(data):
-        end = data.find(b"\n", start + DOCUMENT_BYTES) + 1 or len(data)
-        texts.append(data[start:end].decode())
-        start = end
-    return texts
-
-
-def timed(loaded: Loaded, texts: list[str]) -> tuple[float, Any]:
+def timed(call: Callable[[], Any]) -> tuple[float, Any]:
     gc.collect()
     started = time.perf_counter()
-    result = loaded.encode(texts)
+    result = call()
     return time.perf_counter() - started, result
 
 
-def measure(loaded: Loaded, path: Path) -> dict[str, object]:
-    texts = documents(path.read_bytes())
-    first, result = timed(loaded, texts)
+def first_pass(loaded: Loaded, texts: list[str]) -> dict[str, object]:
+    seconds, result = timed(lambda: loaded.batch(texts))
     digests = [hashlib.sha256(array("I", ids)).hexdigest()[:16] for ids in loaded.unpack(result)]
-    del result
-    warm, _ = timed(loaded, texts)
-    return {"first": first, "warm": warm, "digests": digests}
+    return {"batch": seconds, "digests": digests}
+
+
+def calls(loaded: Loaded, texts: list[str]) -> dict[str, object]:
+    whole = "".join(texts)
+    starts = range(0, min(len(whole), SHORT_CALLS * SHORT_CHARACTERS), SHORT_CHARACTERS)
+    lines = [whole[start : start + SHORT_CHARACTERS] for start in starts]
+    short, short_lists = timed(lambda: list(map(loaded.to_list, lines)))
+    short_decode, _ = timed(lambda: list(map(loaded.decode, short_lists)))
+    lists = list(map(loaded.to_list, texts[:250]))
+    decode, _ = timed(lambda: list(map(loaded.decode, lists)))
+    size = sum(len(text.encode()) for text in texts[:250])
+    return {"short": short / len(lines), "back": short_decode / len(lines), "decode": decode / size}
 
 
 def main() -> None:
-    loader, tokenizer_path = sys.argv[1:]
+    name = sys.argv[1]
+    module = import_module(name)
     gc.disable()
-    for line in sys.stdin:
-        sample = measure(LOADERS[loader](tokenizer_path), Path(json.loads(line)))
-        print(json.dumps(sample), flush=True)
+    for request in map(json.loads, sys.stdin):
+        texts = json.loads(Path(request["documents"]).read_bytes())
+        gc.enable()
+        load, loaded = timed(partial(LOADERS[name], module, request["tokenizer"]))
+        gc.disable()
+        answer = (calls if request["calls"] else first_pass)(loaded, texts)
+        del loaded
+        print(json.dumps({"load": load, **answer}), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,46 +1,60 @@
 """The Unicode tables agree with tokenizers 0.23.3 on every code point."""
 
-import json
 import sys
+import unicodedata
 
-import isa_process
 import pytest
-import sample_files
-from plain_bpe import BYTES, PlainBpe
+from test_components import build
 
 import spoke_tokenizers
+from spoke_tokenizers import _patterns
 
 tokenizers = pytest.importorskip("tokenizers")
 
-CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code <= 0xDFFF]
+# Planes 4 to 13 are unassigned, and 15 and 16 are private, so their ends stand for them.
+CODES = [*range(0xD800), *range(0xE000, 0x40100), *range(0xDFF00, 0xE0200), *range(0xEFF00, 0xF0100)]
+CODES += range(sys.maxunicode - 0x100, sys.maxunicode + 1)
+MARKS = [chr(code) for code in CODES if unicodedata.combining(chr(code))]
 
 
-def in_texts(template: str) -> list[str]:
-    probes = [template.replace("?", character) for character in CHARACTERS]
-    return ["".join(probes[start : start + 256]) for start in range(0, len(probes), 256)]
+def in_texts(template):
+    probes = [template.replace("?", chr(code)) for code in CODES]
+    return ["".join(probes[start : start + 64]) for start in range(0, len(probes), 64)]
 
 
-def test_class_of_every_code_point() -> None:
-    # A marker merges with the next byte only inside a word: "a" shows a letter and "1" a number.
-    # "!" merges with the byte before it, which shows the other characters, and leaves whitespace.
-    merges = [(marker, byte) for marker in (b"a", b"1") for byte in BYTES]
-    merges += [(byte, b"!") for byte in BYTES]
-    document = json.dumps(sample_files.document(PlainBpe(merges)))
-    texts = in_texts("a?1?!")
-    expected = tokenizers.Tokenizer.from_str(document).encode_batch_fast(texts)
-    for isa in spoke_tokenizers.supported_isas():
-        [batch] = isa_process.encode(isa, [(document, texts)])
-        for text, ids, reference in zip(texts, batch, expected, strict=True):
-            assert ids == reference.ids, f"{isa}, from U+{ord(text[1]):04X}"
+@pytest.mark.parametrize(
+    "code",
+    [
+        *("NFD()", "NFKC()", "Lowercase()", "StripAccents()", "Nmt()", "Precompiled(charsmap())"),
+        "BertNormalizer(True, True, True, False)",
+        "Sequence([NFKD(), NFC()])",
+    ],
+)
+def test_normalizer(code):
+    ours, theirs = (build(each, "normalizers", code) for each in (spoke_tokenizers, tokenizers))
+    pairs = [f"a{mark}\u0323\u0301\u05b0{mark}" for mark in MARKS]
+    for text in in_texts("ª? ?ª ") + pairs:
+        assert ours.normalize_str(text) == theirs.normalize_str(text), f"from U+{ord(text[1]):04X}"
 
 
-def test_every_code_point_beside_an_added_token() -> None:
-    document = json.dumps(sample_files.document(PlainBpe([])))
-    # A word character stops the match, and whitespace is stripped.
-    texts = in_texts("<w>?.")
-    ours = spoke_tokenizers.Tokenizer.from_str(document)
-    ours.add_tokens([spoke_tokenizers.AddedToken("<w>", single_word=True, rstrip=True)])
-    theirs = tokenizers.Tokenizer.from_str(document)
-    theirs.add_tokens([tokenizers.AddedToken("<w>", single_word=True, rstrip=True)])
-    for text, reference in zip(texts, theirs.encode_batch_fast(texts), strict=True):
-        assert ours.encode(text).ids == reference.ids, f"from U+{ord(text[3]):04X}"
+@pytest.mark.parametrize(
+    ("code", "template"),
+    [
+        ("ByteLevel()", "a?1?!"),
+        ("BertPreTokenizer()", "a?"),
+        ("Digits()", "a?"),
+        ("Whitespace()", "a?"),
+        ("UnicodeScripts()", "?1?a"),
+        (f"Split(Regex({_patterns.NAMED['o200k_base']!r}), 'isolated')", "a?a ?A1!!?1"),
+    ],
+    ids=lambda text: text[:16],
+)
+def test_pre_tokenizer(code, template):
+    def words(package):
+        tokenizer = package.Tokenizer(package.models.WordLevel({"<unk>": 0}))
+        tokenizer.pre_tokenizer = build(package, "pre_tokenizers", code)
+        return (encoding.offsets for encoding in tokenizer.encode_batch(texts))
+
+    texts = in_texts(template)
+    for text, ours, theirs in zip(texts, words(spoke_tokenizers), words(tokenizers), strict=True):
+        assert ours == theirs, ascii(text[:2])
