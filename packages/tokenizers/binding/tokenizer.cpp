@@ -13,6 +13,10 @@ using Starts = ExportedArray<std::vector<int64_t>, 'q'>;
 // Making an int costs more than encoding its token, so each id's is made once. The GIL guards them.
 nb::object id_list(std::span<const uint32_t> ids) {
   static std::vector<PyObject*> known;
+  // A short list would wait for each of its ints to come from memory.
+  if (constexpr size_t kShortList = 64; ids.size() <= kShortList) {
+    return make_list(ids.size(), [ids](size_t index) { return checked(PyLong_FromUnsignedLong(ids[index])); });
+  }
   return make_list(ids.size(), [ids](size_t index) {
     const uint32_t id = ids[index];
     if (id >= known.size() || known[id] == nullptr) [[unlikely]] {

@@ -1,6 +1,7 @@
 // The parts of loading a model that touch every token or merge.
 #include <nanobind/stl/string_view.h>
 
+#include "merges_text.hpp"
 #include "model/ranked_tokens.hpp"
 #include "values.hpp"
 
@@ -30,16 +31,13 @@ nb::object unpack_tokens(nb::handle row) {
 }
 
 // A merge is two tokens, or one text with a space between them.
-std::optional<std::pair<std::string_view, std::string_view>> parts_of(PyObject* merge) {
+MergeParts parts_of(PyObject* merge) {
   if (PyUnicode_Check(merge)) {
-    const std::string_view both = utf8(merge);
-    const size_t space = both.find(' ');
-    if (space != both.npos && space == both.rfind(' ')) {
-      return std::pair(both.substr(0, space), both.substr(space + 1));
-    }
-  } else if (PyList_Check(merge) ? PyList_Size(merge) == 2
-                                 : PyTuple_Check(merge) && PyTuple_Size(merge) == 2) {
-    const auto item = PyList_Check(merge) ? PyList_GetItem : PyTuple_GetItem;
+    return split_merge(utf8(merge));
+  }
+  const bool is_list = PyList_Check(merge);
+  if (is_list ? PyList_Size(merge) == 2 : PyTuple_Check(merge) && PyTuple_Size(merge) == 2) {
+    const auto item = is_list ? PyList_GetItem : PyTuple_GetItem;
     if (PyUnicode_Check(item(merge, 0)) && PyUnicode_Check(item(merge, 1))) {
       return std::pair(utf8(item(merge, 0)), utf8(item(merge, 1)));
     }
@@ -47,7 +45,14 @@ std::optional<std::pair<std::string_view, std::string_view>> parts_of(PyObject* 
   return std::nullopt;
 }
 
-nb::bytes resolve_merges(nb::handle row, const nb::list& listed, std::string_view prefix) {
+// Returns the size of the merges that start this JSON, or 0 if they are not the usual kind.
+size_t measure_merges(nb::handle json) {
+  const Borrowed borrowed(json);
+  return MergesText(borrowed.bytes()).read([](MergeParts) {});
+}
+
+// `listed` is a list, or JSON that `measure_merges` has accepted.
+nb::bytes resolve_merges(nb::handle row, nb::handle listed, std::string_view prefix) {
   const Borrowed borrowed(row);
   core::FieldReader fields(borrowed.bytes());
   const auto vocabulary = core::Vocabulary::read(fields);
@@ -66,14 +71,20 @@ nb::bytes resolve_merges(nb::handle row, const nb::list& listed, std::string_vie
     return id;
   };
   std::string joined;
-  for (const nb::handle merge : listed) {
-    const auto parts = parts_of(merge.ptr());
+  const auto add = [&](MergeParts parts) {
     if (!parts) {
       throw refusal("must be a pair of tokens");
     }
     const auto [left, right] = *parts;
     joined.assign(left).append(right.substr(std::min(prefix.size(), right.size())));
     merges.push({id_of(left), id_of(right), id_of(joined)});
+  };
+  if (PyList_Check(listed.ptr())) {
+    for (const nb::handle merge : listed) {
+      add(parts_of(merge.ptr()));
+    }
+  } else {
+    MergesText(Borrowed(listed).bytes()).read(add);
   }
   return to_bytes(merges);
 }
@@ -93,6 +104,7 @@ void define_vocabulary(nb::module_& module) {
   module.attr("ID_LIMIT") = core::kIdLimit;
   module.def("pack_tokens", pack_tokens);
   module.def("unpack_tokens", unpack_tokens);
+  module.def("measure_merges", measure_merges);
   module.def("resolve_merges", resolve_merges);
   module.def("merges_of_ranked_tokens", merges_of_ranked_tokens);
 }

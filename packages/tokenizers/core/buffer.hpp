@@ -92,4 +92,14 @@ class Buffer {
 
 inline std::string_view view(const Buffer<char>& bytes) { return {bytes.data(), bytes.size()}; }
 
+// For a few bytes, a call of memcpy costs more than a loop, which the barrier keeps as one.
+inline void append_few(Buffer<char>& out, std::string_view bytes) {
+  char* end = out.room_for(bytes.size());
+  for (const char byte : bytes) {
+    *end++ = byte;
+    __asm__("" : "+r"(end));
+  }
+  out.set_end(end);
+}
+
 }  // namespace spoke::core

@@ -15,14 +15,7 @@ struct TokenList {
     return {bytes.data() + begin, ends[index] - begin};
   }
 
-  // Tokens are a few bytes, for which a call of memcpy costs more than the loop.
-  void write(std::string_view text) {
-    char* end = bytes.room_for(text.size());
-    for (const char byte : text) {
-      *end++ = byte;
-    }
-    bytes.set_end(end);
-  }
+  void write(std::string_view text) { append_few(bytes, text); }
 
   // Ends the token that has been written.
   void close() { ends.push(bytes.size()); }

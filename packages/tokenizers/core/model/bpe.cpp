@@ -10,7 +10,8 @@ class Bpe : public Model {
  public:
   Bpe(FieldReader& fields, Tables& tables) {
     texts = tokens = Vocabulary::read(fields);
-    merges_ = MergeTable::read(fields, tables, tokens);
+    const auto listed = fields.array<Merge>();
+    merges_ = MergeTable::make(listed, fields.array<uint8_t>(), tables, tokens);
     reads_bytes = fields.flag();
     wants_unknown_ = fields.flag();
     unknown_ = read_optional_id(fields, tokens);
@@ -36,7 +37,10 @@ class Bpe : public Model {
       byte_ids_[byte] = index_.find(text);
       dropped += reads_bytes && byte_ids_[byte] == kNoId ? text : "";
     }
-    const auto bits = tables.get([&] { return can_cut() ? Joins::build(texts) : Buffer<uint64_t>(); });
+    if (reads_bytes) {
+      rank_byte_pairs();
+    }
+    const auto bits = tables.get([&] { return can_cut(listed) ? Joins::build(texts) : Buffer<uint64_t>(); });
     if (!bits.empty()) {
       joins = Joins(bits, dropped);
     }
@@ -57,7 +61,8 @@ class Bpe : public Model {
     } else {
       push_chars(word, out);
     }
-    merge_symbols(merges_, out, first, dropout_);
+    const bool is_bytewise = reads_bytes && out.ids->size() - first == word.size();
+    merge_symbols(merges_, out, first, is_bytewise ? word.data() : nullptr, dropout_);
   }
 
  private:
@@ -81,8 +86,18 @@ class Bpe : public Model {
     require(texts.size() == tokens.size(), "the tokens and their bytes differ in number");
   }
 
+  void rank_byte_pairs() {
+    for (const uint32_t right : byte_ids_) {
+      for (const uint32_t left : byte_ids_) {
+        const bool has_both = left != kNoId && right != kNoId;
+        byte_pair_ranks_.push(has_both ? merges_.ranks.rank(left, right) : PairRanks::kNoRank);
+      }
+    }
+    merges_.byte_pair_ranks = byte_pair_ranks_.data();
+  }
+
   // Each character must give symbols that are its own text, or that nothing merges.
-  bool can_cut() const {
+  bool can_cut(std::span<const Merge> listed) const {
     if (reads_bytes) {
       return !is_random;
     }
@@ -102,7 +117,7 @@ class Bpe : public Model {
     }
     const auto merges_one = [&](Merge m) { return is_stand_in[m.left] || is_stand_in[m.right]; };
     return !is_random && prefix_.empty() && suffix_.empty() &&
-           std::ranges::none_of(merges_.merges, merges_one);
+           std::ranges::none_of(listed, merges_one);
   }
 
   void push_bytes(std::string_view word, Output& out) const {
@@ -176,6 +191,7 @@ class Bpe : public Model {
   }
 
   MergeTable merges_;
+  Buffer<uint32_t> byte_pair_ranks_;
   TokenIndex index_;
   std::array<uint32_t, 256> byte_ids_;
   // SentencePiece's user-defined symbols, which stay whole and merge with nothing.

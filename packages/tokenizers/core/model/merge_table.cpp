@@ -57,9 +57,8 @@ bool PairRanks::try_insert(uint64_t* slots, uint64_t key, uint32_t rank) const {
   return false;
 }
 
-MergeTable MergeTable::read(FieldReader& fields, Tables& tables, const Vocabulary& vocabulary) {
-  const auto merges = fields.array<Merge>();
-  const auto tied = fields.array<uint8_t>();
+MergeTable MergeTable::make(std::span<const Merge> merges, std::span<const uint8_t> tied,
+ Tables& tables, const Vocabulary& vocabulary) {
   require(merges.size() < kIdLimit, "there are too many merges");
   require(tied.empty() || tied.size() == merges.size(), "the ties do not match the merges");
   bool is_sound = true;
@@ -67,17 +66,21 @@ MergeTable MergeTable::read(FieldReader& fields, Tables& tables, const Vocabular
     is_sound &= std::max({merge.left, merge.right, merge.result}) < vocabulary.size();
   }
   require(is_sound, "a merge uses an id that is not in the vocabulary");
+  const bool by_result = tied.empty() && std::ranges::is_sorted(merges, {}, &Merge::result);
   const auto slots = tables.get([&] {
     return PairRanks::build(merges.size(), [&](const PairRanks&, auto insert) {
       for (uint32_t index = 0, rank = 0; index < merges.size(); ++index) {
         rank = !tied.empty() && tied[index] ? rank : index;
-        if (!insert(merges[index].left, merges[index].right, rank)) {
+        if (!insert(merges[index].left, merges[index].right, by_result ? merges[index].result : rank)) {
           return false;
         }
       }
       return true;
     });
   });
+  if (by_result) {
+    return {PairRanks(slots, vocabulary.size()), {}, {}};
+  }
   return {PairRanks(slots, merges.size()), merges, tied};
 }
 

@@ -69,10 +69,13 @@ class PairRanks {
 
 struct MergeTable {
   // `tied` marks each merge that has the rank of the one before it, or is empty.
-  static MergeTable read(FieldReader& fields, Tables& tables, const Vocabulary& vocabulary);
+  static MergeTable make(std::span<const Merge> merges, std::span<const uint8_t> tied,
+ Tables& tables, const Vocabulary& vocabulary);
 
-  // A rank is the index of the first merge that has it.
   uint32_t result(uint32_t rank, uint32_t left, uint32_t right) const {
+    if (merges.empty()) {
+      return rank;
+    }
     while (rank + 1 < tied.size() && tied[rank + 1] &&
            (merges[rank].left != left || merges[rank].right != right)) {
       ++rank;
@@ -81,8 +84,12 @@ struct MergeTable {
   }
 
   PairRanks ranks;
+  // A rank is the index of the first merge that has it. But where each merge's result has an id no
+  // lower than the one before, that id serves as its rank, which saves a lookup, and this is empty.
   std::span<const Merge> merges;
   std::span<const uint8_t> tied;
+  // The rank of the tokens of two bytes, if the model fills it in.
+  const uint32_t* byte_pair_ranks = nullptr;
 };
 
 }  // namespace spoke::core

@@ -26,10 +26,10 @@ class Chain {
 
   // These call `set_rank(position, rank)` for each token whose pair with the next has changed.
   template <typename SetRank>
-  void start(SetRank set_rank) {
+  void start(const char* bytes, SetRank set_rank) {
     for (uint32_t position = 0; position + 1 < size_; ++position) {
       links_[position] = {position - 1, position + 1};
-      set_rank(position, table_.ranks.rank(ids_[position], ids_[position + 1]));
+      set_rank(position, bytes ? table_.byte_pair_ranks[load<uint16_t>(bytes + position)] : table_.ranks.rank(ids_[position], ids_[position + 1]));
     }
     links_[size_ - 1] = {size_ - 2, size_};
   }
@@ -71,7 +71,7 @@ class Chain {
 
 // Quadratic, but the search for the next pair has a fixed length and no branch to mispredict.
 template <size_t kCapacity>
-size_t merge_by_scanning(const MergeTable& table, std::span<uint32_t> ids, Span* spans) {
+size_t merge_by_scanning(const MergeTable& table, std::span<uint32_t> ids, const char* bytes, Span* spans) {
   constexpr int32_t kNoCandidate = kNoRank << kPositionBits;
   Link links[kCapacity + 1];
   // Signed, because SSE2 has no unsigned comparison.
@@ -81,7 +81,7 @@ size_t merge_by_scanning(const MergeTable& table, std::span<uint32_t> ids, Span*
     candidates[position] = rank << kPositionBits | position;
   };
   Chain chain(table, ids, links);
-  chain.start(set_rank);
+  chain.start(bytes, set_rank);
   while (true) {
     int32_t best = kNoCandidate;
     for (const int32_t candidate : candidates) {
@@ -134,7 +134,7 @@ class Agenda {
   std::map<int64_t, std::vector<uint64_t>> later_;
 };
 
-size_t merge_by_agenda(const MergeTable& table, std::span<uint32_t> ids, Span* spans,
+size_t merge_by_agenda(const MergeTable& table, std::span<uint32_t> ids, const char* bytes, Span* spans,
                        double dropout, Output& out) {
   Buffer<Link> links(ids.size() + 1, {});
   Buffer<uint32_t> ranks(ids.size(), kNoRank);
@@ -146,7 +146,7 @@ size_t merge_by_agenda(const MergeTable& table, std::span<uint32_t> ids, Span* s
     }
   };
   Chain chain(table, ids, links.data());
-  chain.start(set_rank);
+  chain.start(bytes, set_rank);
   std::vector<uint64_t> passed_over;
   while (const std::optional<uint64_t> candidate = agenda.pop()) {
     if (dropout > 0 && out.random() < dropout) {
@@ -166,7 +166,7 @@ size_t merge_by_agenda(const MergeTable& table, std::span<uint32_t> ids, Span* s
 
 }  // namespace
 
-void merge_symbols(const MergeTable& table, Output& out, size_t first, double dropout) {
+void merge_symbols(const MergeTable& table, Output& out, size_t first, const char* bytes, double dropout) {
   const std::span<uint32_t> ids(out.ids->data() + first, out.ids->end());
   if (ids.size() < 2) {
     return;
@@ -174,11 +174,11 @@ void merge_symbols(const MergeTable& table, Output& out, size_t first, double dr
   Span* spans = out.spans ? out.spans->end() - ids.size() : nullptr;
   size_t count;
   if (dropout > 0 || ids.size() > kLongestScanned) {
-    count = merge_by_agenda(table, ids, spans, dropout, out);
+    count = merge_by_agenda(table, ids, bytes, spans, dropout, out);
   } else if (ids.size() > kUsualWord) {
-    count = merge_by_scanning<kLongestScanned>(table, ids, spans);
+    count = merge_by_scanning<kLongestScanned>(table, ids, bytes, spans);
   } else {
-    count = merge_by_scanning<kUsualWord>(table, ids, spans);
+    count = merge_by_scanning<kUsualWord>(table, ids, bytes, spans);
   }
   out.ids->set_end(ids.data() + count);
   if (spans != nullptr) {

@@ -38,7 +38,7 @@ Buffer<Merge> merges_of_ranked_tokens(const Vocabulary& vocabulary, std::span<co
         }
         symbols.push(id);
       }
-      merge_symbols({so_far, merges, tied}, out, 0, 0);
+      merge_symbols({so_far, merges, tied}, out, 0, nullptr, 0);
       if (symbols.size() != 2) {
         return true;
       }

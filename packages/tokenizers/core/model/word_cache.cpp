@@ -4,19 +4,37 @@ namespace spoke::core {
 namespace {
 
 constexpr size_t kFewestSlots = 1 << 14;
-constexpr size_t kMostSlots = 1 << 18;
-constexpr size_t kOverflowLimit = 1 << 20;
+constexpr size_t kMostSlots = 1 << 19;
+constexpr size_t kOverflowLimit = 1 << 21;
 // Words that collide cost a bounded search, and then replace one another.
 constexpr size_t kMostProbes = 32;
 
 }  // namespace
 
 WordCache::WordCache(const Vocabulary& texts, std::span<const uint32_t> seeds)
-    : texts_(texts),
-      seeds_(seeds),
-      slot_count_(std::bit_ceil(std::clamp(size_t{6} * texts.size(), kFewestSlots, kMostSlots))) {
-  index_ = {slots_.room_for(slot_count_), 64 - std::countr_zero(slot_count_)};
+    : texts_(texts), seeds_(seeds) {
+  allocate_slots(std::bit_ceil(std::max(3 * seeds.size(), kFewestSlots)));
   refill();
+}
+
+void WordCache::allocate_slots(size_t count) {
+  slots_ = {};
+  slot_count_ = count;
+  index_ = {slots_.room_for(count), 64 - std::countr_zero(count)};
+}
+
+void WordCache::grow_if_crowded() {
+  if (used_ > slot_count_ / 3 * 2 && slot_count_ < kMostSlots) {
+    const Buffer<Slot> old = std::move(slots_);
+    const std::span<const Slot> old_slots(old.data(), slot_count_);
+    allocate_slots(2 * slot_count_);
+    std::memset(slots_.data(), 0, slot_count_ * sizeof(Slot));
+    for (const Slot& slot : old_slots) {
+      if (slot.key.high != 0) {
+        probe(slot.key) = slot;
+      }
+    }
+  }
 }
 
 std::optional<std::span<const uint32_t>> WordCache::find(const WordKey& key,
@@ -37,7 +55,7 @@ std::optional<std::span<const uint32_t>> WordCache::find(const WordKey& key,
 
 void WordCache::insert(const WordKey& key, std::string_view word, std::span<const uint32_t> ids) {
   const size_t word_units = key.high & WordKey::kLong ? (word.size() + 3) / sizeof(uint32_t) : 0;
-  if (used_ >= slot_count_ / 4 * 3 || overflow_.size() + ids.size() + word_units > kOverflowLimit) {
+  if (used_ >= slot_count_ / 8 * 7 || overflow_.size() + ids.size() + word_units > kOverflowLimit) {
     refill();
   }
   Value value = {{}, static_cast<uint32_t>(ids.size()) | (word_units > 0 ? kChecked : 0)};

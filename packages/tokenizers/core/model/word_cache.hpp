@@ -70,6 +70,8 @@ class WordCache {
   WordCache(const Vocabulary& texts, std::span<const uint32_t> seeds);
 
   Index index() const { return index_; }
+  // Growing outdates every `Index`.
+  void grow_if_crowded();
 
   // Writes WordKey::kLongestShort ids, however many the word has, which avoids a loop.
   void copy_overflow(const Value& of_short_word, uint32_t* out) const {
@@ -84,6 +86,7 @@ class WordCache {
   static constexpr uint32_t kChecked = uint32_t{1} << 31;
 
   Slot& probe(const WordKey& key) const;
+  void allocate_slots(size_t count);
   void refill();
 
   const Vocabulary& texts_;

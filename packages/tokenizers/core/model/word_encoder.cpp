@@ -3,7 +3,9 @@
 namespace spoke::core {
 namespace {
 
-constexpr size_t kMostSeeds = 1 << 16;
+constexpr size_t kMostSeeds = 80'000;
+// Indents and identifiers are as long as this.
+constexpr size_t kLongestUsualWord = 64;
 
 bool is_short(std::string_view word) {
   return !word.empty() && word.size() <= WordKey::kLongestShort;
@@ -52,6 +54,7 @@ inline WordEncoder::Lookup* WordEncoder::add(Span word, uint64_t tag, Lookup* ta
 void WordEncoder::encode(const Text& text, Output& out) {
   text_ = &text;
   out_ = &out;
+  cache_.grow_if_crowded();
   const WordCache::Index index = cache_.index();
   const char* const bytes = text.bytes.data();
   Lookup* tail = queue_;
@@ -74,7 +77,8 @@ void WordEncoder::encode(const Text& text, Output& out) {
 // Long words, such as clauses of Chinese, seldom repeat. Their parts that no token joins do.
 [[gnu::noinline]] WordEncoder::Lookup* WordEncoder::add_long_word(Span word, Lookup* tail) {
   const std::string_view text = text_->of(word);
-  if (!model_.joins.can_cut(text)) {
+  const bool may_repeat = text.size() <= kLongestUsualWord && is_ascii(text.back());
+  if (may_repeat || !model_.joins.can_cut(text)) {
     return add(word, 0, tail);
   }
   const uint64_t tag = model_.treats_parts_apart ? WordKey::kPart : 0;

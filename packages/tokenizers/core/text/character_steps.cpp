@@ -23,6 +23,14 @@ void replace_chars(Text& text, uint16_t properties, Replace replace) {
   });
 }
 
+// The text is padded.
+size_t skip_ascii(std::string_view text, size_t position) {
+  while (position < text.size() && is_ascii(text[position])) {
+    position += std::countr_zero(load<uint64_t>(&text[position]) & 0x8080808080808080) / 8;
+  }
+  return position;
+}
+
 template <typename Map>
 void map_bytes(Text& text, Map map) {
   std::transform(text.bytes.begin(), text.bytes.end(), text.bytes.begin(), map);
@@ -52,11 +60,20 @@ void clean(Text& text) {
 }
 
 void pad_chinese(Text& text) {
-  replace_chars(text, kChinese, [](Rewriter& out, Char character, size_t position) {
-    char padded[6] = {' '};
-    std::memcpy(padded + 1, &out.text[position], 4);
-    padded[character.size + 1] = ' ';
-    out.put({padded, character.size + 2}, out.origin(position));
+  rewrite(text, [](Rewriter& out) {
+    size_t copied = 0;
+    for (size_t position = 0; (position = skip_ascii(out.text, position)) < out.text.size();) {
+      const Char next = char_at(out.text, position);
+      if (next.is(kChinese)) {
+        out.copy(copied, position);
+        copied = position + next.size;
+        out.put(" ", out.origin(position));
+        out.copy(position, copied);
+        out.put(" ", out.origin(position));
+      }
+      position += next.size;
+    }
+    out.copy(copied, out.text.size());
   });
 }
 

@@ -18,18 +18,25 @@ Charsmap::Charsmap(std::string_view blob) {
     units_ = {reinterpret_cast<const uint32_t*>(blob.data() + 4), size / 4};
     replacements_ = blob.substr(4 + size);
   }
-  // A return is one grapheme with the line feed after it.
-  for (uint8_t first = 0; first < 0x80; ++first) {
+  // Whether some rule is this byte alone, or goes on with one up to `last`.
+  const auto starts_rule = [this](uint8_t first, uint8_t last) {
     size_t place = root();
-    bool has_rule = first == '\r';
-    if (!has_rule && descend(place, first, has_rule)) {
-      for (uint8_t second = 0; second < 0x80 && !has_rule; ++second) {
+    bool found = false;
+    if (descend(place, first, found)) {
+      for (uint8_t second = 0; second <= last && !found; ++second) {
         size_t further = place;
         bool unused;
-        has_rule = descend(further, second, unused);
+        found = descend(further, second, unused);
       }
     }
-    is_plain_[first] = !has_rule;
+    return found;
+  };
+  for (uint8_t byte = 0; byte < 0xC0; ++byte) {
+    // A return is one grapheme with the line feed after it.
+    is_plain_[byte] = byte != '\r' && !starts_rule(byte, 0x7F);
+  }
+  for (uint8_t han_lead = 0xE4; han_lead <= 0xE9; ++han_lead) {
+    is_plain_[han_lead] = !starts_rule(han_lead, 0xBF);
   }
 }
 

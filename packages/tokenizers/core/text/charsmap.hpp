@@ -1,6 +1,7 @@
 // SentencePiece's precompiled rules: a darts-clone trie, whose values point at replacements.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "unicode/characters.hpp"
@@ -21,13 +22,16 @@ class Charsmap {
   // The shortest or the longest rule that starts the text.
   Rule find(std::string_view text, bool longest) const;
 
-  // The end of a run of ASCII that no rule touches, and that no mark can follow.
+  // The end of a run of ASCII and common Han that no rule touches, and that no mark can follow.
   size_t skip_plain(std::string_view text, size_t position) const {
     const size_t start = position;
     while (position < text.size() && is_plain_[static_cast<uint8_t>(text[position])]) {
       ++position;
     }
-    return position - (position > start && position < text.size() && !is_ascii(text[position]));
+    if (position > start && position < text.size() && !is_ascii(text[position])) {
+      return std::max(start, position - char_before(text, position).size);
+    }
+    return position;
   }
 
   void set_not_plain(char byte) { is_plain_[static_cast<uint8_t>(byte)] = false; }

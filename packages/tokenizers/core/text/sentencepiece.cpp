@@ -15,13 +15,14 @@ class SentencePieceNormalizer {
         adds_after_(fields.flag()),
         squeezes_(fields.flag()) {
     require(!space_.empty(), "the symbol for a space is empty");
-    rules_.set_not_plain(' ');
     std::vector<Trie::Entry> entries;
     for (FieldReader symbols(fields.bytes()); !symbols.at_end();) {
       entries.push_back({symbols.bytes(), 0});
       require(!entries.back().key.empty(), "a user-defined symbol is empty");
       rules_.set_not_plain(entries.back().key[0]);
     }
+    is_space_plain_ = rules_.skip_plain(" ", 0) == 1;
+    rules_.set_not_plain(' ');
     symbol_nodes_ = Trie::build(std::move(entries));
     symbols_ = Trie(symbol_nodes_, 1);
   }
@@ -45,6 +46,13 @@ class SentencePieceNormalizer {
         out.copy(position, end);
         after_space = false;
         position = end;
+      }
+      if (position == in.size()) {
+        break;
+      }
+      if (is_space_plain_ && in[position] == ' ' && position + 1 < in.size() && is_ascii(in[position + 1])) {
+        out.put(after_space ? "" : space_, out.origin(position++));
+        after_space = squeezes_;
         continue;
       }
       const Charsmap::Rule rule = next_rule(in, position);
@@ -101,6 +109,7 @@ class SentencePieceNormalizer {
   bool adds_before_;
   bool adds_after_;
   bool squeezes_;
+  bool is_space_plain_;
   Buffer<Trie::Node> symbol_nodes_;
   Trie symbols_;
 };

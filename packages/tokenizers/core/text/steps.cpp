@@ -16,20 +16,12 @@ Step strip_step(FieldReader& fields) {
   };
 }
 
-// `when` is "always", "if missing", or "if missing at the start" of the input.
+// It is put `always`, or else only where the text does not start with it.
 Step prepend_step(FieldReader& fields) {
   const std::string_view prefix = fields.bytes();
-  const std::string_view when = fields.bytes();
-  require(!prefix.empty(), "a prefix is empty");
-  return [prefix, always = when == "always", anywhere = when == "if missing"](Text& text) {
+  return [prefix, always = fields.flag()](Text& text) {
     rewrite(text, [&](Rewriter& out) {
-      const auto is_at_start = [&] {
-        const bool is_first = text.starts_input && out.text.data() == text.bytes.data();
-        return !text.continues && (text.tracked ? out.origin(0).begin == 0 : is_first);
-      };
-      if (always ? !text.continues
-                 : !(out.text[0] == prefix[0] && out.text.starts_with(prefix)) &&
-                       (anywhere || is_at_start())) {
+      if (always ? !text.continues : !out.text.starts_with(prefix)) {
         out.put(prefix, out.origin(0));
       }
       out.copy(0, out.text.size());
@@ -57,6 +49,7 @@ Step replace_step(FieldReader& fields, const Hooks* hooks) {
 Step read_step(FieldReader& fields, const Hooks* hooks) {
   using Maker = Step (*)(FieldReader&);
   static constexpr std::pair<std::string_view, Maker> kMakers[] = {
+      {"metaspace", metaspace_step},
       {"normal form", normal_form_step},
       {"precompiled", precompiled_step},
       {"prepend", prepend_step},

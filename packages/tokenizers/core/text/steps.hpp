@@ -12,6 +12,7 @@ std::vector<Step> read_steps(std::string_view program, const Hooks* hooks);
 
 // Null if there is no step of this name that changes characters one by one.
 Step character_step(std::string_view name);
+Step metaspace_step(FieldReader& fields);
 Step normal_form_step(FieldReader& fields);
 Step precompiled_step(FieldReader& fields);
 Step sentencepiece_step(FieldReader& fields);

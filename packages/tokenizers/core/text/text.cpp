@@ -53,10 +53,15 @@ void Rewriter::realign(size_t mark, size_t position) {
 size_t find_property(std::string_view text, size_t position, uint16_t properties) {
   constexpr uint64_t kOnes = 0x0101010101010101;
   while (position < text.size()) {
-    if (text[position] >= ' ' && text[position] <= '~') {
-      const uint64_t bytes = load<uint64_t>(text.data() + position);
-      const uint64_t unusual = (bytes | (bytes - ' ' * kOnes) | (bytes + kOnes)) & 0x80 * kOnes;
-      position += std::countr_zero(unusual) / 8;
+    const uint64_t bytes = load<uint64_t>(text.data() + position);
+    const auto from = [low = bytes & 0x7F * kOnes](uint8_t first) {
+      return low + (0x80 - (first & 0x7F)) * kOnes;
+    };
+    const uint64_t controls = ~bytes & (~from(' ') | from(0x7F));
+    const uint64_t leads = bytes & from(0xC0) & (~from(0xE4) | from(0xEA));
+    const uint64_t stops = (controls | leads) & 0x80 * kOnes;
+    position += std::countr_zero(stops) / 8;
+    if (stops == 0 || position >= text.size()) {
       continue;
     }
     const Char next = char_at(text, position);

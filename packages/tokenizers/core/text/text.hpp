@@ -61,21 +61,26 @@ using Step = std::function<void(Text&)>;
 // Writes the new form of one piece. Positions count from the piece's start.
 class Rewriter {
  public:
-  Rewriter(Text& whole, Span piece) : text(whole.of(piece)), whole_(whole), start_(piece.begin) {}
+  Rewriter(Text& whole, Span piece) : text(whole.of(piece)), whole_(whole), start_(piece.begin), piece_begin_(written()) {}
 
   void copy(size_t begin, size_t end) {
-    whole_.new_bytes.append({text.data() + begin, end - begin});
-    if (whole_.tracked) {
+    constexpr size_t kShort = 16;
+    Buffer<char>& out = whole_.new_bytes;
+    char* room = out.room_for(end - begin + kShort);
+    if (end - begin <= kShort) {
+      std::memcpy(room, text.data() + begin, kShort);
+    } else {
+      std::memcpy(room, text.data() + begin, end - begin);
+    }
+    out.set_end(room + (end - begin));
+    if (whole_.tracked) [[unlikely]] {
       whole_.new_origins.append({whole_.origins.data() + start_ + begin, end - begin});
     }
   }
 
   void put(std::string_view bytes, Span source) {
-    // These are a few bytes, for which a call of memcpy costs more than the loop.
-    for (const char byte : bytes) {
-      whole_.new_bytes.push(byte);
-    }
-    if (whole_.tracked) {
+    append_few(whole_.new_bytes, bytes);
+    if (whole_.tracked) [[unlikely]] {
       whole_.new_origins.push_copies(bytes.size(), source);
     }
   }
@@ -91,6 +96,13 @@ class Rewriter {
 
   size_t written() const { return whole_.new_bytes.size(); }
 
+  // Makes a piece of what has been written since the last one, unless that is nothing.
+  void end_piece() {
+    if (written() > piece_begin_) {
+      whole_.new_pieces.push(span_of(std::exchange(piece_begin_, written()), written()));
+    }
+  }
+
   // Gives the characters written since `mark` the origins that `tokenizers` does. Each has an entry
   // in the text's `changes`: above 0 if it is inserted, or else it uses up 1 - change characters.
   void realign(size_t mark, size_t position);
@@ -100,6 +112,7 @@ class Rewriter {
  private:
   Text& whole_;
   size_t start_;
+  size_t piece_begin_;
 };
 
 // Calls `write(Rewriter&)` for each piece, and keeps what it writes as the new piece.
@@ -110,17 +123,14 @@ void rewrite(Text& text, Write write) {
   text.new_pieces.clear();
   for (const Span piece : text.pieces) {
     Rewriter out(text, piece);
-    const size_t begin = out.written();
     write(out);
-    if (out.written() > begin) {
-      text.new_pieces.push(span_of(begin, out.written()));
-    }
+    out.end_piece();
   }
   text.take_new_content();
 }
 
 // The first character from `position` on that has one of the properties, or the end. Printable
-// ASCII is passed over, whatever it has. The text is a piece, and so is padded.
+// ASCII and U+4000 to U+9FFF are passed over, whatever they have. The text is a piece, and so is padded.
 size_t find_property(std::string_view text, size_t position, uint16_t properties);
 
 }  // namespace spoke::core

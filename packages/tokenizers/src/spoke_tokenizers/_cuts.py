@@ -51,6 +51,8 @@ def _is_local(step: Step) -> bool:
             return old == " " or not re.search("[ A-Za-z]", old)
         case ("replace", _, "spaces") | ("split", _, False, "numeric" | "punctuation"):
             return True
+        case ("metaspace", _, _, splits):
+            return not splits
     return step[0] in _LOCAL
 
 
@@ -64,11 +66,14 @@ def _what_space_becomes(steps: Sequence[Step]) -> str:
     result = _run(steps, _WORDS)
     space = result[-2:-1]
     is_kept = result.endswith(_WORDS.replace(" ", space)) and not space.isalnum()
-    prefixes = {step[1] for step in steps if step[0] == "prepend" and step[2] == "if missing"}
+    # These are added to a chunk too, unless it starts with them.
+    prefixes = {step[1] for step in steps if step[::2] == ("prepend", False) or step[0] == "metaspace"}
     return space if is_kept and prefixes <= {space} else ""
 
 
 def _splits_at(step: Step, space: str) -> bool:
+    if step[0] == "metaspace":
+        return space in (" ", step[1])
     if step[0] == "scan" or step == _steps.split(("words",), "removed", invert=True):
         return space == " "
     return step in [_steps.split_by_pattern(space, how) for how in ("merged_with_next", "removed")]
@@ -80,6 +85,6 @@ def _splits_lines(before: Sequence[Step], splitter: Step, added: Sequence[Matche
     if any(each.token.lstrip and each.text[:1].isalpha() for each in added):
         return False
     if splitter[1] in ("whitespace", "bert"):
-        moves_ends = any(step[0] in ("prepend", "replace", "sentencepiece") for step in before)
+        moves_ends = any(step[0] in ("metaspace", "prepend", "replace", "sentencepiece") for step in before)
         return not moves_ends and _run(before, "a\nb").split() == ["a", "b"]
     return all(step == _steps.normal_form("NFC") or step[3:] == ("numeric",) for step in before)

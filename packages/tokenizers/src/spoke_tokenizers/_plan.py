@@ -135,5 +135,5 @@ def _constant(details: Details) -> Callable[[], Details]:
 
 def _needs_origins(normalizer: list[Step], splitter: list[Step]) -> bool:
     """Without origins, the core knows the start of the input only until a step has moved it."""
-    asks = [index for index, step in enumerate(splitter) if step[-1] == "if missing at the start"]
-    return bool(asks) and (bool(normalizer) or asks != [1])
+    asks = [index for index, step in enumerate(splitter) if step[:3:2] == ("metaspace", "first")]
+    return bool(asks) and (bool(normalizer) or asks != [0])

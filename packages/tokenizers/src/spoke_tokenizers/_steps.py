@@ -52,8 +52,8 @@ def split_by_pattern(pattern: str | Regex, behavior: Behavior, *, invert: bool =
     return split(matcher(pattern), behavior, invert=invert)
 
 
-def prepend(prefix: str, when: str = "always") -> list[Step]:
-    return [("prepend", prefix, when)] if prefix else []
+def prepend(prefix: str, *, always: bool = True) -> list[Step]:
+    return [("prepend", prefix, always)] if prefix else []
 
 
 def normal_form(name: str) -> Step:

@@ -85,7 +85,7 @@ class ByteLevel(PreTokenizer):
         return list(ALPHABET)
 
     def _steps(self) -> list[Step]:
-        prefix = _steps.prepend(" " if self.add_prefix_space else "", "if missing")
+        prefix = _steps.prepend(" " if self.add_prefix_space else "", always=False)
         return [*prefix, *[("scan", "gpt2")] * self.use_regex, _steps.SPELL_BYTES]
 
 
@@ -93,13 +93,7 @@ class Metaspace(PreTokenizer, MetaspaceSettings):
     """Show spaces as `replacement`, put one before the text, and split before each."""
 
     def _steps(self) -> list[Step]:
-        steps = [_steps.replace(" ", self.replacement)]
-        if self.prepend_scheme != "never":
-            when = "if missing" if self.prepend_scheme == "always" else "if missing at the start"
-            steps += _steps.prepend(self.replacement, when)
-        if self.split:
-            steps.append(_steps.split_by_pattern(self.replacement, "merged_with_next"))
-        return steps
+        return [("metaspace", self.replacement, self.prepend_scheme, self.split)]
 
 
 @component

@@ -1,12 +1,13 @@
 """tokenizer.json, and an exact form of it that also holds what other formats bring."""
 
 import contextlib
-import gc
 import json
+import re
 import warnings
 from collections.abc import Iterator
 from typing import Any
 
+from .. import _core
 from .._added_token import AddedToken
 from .._added_vocabulary import AddedVocabulary
 from .._checks import Count, checked, member
@@ -22,6 +23,8 @@ from ..normalizers import Normalizer
 from ..pre_tokenizers import PreTokenizer
 from ..processors import PostProcessor
 
+_MERGES_KEY = re.compile(rb'"merges"[ \t\r\n]*:[ \t\r\n]*(?=\[)')
+_TAKEN = "the merges have been taken out"
 _STEPS = {
     "normalizer": Normalizer,
     "pre_tokenizer": PreTokenizer,
@@ -31,13 +34,10 @@ _STEPS = {
 
 
 def read(content: bytes | str) -> Parts:
-    with _collector_paused():
-        document = checked(parse_json(content, _as_the_reference_reads), dict, "the top level")
-        model = _read_model(document)
-        stated = _read_added(document)
-        added, _ = AddedVocabulary().extended((token for _, token in stated), model._vocabulary)
-        parts = read_parts(document, model, added)
-        del document
+    document = _parse(content.encode() if isinstance(content, str) else content)
+    model, stated = _read_model(document), _read_added(document)
+    added, _ = AddedVocabulary().extended((token for _, token in stated), model._vocabulary)
+    parts = read_parts(document, model, added)
     for number, token in stated:
         if (given := added.ids.get(token.content, number)) != number:
             cause = "as in tokenizers, ids follow from the vocabulary and the order of added tokens"
@@ -116,16 +116,17 @@ def _within(place: str) -> Iterator[None]:
         raise kind(f"{place}: {error}") from error
 
 
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Each merge is a list, and the collector would search them all for cycles, many times."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+def _parse(content: bytes) -> Json:
+    """The merges are left as text, for the core to read in place."""
+    key = _MERGES_KEY.search(content)
+    start = key.end() if key else len(content)
+    merges = memoryview(content)[start:]
+    if size := _core.measure_merges(merges):
+        rest = b"".join([content[:start], json.dumps(_TAKEN).encode(), merges[size:]])
+        document = parse_json(rest, _as_the_reference_reads)
+        if member(member(document, "model", dict, {}), "merges", object, None) == _TAKEN:
+            return {**document, "model": {**document["model"], "merges": merges[:size]}}
+    return dict(checked(parse_json(content, _as_the_reference_reads), dict, "the top level"))
 
 
 def _as_the_reference_reads(number: str) -> float:

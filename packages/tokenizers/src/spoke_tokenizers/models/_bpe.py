@@ -150,7 +150,7 @@ class BPE(Model):
     @classmethod
     def _from_json(cls, document: Json) -> Self:
         vocabulary = Vocabulary.of_ids(member(document, "vocab", dict), stored_kinds(document))
-        merges = member(document, "merges", list)
+        merges = member(document, "merges", list | memoryview)
         if merges and isinstance(merges[0], str) and merges[0].startswith("#version"):
             merges = merges[1:]
         prefix = member(document, "continuing_subword_prefix", str, "")
