@@ -91,10 +91,34 @@ def tests(session: nox.Session) -> None:
         package = nox.project.load_toml(TOKENIZERS / "pyproject.toml")
         session.install(str(wheel), *nox.project.dependency_groups(package, "reference"))
         session.install("--force-reinstall", "--no-deps", str(wheel))
-        session.run("pytest", "--numprocesses", "auto", str(TOKENIZERS / "tests"))
+        session.run(
+            "pytest", "--numprocesses", "auto", "--dist=worksteal", str(TOKENIZERS / "tests")
+        )
     # In the order of collection, the slow files of tests/build start first.
     parallel = ["--numprocesses", "auto", "--dist", "loadfile", "--no-loadscope-reorder"]
     session.run("pytest", *parallel, *session.posargs)
+
+
+@nox.session(default=False)
+def sanitize(session: nox.Session) -> None:
+    """Run the tokenizer's tests under ASan and UBSan, and fuzz its compiled files. It needs GCC."""
+    package = nox.project.load_toml(TOKENIZERS / "pyproject.toml")
+    session.install(*nox.project.dependency_groups(package, "test"), "pytest-xdist", "pip")
+    settings = ["-Ccmake.define.SPOKE_SANITIZE=ON", "-Ccmake.build-type=None"]
+    session.run("python", "-m", "pip", "install", "--quiet", *settings, str(TOKENIZERS.resolve()))
+    # Python is not built with them, so both runtimes have to be there before it starts.
+    runtimes = [
+        str(session.run("g++", f"-print-file-name={name}", silent=True, external=True)).strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    variables = {
+        "LD_PRELOAD": " ".join(runtimes),
+        "ASAN_OPTIONS": "detect_leaks=0:quarantine_size_mb=8",
+        "PYTHONMALLOC": "malloc",
+        "SPOKE_FUZZ_ROUNDS": session.posargs[0] if session.posargs else "500",
+    }
+    tests = [str(TOKENIZERS / "tests"), "--ignore", str(TOKENIZERS / "tests" / "reference")]
+    session.run("pytest", "--numprocesses", "auto", "--capture=sys", *tests, env=variables)
 
 
 @nox.session(default=False)

@@ -18,10 +18,10 @@ from typing import Any, NamedTuple
 
 import platformdirs
 import uv
-
-from spoke_tokenizers import active_isa
 from standings import announce
 from tokenizer_files import gather
+
+from spoke_tokenizers import active_isa
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
@@ -98,14 +98,20 @@ def measure(entrants: list[Entrant], texts: list[Path], rounds: int, folder: Pat
         for name in {entrant.library for entrant in entrants}:
             command = [sys.executable if name == OURS else peers, "-P", HERE / "tokenizer_peer.py"]
             pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-            worker = subprocess.Popen([*command, name], env=os.environ | ONE_THREAD, text=True, **pipes)
+            worker = subprocess.Popen(
+                [*command, name], env=os.environ | ONE_THREAD, text=True, **pipes
+            )
             workers[name] = stack.enter_context(worker)
         for number in range(rounds):
             print(f"round {number + 1} of {rounds}", file=sys.stderr)
             for text in *texts, None:
                 for entrant in entrants[:: -1 if number % 2 else 1]:
                     file, worker = files[entrant.model][entrant.kind], workers[entrant.library]
-                    request = {"tokenizer": file, "documents": cut[text or texts[0]], "calls": not text}
+                    request = {
+                        "tokenizer": file,
+                        "documents": cut[text or texts[0]],
+                        "calls": not text,
+                    }
                     print(json.dumps(request, default=str), file=worker.stdin, flush=True)
                     if not (answer := worker.stdout.readline()):
                         sys.exit(f"{entrant} failed on {entrant.model}")

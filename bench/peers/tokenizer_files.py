@@ -18,7 +18,11 @@ def gather(folder: Path) -> dict[str, dict[str, Path]]:
     def copy(name: str, new_name: str) -> Path:
         return Path(shutil.copy(path_of(name), folder / new_name))
 
-    ranks, published, compiled = copy("llama3", "llama3.ranks"), folder / "llama3.json", folder / "llama3.spoke"
+    ranks, published, compiled = (
+        copy("llama3", "llama3.ranks"),
+        folder / "llama3.json",
+        folder / "llama3.spoke",
+    )
     document = json.loads(Tokenizer.from_tiktoken(ranks, "llama3").to_str())
     pattern = document["pre_tokenizer"]["pretokenizers"][0]["pattern"]["Regex"]
     ranks.with_suffix(".pattern").write_text(pattern, encoding="utf-8")

@@ -41,7 +41,9 @@ def unpack_bytes(result: tuple[bytes, bytes]) -> list[memoryview]:
 
 def spoke(module: Any, path: str) -> Loaded:
     is_json_or_compiled = path.endswith((".json", ".spoke"))
-    load = module.Tokenizer.from_file if is_json_or_compiled else module.Tokenizer.from_sentencepiece
+    load = (
+        module.Tokenizer.from_file if is_json_or_compiled else module.Tokenizer.from_sentencepiece
+    )
     tokenizer = load(path)
     return Loaded(
         partial(tokenizer.encode_ids, threads=1),
@@ -96,9 +98,10 @@ def splintr(module: Any, path: str) -> Loaded:
     """Its flat batch always has the template's tokens, which are cut off afterwards."""
     tokenizer = module.from_json(path)
     start = tokenizer.encode("a").index(tokenizer.encode_raw("a")[0])
+    after = len(tokenizer.encode("a")) - len(tokenizer.encode_raw("a")) - start
     return Loaded(
         tokenizer.encode_batch_flat,
-        lambda result: [ids[start:-1] for ids in unpack_bytes(result)],
+        lambda result: [ids[start : len(ids) - after] for ids in unpack_bytes(result)],
         tokenizer.encode_raw,
         tokenizer.decode,
     )
@@ -106,7 +109,9 @@ def splintr(module: Any, path: str) -> Loaded:
 
 def sentencepiece(module: Any, path: str) -> Loaded:
     processor = module.SentencePieceProcessor(model_file=path)
-    return Loaded(partial(processor.encode, num_threads=1), iter, processor.encode, processor.decode)
+    return Loaded(
+        partial(processor.encode, num_threads=1), iter, processor.encode, processor.decode
+    )
 
 
 def tiktoken(module: Any, path: str) -> Loaded:

@@ -11,9 +11,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from spoke_tokenizers import Tokenizer
 from standings import announce
 from tokenizer_files import gather
+
+from spoke_tokenizers import Tokenizer
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 

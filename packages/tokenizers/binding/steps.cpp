@@ -1,8 +1,9 @@
 // Runs steps on their own, and lets them call back into Python.
+#include "text/steps.hpp"
+
 #include <nanobind/stl/pair.h>
 
 #include "python_hooks.hpp"
-#include "text/steps.hpp"
 
 namespace spoke::binding {
 namespace {
@@ -74,12 +75,14 @@ void pieces_from_python(nb::handle pieces, core::Text& text) {
 }
 
 // Python gives the bounds of the matches in one rising list, in characters.
-void PythonHooks::find(size_t hook, std::string_view text, core::Buffer<core::Span>& matches) const {
+void PythonHooks::find(size_t hook, std::string_view text,
+                       core::Buffer<core::Span>& matches) const {
   size_t position = 0;
   size_t chars = 0;
   bool is_end = false;
   for (const nb::handle bound : functions_[hook](to_str(text))) {
-    for (const auto wanted = nb::cast<size_t>(bound); chars < wanted && position < text.size(); ++chars) {
+    for (const auto wanted = nb::cast<size_t>(bound); chars < wanted && position < text.size();
+         ++chars) {
       position += core::char_at(text, position).size;
     }
     if (!is_end) {

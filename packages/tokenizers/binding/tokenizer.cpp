@@ -2,6 +2,7 @@
 #include "batch.hpp"
 #include "compiled_file.hpp"
 #include "exported_array.hpp"
+#include "packed_ids.hpp"
 #include "python_hooks.hpp"
 
 namespace spoke::binding {
@@ -9,27 +10,6 @@ namespace {
 
 using Ids = ExportedArray<core::Buffer<uint32_t>, 'I'>;
 using Starts = ExportedArray<std::vector<int64_t>, 'q'>;
-
-// Making an int costs more than encoding its token, so each id's is made once. The GIL guards them.
-nb::object id_list(std::span<const uint32_t> ids) {
-  static std::vector<PyObject*> known;
-  // A short list would wait for each of its ints to come from memory.
-  if (constexpr size_t kShortList = 64; ids.size() <= kShortList) {
-    return make_list(ids.size(), [ids](size_t index) { return checked(PyLong_FromUnsignedLong(ids[index])); });
-  }
-  return make_list(ids.size(), [ids](size_t index) {
-    const uint32_t id = ids[index];
-    if (id >= known.size() || known[id] == nullptr) [[unlikely]] {
-      nb::object made = checked(PyLong_FromUnsignedLong(id));
-      if (id >= core::kIdLimit) {
-        return made;
-      }
-      known.resize(std::max<size_t>(known.size(), id + 1));
-      known[id] = made.release().ptr();
-    }
-    return nb::borrow(known[id]);
-  });
-}
 
 core::Buffer<uint32_t> ids_from_python(nb::handle items) {
   core::Buffer<uint32_t> ids;
@@ -40,7 +20,8 @@ core::Buffer<uint32_t> ids_from_python(nb::handle items) {
       if (PyErr_Occurred()) {
         throw nb::python_error();
       }
-      throw std::invalid_argument(std::string("id ") + nb::str(item).c_str() + " is not in the vocabulary");
+      throw std::invalid_argument(std::string("id ") + nb::str(item).c_str() +
+                                  " is not in the vocabulary");
     }
     ids.push(static_cast<uint32_t>(id));
   };
@@ -54,8 +35,9 @@ core::Buffer<uint32_t> ids_from_python(nb::handle items) {
 }
 
 nb::object span_list(std::span<const core::Span> spans) {
-  return make_list(spans.size(),
-                   [spans](size_t index) { return nb::make_tuple(spans[index].begin, spans[index].end); });
+  return make_list(spans.size(), [spans](size_t index) {
+    return nb::make_tuple(spans[index].begin, spans[index].end);
+  });
 }
 
 struct PyModel {
@@ -88,12 +70,15 @@ class PyTokenizer {
         hooks_(std::move(functions)),
         tokenizer_(model.engine, program_.bytes(), &hooks_) {}
 
-  nb::bytes encode(nb::handle text, bool add_special_tokens) const {
+  // Returns an instance of `type`, which keeps the plan.
+  nb::object encode(nb::handle text, nb::handle add_special_tokens, nb::handle type,
+                    nb::handle plan) const {
     const std::string_view bytes = utf8(text);
+    const bool special = static_cast<bool>(nb::bool_(add_special_tokens));
     int64_t starts[2];
-    return to_bytes(run(bytes.size(), [&] {
-      return encode_batch(tokenizer_, {&bytes, 1}, {1, add_special_tokens}, starts);
-    }));
+    const core::Buffer<uint32_t> ids = run(
+        bytes.size(), [&] { return encode_batch(tokenizer_, {&bytes, 1}, {1, special}, starts); });
+    return new_packed_ids(type, to_bytes(ids), plan, text, special);
   }
 
   // Unlike a list, a tuple keeps its texts alive whatever other threads do meanwhile.
@@ -105,7 +90,8 @@ class PyTokenizer {
     for (const nb::handle text : texts) {
       bytes += views.emplace_back(utf8(text)).size();
     }
-    const core::BatchOptions options = {hooks_.is_empty() ? threads : 1, add_special_tokens, continues};
+    const core::BatchOptions options = {hooks_.is_empty() ? threads : 1, add_special_tokens,
+                                        continues};
     std::vector<int64_t> starts(views.size() + 1);
     core::Buffer<uint32_t> ids =
         run(bytes, [&] { return encode_batch(tokenizer_, views, options, starts.data()); });
@@ -180,7 +166,7 @@ void define_tokenizer(nb::module_& module) {
       .def("reset_cache", [](const PyModel& model) { model.engine.reset_cache(); });
   nb::class_<PyTokenizer>(module, "Tokenizer")
       .def(nb::init<const PyModel&, nb::handle, nb::tuple>(), nb::keep_alive<1, 2>())
-      .def("encode", &PyTokenizer::encode, nb::arg().none(), nb::arg())
+      .def("encode", &PyTokenizer::encode, nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg())
       .def("encode_all", &PyTokenizer::encode_all)
       .def("analyze", &PyTokenizer::analyze, nb::arg().none())
       .def("decode", &PyTokenizer::decode, nb::arg().none(), nb::arg(), nb::arg())
@@ -188,11 +174,7 @@ void define_tokenizer(nb::module_& module) {
       .def("compile", &PyTokenizer::compile);
   module.def("open_compiled", open_compiled);
   module.def("checksum", [](nb::handle bytes) { return core::checksum(Borrowed(bytes).bytes()); });
-  module.def("id_list", [](nb::handle packed) {
-    const Borrowed borrowed(packed);
-    const std::string_view bytes = borrowed.bytes();
-    return id_list({reinterpret_cast<const uint32_t*>(bytes.data()), bytes.size() / 4});
-  });
+  define_packed_ids(module);
 }
 
 }  // namespace spoke::binding

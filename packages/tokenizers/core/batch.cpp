@@ -17,7 +17,10 @@ constexpr size_t kFewestBytesPerThread = 128 << 10;
 Buffer<uint32_t> reserve_ids(size_t bytes) {
   constexpr size_t kFullyReserved = 32 << 20;
   Buffer<uint32_t> ids;
-  ids.room_for(std::min(bytes, kFullyReserved + bytes / 2) + 256);
+  // malloc is quickest up to 1 KB.
+  constexpr size_t kFewest = 256;
+  ids.room_for(bytes < kFewest / 2 ? kFewest
+                                   : std::min(bytes, kFullyReserved + bytes / 2) + kFewest);
   return ids;
 }
 
@@ -167,7 +170,8 @@ Buffer<uint32_t> encode_batch(const Tokenizer& tokenizer, std::span<const std::s
   }
   const Batch batch(tokenizer, texts, options, starts);
   Buffer<uint32_t> ids = reserve_ids(bytes);
-  if (const size_t threads = std::min(options.threads, bytes / kFewestBytesPerThread); threads > 1) {
+  if (const size_t threads = std::min(options.threads, bytes / kFewestBytesPerThread);
+      threads > 1) {
     Team(batch, ids).run(threads);
   } else {
     const Engine::Lease workspace(tokenizer.engine);

@@ -55,9 +55,9 @@ std::string replaced(std::string_view text, std::string_view old, std::string_vi
 // Takes the space out before English punctuation and contractions.
 std::string cleaned_up(std::string text) {
   static constexpr std::pair<std::string_view, std::string_view> kChanges[] = {
-      {" .", "."},   {" ?", "?"},          {" !", "!"},   {" ,", ","},
-      {" ' ", "'"},  {" n't", "n't"},      {" 'm", "'m"}, {" do not", " don't"},
-      {" 's", "'s"}, {" 've", "'ve"},      {" 're", "'re"}};
+      {" .", "."},   {" ?", "?"},     {" !", "!"},    {" ,", ","},
+      {" ' ", "'"},  {" n't", "n't"}, {" 'm", "'m"},  {" do not", " don't"},
+      {" 's", "'s"}, {" 've", "'ve"}, {" 're", "'re"}};
   for (const auto& [old, with] : kChanges) {
     if (find_literal(text, old, 0) != text.npos) {
       text = replaced(text, old, with);
@@ -68,7 +68,8 @@ std::string cleaned_up(std::string text) {
 
 bool may_need_cleanup(std::string_view token) {
   for (size_t at = 0; (at = find_literal(token, " ", at)) != token.npos && ++at < token.size();) {
-    if (token[at] < 'A' || token.substr(at).starts_with("n'") || token.substr(at).starts_with("do ")) {
+    if (token[at] < 'A' || token.substr(at).starts_with("n'") ||
+        token.substr(at).starts_with("do ")) {
       return true;
     }
   }
@@ -87,7 +88,8 @@ std::optional<char> byte_of_token(std::string_view token) {
 // Moves `index` over the byte tokens that stand there, and returns their bytes.
 std::string take_bytes(const TokenList& tokens, size_t& index) {
   std::string bytes;
-  for (std::optional<char> byte; index < tokens.size() && (byte = byte_of_token(tokens[index])); ++index) {
+  for (std::optional<char> byte; index < tokens.size() && (byte = byte_of_token(tokens[index]));
+       ++index) {
     bytes += *byte;
   }
   return bytes;
@@ -134,13 +136,14 @@ void byte_fallback(const TokenList& tokens, TokenList& out, bool raw) {
 
 DecoderStep word_piece_decoder(FieldReader& fields) {
   const std::string_view prefix = fields.bytes();
-  return each_token([prefix, cleans_up = fields.flag()](std::string_view token, size_t index, size_t,
-                                                        TokenList& out) {
+  return each_token([prefix, cleans_up = fields.flag()](std::string_view token, size_t index,
+                                                        size_t, TokenList& out) {
     const size_t begin = out.bytes.size();
     const bool continues = index > 0 && token.starts_with(prefix);
     out.write(index > 0 && !continues ? " " : "");
     out.write(token.substr(continues ? prefix.size() : 0));
-    if (const auto written = view(out.bytes).substr(begin); cleans_up && may_need_cleanup(written)) {
+    if (const auto written = view(out.bytes).substr(begin);
+        cleans_up && may_need_cleanup(written)) {
       const std::string clean = cleaned_up(std::string(written));
       out.bytes.set_end(out.bytes.data() + begin);
       out.write(clean);
@@ -183,21 +186,23 @@ DecoderStep strip_decoder(FieldReader& fields) {
 DecoderStep ctc_decoder(FieldReader& fields) {
   const std::string_view pad = fields.bytes();
   const std::string_view delimiter = fields.bytes();
-  return [pad, delimiter, cleans_up = fields.flag()](const TokenList& tokens, TokenList& out, bool) {
-    for (size_t index = 0; index < tokens.size(); ++index) {
-      std::string token = replaced(tokens[index], pad, "");
-      token = cleans_up ? replaced(cleaned_up(token), delimiter, " ") : token;
-      if (!token.empty() && (index == 0 || tokens[index] != tokens[index - 1])) {
-        out.write(token);
-        out.close();
-      }
-    }
-  };
+  return
+      [pad, delimiter, cleans_up = fields.flag()](const TokenList& tokens, TokenList& out, bool) {
+        for (size_t index = 0; index < tokens.size(); ++index) {
+          std::string token = replaced(tokens[index], pad, "");
+          token = cleans_up ? replaced(cleaned_up(token), delimiter, " ") : token;
+          if (!token.empty() && (index == 0 || tokens[index] != tokens[index - 1])) {
+            out.write(token);
+            out.close();
+          }
+        }
+      };
 }
 
 DecoderStep replace_decoder(FieldReader& fields, const Hooks* hooks) {
   const std::string_view content = fields.bytes();
-  return [content, matcher = read_matcher(fields, hooks)](const TokenList& tokens, TokenList& out, bool) {
+  return [content, matcher = read_matcher(fields, hooks)](const TokenList& tokens, TokenList& out,
+                                                          bool) {
     Buffer<Span> matches;
     for (size_t index = 0; index < tokens.size(); ++index) {
       matches.clear();

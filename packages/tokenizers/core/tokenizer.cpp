@@ -54,7 +54,8 @@ void Tokenizer::split(std::string_view text, bool tracked, bool continues, Scrat
                       OnAdded on_added, OnWords on_words) const {
   const Buffer<Span> input_origins = tracked ? origins_of_input(text) : Buffer<Span>();
   const auto report = [&](Segment found, std::string_view in, const Buffer<Span>& origins) {
-    const Span origin = tracked ? Span{origins[found.begin].begin, origins[found.end - 1].end} : Span{};
+    const Span origin =
+        tracked ? Span{origins[found.begin].begin, origins[found.end - 1].end} : Span{};
     on_added(found.id, in.substr(found.begin, found.end - found.begin), origin);
   };
   verbatim_.segment(text, scratch.segments);

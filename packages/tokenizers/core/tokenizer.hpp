@@ -33,7 +33,8 @@ class Tokenizer {
   Tokenizer(const Tokenizer&) = delete;
 
   // Appends ids. `continues` says that the text starts at a cut.
-  void encode(std::string_view text, bool continues, Workspace& workspace, Buffer<uint32_t>& ids) const;
+  void encode(std::string_view text, bool continues, Workspace& workspace,
+              Buffer<uint32_t>& ids) const;
   Analysis analyze(std::string_view text) const;
   Buffer<char> decode(std::span<const uint32_t> ids, bool skip_special_tokens, bool raw) const;
 
@@ -52,8 +53,8 @@ class Tokenizer {
   // Calls `on_added(id, text, origin)` for each added token, and `on_words(Text&)` for each stretch
   // between them.
   template <typename OnAdded, typename OnWords>
-  void split(std::string_view text, bool tracked, bool continues, Scratch& scratch, OnAdded on_added,
-             OnWords on_words) const;
+  void split(std::string_view text, bool tracked, bool continues, Scratch& scratch,
+             OnAdded on_added, OnWords on_words) const;
 
   const std::vector<AddedToken> added_;
   const TokenMatcher verbatim_;

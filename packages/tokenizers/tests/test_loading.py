@@ -53,6 +53,34 @@ def test_older_spelling(document: dict[str, Any], plain: PlainBpe) -> None:
     assert load(document).encode(CORPUS).ids == plain.encode(CORPUS)
 
 
+def test_components_of_older_files_need_no_type(document: dict[str, Any]) -> None:
+    document["normalizer"] = {"normalizers": [{"strip_left": True, "strip_right": False}]}
+    document["pre_tokenizer"] = {"type": "Metaspace", "replacement": "_", "add_prefix_space": False}
+    document["post_processor"] = {"sep": ["s", 1], "cls": ["c", 2]}
+    document["decoder"] = {"suffix": "b"}
+    tokenizer = load(document)
+    assert tokenizer.encode(" ~ b").tokens == ["c", "~", "_", "b", "s"]
+    assert tokenizer.decode([98, 126]) == " ~"
+
+
+def test_escapes_in_merges_and_a_token_named_merges(document: dict[str, Any]) -> None:
+    parts = [['"', "\\"], ["\n", "🙂"]]
+    for count in 1, 2:
+        vocab = {"merges": 0, '"': 1, "\\": 2, '"\\': 3, "\n": 4, "🙂": 5, "\n🙂": 6}
+        model = {"vocab": vocab, "merges": parts[:count]}
+        for other in {}, {"other": {"merges": [["a", "b"]]}}:
+            ids = load({**other, "model": model}).encode('"\\\n🙂').ids
+            assert ids == ([3, 4, 5] if count == 1 else [3, 6])
+
+
+def test_an_added_token_out_of_sequence_is_renumbered_with_a_warning(
+    document: dict[str, Any],
+) -> None:
+    document["added_tokens"][0]["id"] = 7000
+    with pytest.warns(UserWarning, match="has the id 406, not 7000"):
+        assert load(document).encode("<|end|>").ids == [406]
+
+
 def test_ids_may_have_gaps(document: dict[str, Any]) -> None:
     document["added_tokens"] = []
     document["model"]["vocab"]["~"] = 9000
@@ -83,24 +111,14 @@ def test_folder_without_the_file(tmp_path: Path) -> None:
 @pytest.mark.parametrize(
     ("place", "value", "feature"),
     [
-        ("version", "2.0", 'version = "2.0"'),
-        ("normalizer", {"type": "NFC"}, "normalizer NFC"),
-        ("truncation", {"max_length": 8}, "truncation"),
-        ("padding", {"pad_id": 0}, "padding"),
-        ("pre_tokenizer", {"type": "Sequence"}, "pre_tokenizer Sequence"),
-        ("pre_tokenizer", None, "pre_tokenizer = null"),
-        ("pre_tokenizer.novelty", 1, "pre_tokenizer.novelty = 1"),
-        ("post_processor", {"type": "RobertaProcessing"}, "post_processor RobertaProcessing"),
-        ("decoder", None, "decoder = null"),
-        ("model.type", "WordPiece", "model WordPiece"),
-        ("model", {"vocab": []}, "not BPE"),
-        ("model.dropout", 0.1, "model.dropout = 0.1"),
-        ("model.ignore_merges", True, "model.ignore_merges = true"),
-        ("model.continuing_subword_prefix", "##", "model.continuing_subword_prefix"),
-        ("model.end_of_word_suffix", "</w>", "model.end_of_word_suffix"),
-        ("model.vocab", {"a": 0}, "no token for the byte 0x00"),
-        ("added_tokens.0.control", True, "added_tokens[0].control"),
-        ("novelty", 1, "novelty"),
+        ("version", "2.0", "version '2.0'"),
+        ("normalizer", {"type": "Novel"}, "normalizer: the Normalizer Novel"),
+        (
+            "pre_tokenizer",
+            {"type": "Sequence", "pretokenizers": [{}]},
+            "with these keys and no type",
+        ),
+        ("model.type", "Novel", "model: the Model Novel"),
     ],
 )
 def test_unsupported_feature_is_named(
@@ -115,20 +133,19 @@ def test_unsupported_feature_is_named(
     ("place", "value", "cause"),
     [
         ("model", None, "model is missing"),
-        ("model.vocab", [], "model.vocab must be an object"),
+        ("model.vocab", [], "model: vocab must be an object"),
         ("model.vocab.a", -1, "the id of 'a' must be an integer"),
         ("model.vocab.a", 2**40, "the id of 'a' must be an integer"),
         ("model.vocab.a", "97", "the id of 'a' must be an integer"),
         ("model.vocab.a", 98, "'a' and 'b' share the id 98"),
-        ("model.vocab.", 9000, "empty token"),
+        ("truncation", {"strategy": "OnlyFirst"}, "truncation: max_length is missing"),
         ("model.vocab.\ud800", 9000, "surrogates not allowed"),
-        ("model.merges.3", "a b c", "model.merges[3] must be a pair"),
-        ("model.merges.3", ["a", 1], "model.merges[3] must be a pair"),
-        ("model.merges.3", ["~", "~"], "merge 3 needs the token '~~'"),
-        ("pre_tokenizer", "ByteLevel", "pre_tokenizer must be an object"),
+        ("model.merges.3", "a b c", "model: merges[3] must be a pair"),
+        ("model.merges.3", ["a", 1], "model: merges[3] must be a pair"),
+        ("model.merges.3", ["~", "~"], "merges[3] needs the token '~~'"),
+        ("pre_tokenizer", "ByteLevel", "pre_tokenizer: a PreTokenizer must be an object"),
         ("pre_tokenizer.add_prefix_space", "no", "add_prefix_space must be true or false"),
-        ("added_tokens.0.id", 7, "has the id 7"),
-        ("added_tokens.0.content", None, "added_tokens[0].content is missing"),
+        ("added_tokens.0.content", None, "added_tokens[0]: content must be a string"),
     ],
     ids=ascii,
 )

@@ -40,7 +40,8 @@ class Bpe : public Model {
     if (reads_bytes) {
       rank_byte_pairs();
     }
-    const auto bits = tables.get([&] { return can_cut(listed) ? Joins::build(texts) : Buffer<uint64_t>(); });
+    const auto bits =
+        tables.get([&] { return can_cut(listed) ? Joins::build(texts) : Buffer<uint64_t>(); });
     if (!bits.empty()) {
       joins = Joins(bits, dropped);
     }
@@ -173,7 +174,8 @@ class Bpe : public Model {
         symbol = affixed.append(size == rest.size() ? suffix_ : "");
       }
       const uint8_t lead = symbol[0];
-      if (const uint32_t id = symbol.size() == 1 ? byte_ids_[lead] : index_.find(symbol); id != kNoId) {
+      if (const uint32_t id = symbol.size() == 1 ? byte_ids_[lead] : index_.find(symbol);
+          id != kNoId) {
         flush_unknown();
         push(id, size);
       } else if (has_byte_tokens(fallback_, symbol)) {

@@ -11,7 +11,7 @@ Buffer<uint64_t> Joins::build(const Vocabulary& texts) {
       if (!is_continuation(token[position])) {
         const Char left = char_before(token, position);
         const Char right = char_at(token, position);
-        const size_t bit = is_whole(left) && is_whole(right)
+        const size_t bit = is_whole(left) && is_whole(right) && left.size + right.size > 2
                                ? char_bit(left.code, right.code)
                                : byte_bit(token[position - 1], token[position]);
         bits[bit / 64] |= uint64_t{1} << bit % 64;

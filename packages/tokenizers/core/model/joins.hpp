@@ -32,6 +32,13 @@ class Joins {
   void for_each_seam(std::string_view word, Visit visit) const {
     Char left = char_at(word, 0);
     for (size_t position = left.size; position < word.size(); position += left.size) {
+      for (; position < word.size() && left.size == 1 && is_ascii(word[position]); ++position) {
+        visit(position, !test(byte_bit(word[position - 1], word[position])));
+        left.code = word[position];
+      }
+      if (position == word.size()) {
+        break;
+      }
       const Char right = char_at(word, position);
       visit(position, !may_join(word[position - 1], word[position], left.code, right.code));
       left = right;
@@ -39,7 +46,7 @@ class Joins {
   }
 
  private:
-  // Two bytes stand for a pair in which a token has only part of a character.
+  // Two bytes stand for a pair of ASCII, or one in which a token has only part of a character.
   static constexpr size_t kBytePairs = 1 << 16;
   static constexpr int kHashBits = 19;
   static constexpr size_t kWords = (kBytePairs + (1 << kHashBits)) / 64;
@@ -50,9 +57,10 @@ class Joins {
     return kBytePairs + ((left << 21 | right) * kGoldenRatio >> (64 - kHashBits));
   }
 
+  uint64_t test(size_t bit) const { return bits_[bit / 64] >> bit % 64 & 1; }
+
   bool may_join(char last, char lead, uint32_t left, uint32_t right) const {
-    const auto test = [this](size_t bit) { return bits_[bit / 64] >> bit % 64; };
-    return (test(byte_bit(last, lead)) | test(char_bit(left, right))) & 1;
+    return (test(byte_bit(last, lead)) | test(char_bit(left, right))) != 0;
   }
 
   const uint64_t* bits_ = nullptr;

@@ -25,10 +25,11 @@ struct Lattice {
   template <typename Visit>
   void for_each_token(std::string_view word, size_t begin, size_t char_size, Visit visit) const {
     bool has_char = false;
-    trie.walk(Trie::kRoot, {word.data() + begin, word.size() - begin}, [&](uint32_t id, size_t size) {
-      has_char |= size == char_size;
-      visit(begin + size, id, scores[id]);
-    });
+    trie.walk(Trie::kRoot, {word.data() + begin, word.size() - begin},
+              [&](uint32_t id, size_t size) {
+                has_char |= size == char_size;
+                visit(begin + size, id, scores[id]);
+              });
     if (!has_char) {
       visit(begin + char_size, unknown, unknown_score);
     }

@@ -58,7 +58,7 @@ bool PairRanks::try_insert(uint64_t* slots, uint64_t key, uint32_t rank) const {
 }
 
 MergeTable MergeTable::make(std::span<const Merge> merges, std::span<const uint8_t> tied,
- Tables& tables, const Vocabulary& vocabulary) {
+                            Tables& tables, const Vocabulary& vocabulary) {
   require(merges.size() < kIdLimit, "there are too many merges");
   require(tied.empty() || tied.size() == merges.size(), "the ties do not match the merges");
   bool is_sound = true;
@@ -71,7 +71,8 @@ MergeTable MergeTable::make(std::span<const Merge> merges, std::span<const uint8
     return PairRanks::build(merges.size(), [&](const PairRanks&, auto insert) {
       for (uint32_t index = 0, rank = 0; index < merges.size(); ++index) {
         rank = !tied.empty() && tied[index] ? rank : index;
-        if (!insert(merges[index].left, merges[index].right, by_result ? merges[index].result : rank)) {
+        if (!insert(merges[index].left, merges[index].right,
+                    by_result ? merges[index].result : rank)) {
           return false;
         }
       }

@@ -70,7 +70,7 @@ class PairRanks {
 struct MergeTable {
   // `tied` marks each merge that has the rank of the one before it, or is empty.
   static MergeTable make(std::span<const Merge> merges, std::span<const uint8_t> tied,
- Tables& tables, const Vocabulary& vocabulary);
+                         Tables& tables, const Vocabulary& vocabulary);
 
   uint32_t result(uint32_t rank, uint32_t left, uint32_t right) const {
     if (merges.empty()) {

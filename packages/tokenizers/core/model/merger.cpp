@@ -29,7 +29,8 @@ class Chain {
   void start(const char* bytes, SetRank set_rank) {
     for (uint32_t position = 0; position + 1 < size_; ++position) {
       links_[position] = {position - 1, position + 1};
-      set_rank(position, bytes ? table_.byte_pair_ranks[load<uint16_t>(bytes + position)] : table_.ranks.rank(ids_[position], ids_[position + 1]));
+      set_rank(position, bytes ? table_.byte_pair_ranks[load<uint16_t>(bytes + position)]
+                               : table_.ranks.rank(ids_[position], ids_[position + 1]));
     }
     links_[size_ - 1] = {size_ - 2, size_};
   }
@@ -71,7 +72,8 @@ class Chain {
 
 // Quadratic, but the search for the next pair has a fixed length and no branch to mispredict.
 template <size_t kCapacity>
-size_t merge_by_scanning(const MergeTable& table, std::span<uint32_t> ids, const char* bytes, Span* spans) {
+size_t merge_by_scanning(const MergeTable& table, std::span<uint32_t> ids, const char* bytes,
+                         Span* spans) {
   constexpr int32_t kNoCandidate = kNoRank << kPositionBits;
   Link links[kCapacity + 1];
   // Signed, because SSE2 has no unsigned comparison.
@@ -134,8 +136,8 @@ class Agenda {
   std::map<int64_t, std::vector<uint64_t>> later_;
 };
 
-size_t merge_by_agenda(const MergeTable& table, std::span<uint32_t> ids, const char* bytes, Span* spans,
-                       double dropout, Output& out) {
+size_t merge_by_agenda(const MergeTable& table, std::span<uint32_t> ids, const char* bytes,
+                       Span* spans, double dropout, Output& out) {
   Buffer<Link> links(ids.size() + 1, {});
   Buffer<uint32_t> ranks(ids.size(), kNoRank);
   Agenda agenda(ids.size());
@@ -166,7 +168,8 @@ size_t merge_by_agenda(const MergeTable& table, std::span<uint32_t> ids, const c
 
 }  // namespace
 
-void merge_symbols(const MergeTable& table, Output& out, size_t first, const char* bytes, double dropout) {
+void merge_symbols(const MergeTable& table, Output& out, size_t first, const char* bytes,
+                   double dropout) {
   const std::span<uint32_t> ids(out.ids->data() + first, out.ids->end());
   if (ids.size() < 2) {
     return;

@@ -8,6 +8,7 @@ namespace spoke::core {
 
 // Merges the symbols that `out` has from index `first` on. `bytes` has a byte for each, or is
 // null. Each merge is passed over with the probability `dropout`.
-void merge_symbols(const MergeTable& table, Output& out, size_t first, const char* bytes, double dropout);
+void merge_symbols(const MergeTable& table, Output& out, size_t first, const char* bytes,
+                   double dropout);
 
 }  // namespace spoke::core

@@ -67,7 +67,9 @@ bool has_byte_tokens(std::span<const uint32_t> byte_ids, std::string_view text);
 // Thrown for text that needs an unknown token which the model lacks.
 class NoUnknownToken : public std::invalid_argument {
  public:
-  NoUnknownToken() : invalid_argument("the text needs an unknown token, and the model has none in its vocabulary") {}
+  NoUnknownToken()
+      : invalid_argument(
+            "the text needs an unknown token, and the model has none in its vocabulary") {}
 };
 
 inline uint32_t needed(uint32_t unknown_id) {

@@ -9,7 +9,8 @@ class Unigram : public Model {
   Unigram(FieldReader& fields, Tables& tables) {
     texts = tokens = Vocabulary::read(fields);
     lattice_.scores = fields.array<double>();
-    require(lattice_.scores.size() == tokens.size(), "the tokens and their scores differ in number");
+    require(lattice_.scores.size() == tokens.size(),
+            "the tokens and their scores differ in number");
     open_id = lattice_.unknown = read_optional_id(fields, tokens);
     lattice_.unknown_score = fields.real();
     lattice_.trie = Trie(tables.get([&] { return tokens.build_trie(); }), tokens.size());

@@ -19,7 +19,8 @@ class Vocabulary {
 
   Vocabulary() = default;
   // Token i is bytes[offsets[i]:offsets[i + 1]].
-  Vocabulary(std::string_view bytes, std::span<const uint32_t> offsets, std::span<const Kind> kinds);
+  Vocabulary(std::string_view bytes, std::span<const uint32_t> offsets,
+             std::span<const Kind> kinds);
   static Vocabulary read(FieldReader& fields);
 
   uint32_t size() const { return static_cast<uint32_t>(kinds_.size()); }

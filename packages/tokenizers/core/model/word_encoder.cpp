@@ -35,7 +35,9 @@ Buffer<uint32_t> WordEncoder::find_seeds(const Model& model) {
 }
 
 void WordEncoder::check_seeds(const Model& model, std::span<const uint32_t> seeds) {
-  const auto is_sound = [&](uint32_t id) { return model.texts.has(id) && is_short(model.texts[id]); };
+  const auto is_sound = [&](uint32_t id) {
+    return model.texts.has(id) && is_short(model.texts[id]);
+  };
   require(seeds.size() <= std::min<size_t>(kMostSeeds, model.texts.size()) &&
               std::ranges::all_of(seeds, is_sound),
           "the first words of the cache are not tokens");

@@ -85,7 +85,8 @@ void Classes::add_wide_chars(Block& block, uint64_t leads, size_t offset) const 
     const uint64_t firsts = block.*mask | found[index];
     // Adding one to a run of continuation bytes flips all of it.
     const uint64_t seconds = follow(firsts, earlier.*mask) & block.continuation;
-    block.*mask = firsts | (((seconds + block.continuation) ^ block.continuation) & block.continuation);
+    block.*mask =
+        firsts | (((seconds + block.continuation) ^ block.continuation) & block.continuation);
   }
 }
 

@@ -33,7 +33,8 @@ class Classes {
 
   void set(Mask mask, size_t position, bool value = true) const {
     uint64_t& bits = blocks_[position / kBlockSize].*mask;
-    bits = (bits & ~(uint64_t{1} << position % kBlockSize)) | uint64_t{value} << position % kBlockSize;
+    bits = (bits & ~(uint64_t{1} << position % kBlockSize)) | uint64_t{value}
+                                                                  << position % kBlockSize;
   }
 
   // The first position from this one on that `select(block)` does not mark.

@@ -13,10 +13,9 @@ struct ByteRange {
 };
 
 // No range crosses from 0x7F to 0x80. UTF-8 that starts with 0xE5 to 0xE9 is all letters.
-constexpr ByteRange kByteRanges[] = {{'A', 'Z'},   {'a', 'z'},   {'0', '9'},   {'\t', '\r'},
-                                     {'\n', '\n'}, {'\r', '\r'}, {' ', ' '},   {'\'', '\''},
-                                     {'/', '/'},   {'!', '~'},   {0x80, 0xBF}, {0xC0, 0xFF},
-                                     {0xE5, 0xE9}};
+constexpr ByteRange kByteRanges[] = {
+    {'A', 'Z'},   {'a', 'z'}, {'0', '9'}, {'\t', '\r'}, {'\n', '\n'}, {'\r', '\r'}, {' ', ' '},
+    {'\'', '\''}, {'/', '/'}, {'!', '~'}, {0x80, 0xBF}, {0xC0, 0xFF}, {0xE5, 0xE9}};
 
 // Bit i of each mask describes byte i.
 using RangeMasks = std::array<uint64_t, std::size(kByteRanges)>;

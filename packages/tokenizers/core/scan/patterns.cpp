@@ -129,7 +129,8 @@ void start_at_capitals(const Classes& classes) {
     block.starts |= after_lower(seeds, block.letter & ~block.upper) & block.upper;
     // Capitals after a caseless letter are a word of their own, if no other letter follows.
     for_each_bit(block.upper & follow(caseless(block), caseless(earlier)), offset, [&](size_t at) {
-      if (!classes.has(&Block::letter, classes.skip(at, [](const Block& of) { return of.upper; }))) {
+      if (!classes.has(&Block::letter,
+                       classes.skip(at, [](const Block& of) { return of.upper; }))) {
         classes.set(&Block::starts, at);
       }
     });
@@ -139,13 +140,14 @@ void start_at_capitals(const Classes& classes) {
 }  // namespace
 
 void find_gpt2_starts(const Classes& classes) {
-  classes.for_each_block([&](Block& block, const Block& earlier, const Block& later, size_t offset) {
-    const uint64_t changes = (block.letter ^ follow(block.letter, earlier.letter)) |
-                             (block.number ^ follow(block.number, earlier.number)) |
-                             (block.whitespace ^ follow(block.whitespace, earlier.whitespace));
-    block.starts = (changes & ~follow(block.space, earlier.space)) | (offset == 0);
-    start_at_last_blanks(classes, block, later, offset, block.whitespace);
-  });
+  classes.for_each_block(
+      [&](Block& block, const Block& earlier, const Block& later, size_t offset) {
+        const uint64_t changes = (block.letter ^ follow(block.letter, earlier.letter)) |
+                                 (block.number ^ follow(block.number, earlier.number)) |
+                                 (block.whitespace ^ follow(block.whitespace, earlier.whitespace));
+        block.starts = (changes & ~follow(block.space, earlier.space)) | (offset == 0);
+        start_at_last_blanks(classes, block, later, offset, block.whitespace);
+      });
   split_off_contractions(classes, false);
 }
 
@@ -158,7 +160,8 @@ void find_cl100k_starts(const Classes& classes, const PatternOptions& options) {
   Runner through_line_ends, through_character;
   Follower after_other, after_other_start, after_blank;
   size_t digits = 0;
-  classes.for_each_block([&](Block& block, const Block& earlier, const Block& later, size_t offset) {
+  classes.for_each_block([&](Block& block, const Block& earlier, const Block& later,
+                             size_t offset) {
     const uint64_t tails = block.newline | (options.by_case ? block.slash : 0);
     const uint64_t first_tails = follow(block.other, earlier.other) & block.newline;
     const uint64_t taken = through_line_ends(first_tails, tails) & tails;

@@ -61,19 +61,16 @@ void clean(Text& text) {
 
 void pad_chinese(Text& text) {
   rewrite(text, [](Rewriter& out) {
-    size_t copied = 0;
-    for (size_t position = 0; (position = skip_ascii(out.text, position)) < out.text.size();) {
-      const Char next = char_at(out.text, position);
-      if (next.is(kChinese)) {
-        out.copy(copied, position);
-        copied = position + next.size;
-        out.put(" ", out.origin(position));
-        out.copy(position, copied);
-        out.put(" ", out.origin(position));
+    const std::string_view in = out.text;
+    for (size_t position = 0; position < in.size();) {
+      const size_t begin = std::exchange(position, std::min(skip_ascii(in, position), in.size()));
+      out.copy(begin, position);
+      while (position < in.size() && !is_ascii(in[position])) {
+        const Char next = char_at(in, position);
+        out.copy_between_spaces(position, next.size, next.is(kChinese));
+        position += next.size;
       }
-      position += next.size;
     }
-    out.copy(copied, out.text.size());
   });
 }
 

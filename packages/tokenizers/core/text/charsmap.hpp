@@ -19,6 +19,8 @@ class Charsmap {
   // An empty blob has no rules.
   explicit Charsmap(std::string_view blob);
 
+  bool is_empty() const { return units_.empty(); }
+
   // The shortest or the longest rule that starts the text.
   Rule find(std::string_view text, bool longest) const;
 

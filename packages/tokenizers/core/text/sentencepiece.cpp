@@ -21,7 +21,7 @@ class SentencePieceNormalizer {
       require(!entries.back().key.empty(), "a user-defined symbol is empty");
       rules_.set_not_plain(entries.back().key[0]);
     }
-    is_space_plain_ = rules_.skip_plain(" ", 0) == 1;
+    is_simple_ = rules_.is_empty() && !squeezes_ && !adds_after_ && space_.size() <= 4;
     rules_.set_not_plain(' ');
     symbol_nodes_ = Trie::build(std::move(entries));
     symbols_ = Trie(symbol_nodes_, 1);
@@ -41,6 +41,9 @@ class SentencePieceNormalizer {
     if (adds_before_ && !text.continues) {
       out.put(space_, out.origin(position));
     }
+    if (is_simple_ && !text.tracked) {
+      return escape_spaces(in, text.new_bytes);
+    }
     while (position < in.size()) {
       if (const size_t end = rules_.skip_plain(in, position); end > position) {
         out.copy(position, end);
@@ -50,11 +53,6 @@ class SentencePieceNormalizer {
       if (position == in.size()) {
         break;
       }
-      if (is_space_plain_ && in[position] == ' ' && position + 1 < in.size() && is_ascii(in[position + 1])) {
-        out.put(after_space ? "" : space_, out.origin(position++));
-        after_space = squeezes_;
-        continue;
-      }
       const Charsmap::Rule rule = next_rule(in, position);
       write(out, rule.replacement, out.origin(position), after_space);
       position += rule.size;
@@ -63,6 +61,21 @@ class SentencePieceNormalizer {
   }
 
  private:
+  // Where the spaces fall cannot be predicted, so it has no branch on that.
+  void escape_spaces(std::string_view in, Buffer<char>& out) const {
+    uint32_t symbol = 0;
+    std::memcpy(&symbol, space_.data(), space_.size());
+    const size_t extra = space_.size() - 1;
+    char* end = out.room_for(in.size() * space_.size() + sizeof symbol);
+    for (const uint8_t byte : in) {
+      const uint32_t is_space = -uint32_t{byte == ' '};
+      const uint32_t bytes = byte ^ ((symbol ^ ' ') & is_space);
+      std::memcpy(end, &bytes, sizeof bytes);
+      end += 1 + (extra & is_space);
+    }
+    out.set_end(end);
+  }
+
   // User-defined symbols stay as they are.
   Charsmap::Rule next_rule(std::string_view in, size_t position) const {
     in.remove_prefix(position);
@@ -109,7 +122,8 @@ class SentencePieceNormalizer {
   bool adds_before_;
   bool adds_after_;
   bool squeezes_;
-  bool is_space_plain_;
+  // Spaces change, and nothing else does, as in Llama 2 and Mistral.
+  bool is_simple_;
   Buffer<Trie::Node> symbol_nodes_;
   Trie symbols_;
 };

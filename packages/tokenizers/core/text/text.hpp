@@ -61,7 +61,8 @@ using Step = std::function<void(Text&)>;
 // Writes the new form of one piece. Positions count from the piece's start.
 class Rewriter {
  public:
-  Rewriter(Text& whole, Span piece) : text(whole.of(piece)), whole_(whole), start_(piece.begin), piece_begin_(written()) {}
+  Rewriter(Text& whole, Span piece)
+      : text(whole.of(piece)), whole_(whole), start_(piece.begin), piece_begin_(written()) {}
 
   void copy(size_t begin, size_t end) {
     constexpr size_t kShort = 16;
@@ -75,6 +76,18 @@ class Rewriter {
     out.set_end(room + (end - begin));
     if (whole_.tracked) [[unlikely]] {
       whole_.new_origins.append({whole_.origins.data() + start_ + begin, end - begin});
+    }
+  }
+
+  // Copies one character, with a space on each side if `spaced`. It has no branch on that.
+  void copy_between_spaces(size_t position, size_t size, bool spaced) {
+    char* room = whole_.new_bytes.room_for(8);
+    room[0] = ' ';
+    std::memcpy(room + spaced, text.data() + position, 4);
+    room[spaced + size] = ' ';
+    whole_.new_bytes.set_end(room + size + 2 * spaced);
+    if (whole_.tracked) [[unlikely]] {
+      whole_.new_origins.push_copies(size + 2 * spaced, origin(position));
     }
   }
 
@@ -130,7 +143,8 @@ void rewrite(Text& text, Write write) {
 }
 
 // The first character from `position` on that has one of the properties, or the end. Printable
-// ASCII and U+4000 to U+9FFF are passed over, whatever they have. The text is a piece, and so is padded.
+// ASCII and U+4000 to U+9FFF are passed over, whatever they have. The text is a piece, and so is
+// padded.
 size_t find_property(std::string_view text, size_t position, uint16_t properties);
 
 }  // namespace spoke::core

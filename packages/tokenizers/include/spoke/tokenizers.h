@@ -1,4 +1,5 @@
-/* The C interface of spoke-tokenizers. It runs a file from `spoke-tokenizers convert --to compiled`.
+/* The C interface of spoke-tokenizers. It runs a file from `spoke-tokenizers convert --to
+ * compiled`.
  *
  * A tokenizer never changes once it is open. Any number of threads may use one, and it stays usable
  * in the child of a fork. A function that can fail returns NULL and fills in `error`, if that is

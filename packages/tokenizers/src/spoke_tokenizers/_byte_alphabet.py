@@ -14,4 +14,4 @@ ALPHABET = _alphabet()
 
 
 def spell(token: bytes) -> str:
-    return codecs.charmap_decode(token, "strict", ALPHABET)[0]  # type: ignore[arg-type]
+    return codecs.charmap_decode(token, "strict", ALPHABET)[0]

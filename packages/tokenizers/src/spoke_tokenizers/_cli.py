@@ -18,15 +18,17 @@ from ._formats.detection import HEAD_SIZE, detect
 from ._patterns import NAMED
 from ._tokenizer import Tokenizer
 
+_Parser = argparse.ArgumentParser
 _BLOCK_CHARACTERS = 4 << 20
 _FORMAT_OF_SUFFIX = {".json": "json", ".bin": "llama2c", ".spoke": "compiled"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
-    warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
     try:
-        options.run(options, _load(options))
+        with warnings.catch_warnings(action="default", category=UserWarning):
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            options.run(options, _load(options))
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -53,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     reading = argparse.ArgumentParser(add_help=False)
     reading.add_argument("--raw", action="store_true", help="keep a file's BOM and its CRLFs")
 
-    def command(name: str, run: object, summary: str, *more: argparse.ArgumentParser):  # type: ignore[no-untyped-def]
+    def command(name: str, run: object, summary: str, *more: _Parser) -> _Parser:
         child = commands.add_parser(
             name, help=summary, description=summary, parents=[shared, *more], allow_abbrev=False
         )
@@ -82,12 +84,12 @@ def _parser() -> argparse.ArgumentParser:
 
 def _load(options: argparse.Namespace) -> Tokenizer:
     path = Path(options.tokenizer)
-    if path.is_dir() or not (path.exists() or re.search(r"\.(json|bin|spoke|model)$", path.name)):
+    if path.is_dir():
+        path /= "tokenizer.json"
+    elif not (path.exists() or re.search(r"\.(json|bin|spoke|model)$", path.name)):
         try:
             return Tokenizer.from_pretrained(options.tokenizer)
         except Exception as error:  # The Hub's errors come from several libraries.
-            if path.is_dir():
-                raise
             cause = str(error).strip().partition("\n")[0]
             raise ValueError(f"{path} is no file, and the Hub does not give it: {cause}") from error
     with path.open("rb") as file:

@@ -2,7 +2,6 @@
 
 import base64
 import dataclasses
-import functools
 import json
 import reprlib
 import typing
@@ -19,6 +18,9 @@ _Kind = TypeVar("_Kind", bound="Component")
 # Components are shared and mutable. Its item is replaced whenever any of them changes, which tells
 # a tokenizer, for the cost of one comparison, that its plan may be out of date.
 LATEST_EDIT = [object()]
+_SETTINGS: dict[type, dict[str, Any]] = {}
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 200
 
 
 class Component:
@@ -165,10 +167,11 @@ def _is_kind(cls: type) -> bool:
     return cls.__bases__ == (Component,)
 
 
-@functools.cache
 def _settings(cls: type) -> dict[str, Any]:
-    hints = typing.get_type_hints(cls, include_extras=True)
-    return {name: hint for name, hint in hints.items() if not name.startswith("_")}
+    if cls not in _SETTINGS:
+        hints = typing.get_type_hints(cls, include_extras=True)
+        _SETTINGS[cls] = {name: hint for name, hint in hints.items() if not name.startswith("_")}
+    return _SETTINGS[cls]
 
 
 def _written(name: str, value: Any) -> object:
@@ -188,7 +191,3 @@ def _read(name: str, value: Any) -> object:
     if name == "precompiled_charsmap":
         return base64.b64decode(checked(value, str | None, name) or "", validate=True)
     return value
-
-
-_SHORT = reprlib.Repr()
-_SHORT.maxstring = _SHORT.maxother = 200

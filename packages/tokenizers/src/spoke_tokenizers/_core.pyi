@@ -1,10 +1,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from mmap import mmap
-from typing import Any, Final, Literal, SupportsIndex, TypeAlias, overload
+from typing import Any, Final, Literal, SupportsIndex, TypeAlias, TypeVar, overload
+
+from ._plan import Plan
 
 _Buffer: TypeAlias = bytes | bytearray | memoryview | mmap
 _Hooks: TypeAlias = tuple[Callable[..., object], ...]
 _Spans: TypeAlias = list[tuple[int, int]]
+_Ids = TypeVar("_Ids", bound=PackedIds)
 
 ID_LIMIT: Final[int]
 
@@ -27,6 +30,17 @@ def run_steps(
     /,
 ) -> list[tuple[str, _Spans]]: ...
 def run_decoder(program: bytes, hooks: _Hooks, tokens: Iterable[str], /) -> str: ...
+def new_packed_ids(
+    kind: type[_Ids], packed: memoryview, plan: Plan, text: str, special: bool, /
+) -> _Ids: ...
+
+class PackedIds:
+    _packed: bytes | memoryview | None
+    _plan: Plan
+    _text: str
+    _special: bool
+    @property
+    def ids(self) -> list[int]: ...
 
 class Model:
     def __init__(self, description: _Buffer, tables: _Buffer, /) -> None: ...
@@ -35,7 +49,7 @@ class Model:
 
 class Tokenizer:
     def __init__(self, model: Model, program: bytes, hooks: _Hooks, /) -> None: ...
-    def encode(self, text: str, add_special_tokens: bool, /) -> bytes: ...
+    def encode(self, text: Any, special: bool, kind: type[_Ids], plan: Plan, /) -> _Ids: ...
     def encode_all(
         self, texts: tuple[str, ...], threads: int, add_special_tokens: bool, continues: bool, /
     ) -> tuple[memoryview, memoryview]: ...

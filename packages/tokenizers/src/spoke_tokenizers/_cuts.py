@@ -67,7 +67,9 @@ def _what_space_becomes(steps: Sequence[Step]) -> str:
     space = result[-2:-1]
     is_kept = result.endswith(_WORDS.replace(" ", space)) and not space.isalnum()
     # These are added to a chunk too, unless it starts with them.
-    prefixes = {step[1] for step in steps if step[::2] == ("prepend", False) or step[0] == "metaspace"}
+    prefixes = {
+        step[1] for step in steps if step[::2] == ("prepend", False) or step[0] == "metaspace"
+    }
     return space if is_kept and prefixes <= {space} else ""
 
 
@@ -85,6 +87,8 @@ def _splits_lines(before: Sequence[Step], splitter: Step, added: Sequence[Matche
     if any(each.token.lstrip and each.text[:1].isalpha() for each in added):
         return False
     if splitter[1] in ("whitespace", "bert"):
-        moves_ends = any(step[0] in ("metaspace", "prepend", "replace", "sentencepiece") for step in before)
+        moves_ends = any(
+            step[0] in ("metaspace", "prepend", "replace", "sentencepiece") for step in before
+        )
         return not moves_ends and _run(before, "a\nb").split() == ["a", "b"]
     return all(step == _steps.normal_form("NFC") or step[3:] == ("numeric",) for step in before)

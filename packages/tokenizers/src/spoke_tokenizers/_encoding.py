@@ -3,56 +3,43 @@
 import itertools
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ._checks import Count, Direction, Id, checked
-from ._core import id_list
+from ._core import PackedIds, id_list
 from ._layout import Details, Layout, Offsets, Run, Source, joined
-
-if TYPE_CHECKING:
-    from ._plan import Plan
 
 _COLUMNS = ("ids", "tokens", "offsets", "word_ids", "type_ids")
 _MASKS = ("special_tokens_mask", "attention_mask")
 
 
-class Encoding:
+class Encoding(PackedIds):
     """Tokens, with their ids and their places. Each property is worked out when it is read."""
 
-    # Until more than its ids is read, an encoding of one text is its `_packed` ids, with the
-    # `_plan`, the `_text`, and whether it has `_special` tokens.
-    __slots__ = ("_laid_out", "_packed", "_plan", "_special", "_text")
-    _plan: "Plan"
-    _packed: bytes | memoryview
-    _special: bool
-    _text: str
+    # An encoding of one text starts out as its `_packed` ids, and what is needed to lay it out.
+    __slots__ = ("_laid_out",)
 
     def __init__(self) -> None:
-        self._laid_out: Layout | None = Layout()
+        self._laid_out = Layout()
 
     @classmethod
     def _of(cls, layout: Layout) -> "Encoding":
-        encoding = cls()
-        encoding._laid_out = layout
-        return encoding
-
-    @classmethod
-    def _of_packed(cls, ids: memoryview, plan: "Plan", text: str, special: bool) -> "Encoding":
         encoding = cls.__new__(cls)
-        encoding._packed, encoding._plan, encoding._laid_out = ids, plan, None
-        encoding._text, encoding._special = text, special
+        encoding._laid_out = layout
         return encoding
 
     @property
     def _layout(self) -> Layout:
-        if self._laid_out is None:
-            self._laid_out = self._plan.lay_out(self.ids, self._text, self._special)
+        if (packed := self._packed) is not None:
+            self._layout = self._plan.lay_out(id_list(packed), self._text, self._special)
         return self._laid_out
 
-    @property
-    def ids(self) -> list[int]:
-        if self._laid_out is None:
-            return id_list(self._packed)
+    @_layout.setter
+    def _layout(self, layout: Layout) -> None:
+        self._laid_out = layout
+        del self._packed
+
+    def _laid_out_ids(self) -> list[int]:
         return self._laid_out.column(lambda source: source.ids)
 
     @property
@@ -136,7 +123,7 @@ class Encoding:
         return None if token is None else self.token_to_word(token)
 
     def set_sequence_id(self, sequence_id: int) -> None:
-        self._laid_out = self._layout.as_sequence(checked(sequence_id, Count, "sequence_id"))
+        self._layout = self._layout.as_sequence(checked(sequence_id, Count, "sequence_id"))
 
     def pad(
         self,
@@ -146,7 +133,7 @@ class Encoding:
         pad_type_id: int = 0,
         pad_token: str = "[PAD]",
     ) -> None:
-        self._laid_out = self._layout.padded(
+        self._layout = self._layout.padded(
             checked(length, Count, "length"),
             checked(direction, Direction, "direction"),
             checked(pad_id, Id, "pad_id"),
@@ -155,7 +142,7 @@ class Encoding:
         )
 
     def truncate(self, max_length: int, stride: int = 0, direction: Direction = "right") -> None:
-        self._laid_out = self._layout.truncated(
+        self._layout = self._layout.truncated(
             checked(max_length, Count, "max_length"),
             checked(stride, Count, "stride"),
             checked(direction, Direction, "direction"),
@@ -167,17 +154,16 @@ class Encoding:
         return Encoding._of(joined((each._layout for each in encodings), growing_offsets))
 
     def __len__(self) -> int:
-        if self._laid_out is None:
-            return memoryview(self._packed).nbytes // 4
-        return self._laid_out.size
+        packed = self._packed
+        return self._laid_out.size if packed is None else memoryview(packed).nbytes // 4
 
     def __repr__(self) -> str:
         attributes = "ids, type_ids, tokens, offsets, attention_mask, special_tokens_mask"
         return f"Encoding(num_tokens={len(self)}, attributes=[{attributes}, overflowing])"
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __reduce__(self) -> tuple[object, ...]:
         state = {name: getattr(self, name) for name in (*_COLUMNS, *_MASKS, "overflowing")}
-        return {**state, "ranges": dict(self._layout.ranges)}
+        return Encoding, (), {**state, "ranges": dict(self._layout.ranges)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         details = Details(state["tokens"], state["offsets"], state["word_ids"])
@@ -187,7 +173,7 @@ class Encoding:
             source = Source(state["ids"], lambda: details, special, attended)
             runs.append(Run(source, start, start := start + len(list(alike)), type_id))
         parts = [part._layout for part in state["overflowing"]]
-        self._laid_out = Layout(tuple(runs), state["ranges"], parts.copy if parts else None)
+        self._layout = Layout(tuple(runs), state["ranges"], parts.copy if parts else None)
 
     def _range(self, sequence_index: int) -> Offsets:
         return self._layout.ranges.get(sequence_index, (0, len(self)))

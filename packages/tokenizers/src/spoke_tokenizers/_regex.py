@@ -101,4 +101,4 @@ def _compiled(pattern: str) -> "regex.Pattern[str]":
     try:
         return regex.compile("".join(parts), regex.VERSION1 | regex.MULTILINE)
     except regex.error as error:
-        raise ValueError(f"{pattern!r:.200} is not a regular expression: {error.msg}") from error
+        raise ValueError(f"{pattern!r:.200} is not a regular expression: {error}") from error

@@ -15,6 +15,7 @@ from typing import Any, Generic, Self, SupportsIndex, TypeVar, overload
 from ._added_token import AddedToken
 from ._checks import Direction, checked
 from ._component import LATEST_EDIT
+from ._core import new_packed_ids
 from ._encoding import Encoding
 from ._errors import ConversionWarning, naming
 from ._files import PathLike, write_file
@@ -32,7 +33,6 @@ from .processors import PostProcessor
 
 _Value = TypeVar("_Value")
 _FILE_NAME = "tokenizer.json"
-_new_encoding = Encoding.__new__
 
 # Only writers take it. A fork waits for it, or the child could inherit it held.
 _CHANGING = threading.RLock()
@@ -168,12 +168,7 @@ class Tokenizer:
         if plan is None or plan.edit is not LATEST_EDIT[0] or plan.parts is not self._parts:
             plan = self._current()
         if pair is None and plan.is_plain and not (is_pretokenized or self._has_lengths):
-            # This is `_of_packed` written out, since a short text takes less time than the call.
-            encoding = _new_encoding(Encoding)
-            encoding._special = special = bool(add_special_tokens)
-            encoding._packed = plan.native.encode(sequence, special)  # type: ignore[arg-type]
-            encoding._plan, encoding._text, encoding._laid_out = plan, sequence, None  # type: ignore[assignment]
-            return encoding
+            return plan.native.encode(sequence, add_special_tokens, Encoding, plan)
         given = [sequence] if pair is None else [sequence, pair]
         sequences = [as_sequence(each, is_pretokenized) for each in given]
         return self._encode_items([sequences], add_special_tokens, 1)[0]
@@ -193,7 +188,7 @@ class Tokenizer:
             return self._encode_items(sequences, special, usable_cpus())
         ids, starts = plan.native.encode_all(items, usable_cpus(), special, False)
         return [
-            Encoding._of_packed(ids[start:end], plan, text, special)
+            new_packed_ids(Encoding, ids[start:end], plan, text, special)
             for text, (start, end) in zip(items, itertools.pairwise(starts), strict=True)
         ]
 

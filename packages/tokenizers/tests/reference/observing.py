@@ -6,7 +6,10 @@ FIELDS += ("special_tokens_mask", "sequence_ids", "n_sequences")
 
 def seen(encoding, depth=2):
     fields = {name: getattr(encoding, name) for name in FIELDS}
-    return {**fields, "overflowing": [seen(part, depth - 1) for part in encoding.overflowing if depth]}
+    return {
+        **fields,
+        "overflowing": [seen(part, depth - 1) for part in encoding.overflowing if depth],
+    }
 
 
 def lookups(encoding):

@@ -12,7 +12,12 @@ from spoke_tokenizers import _patterns
 tokenizers = pytest.importorskip("tokenizers")
 
 # Planes 4 to 13 are unassigned, and 15 and 16 are private, so their ends stand for them.
-CODES = [*range(0xD800), *range(0xE000, 0x40100), *range(0xDFF00, 0xE0200), *range(0xEFF00, 0xF0100)]
+CODES = [
+    *range(0xD800),
+    *range(0xE000, 0x40100),
+    *range(0xDFF00, 0xE0200),
+    *range(0xEFF00, 0xF0100),
+]
 CODES += range(sys.maxunicode - 0x100, sys.maxunicode + 1)
 MARKS = [chr(code) for code in CODES if unicodedata.combining(chr(code))]
 

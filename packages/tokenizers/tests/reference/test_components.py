@@ -18,7 +18,10 @@ BEHAVIORS = ["removed", "isolated", "merged_with_previous", "merged_with_next", 
 PATTERNS = ["' '", "'th'", "''", r"Regex(r'\d+|(?i)S')", "Regex('a*')", r"Regex(r'^\s|\.$')"]
 PATTERNS += [r"Regex(r'[\p{L}&&[^a-z]]\h?|\x{7684}|\d{1,2}+\z')", "Regex(' {2,}')"]
 NORMALIZERS = [
-    *(f"{name}()" for name in "NFD NFKD NFC NFKC Lowercase StripAccents Nmt ByteLevel Strip".split()),
+    *(
+        f"{name}()"
+        for name in "NFD NFKD NFC NFKC Lowercase StripAccents Nmt ByteLevel Strip".split()
+    ),
     *(f"Replace({pattern}, '<é>')" for pattern in PATTERNS if pattern not in ("''", "Regex('a*')")),
     "Strip(left=False)",
     "Prepend('▁x')",
@@ -68,7 +71,10 @@ PROCESSORS = [
     "Sequence([ByteLevel(), TemplateProcessing('x $A', 'x $A $B:1', [(1, 'x')])])",
 ]
 DECODERS = [
-    *(f"{name}()" for name in "ByteLevel WordPiece ByteFallback Fuse BPEDecoder CTC Metaspace".split()),
+    *(
+        f"{name}()"
+        for name in "ByteLevel WordPiece ByteFallback Fuse BPEDecoder CTC Metaspace".split()
+    ),
     "WordPiece('a', cleanup=False)",
     "CTC('a', 'the', False)",
     "Metaspace(prepend_scheme='never')",
@@ -78,7 +84,16 @@ DECODERS = [
 ]
 
 MERGES = [("t", "h"), ("th", "e"), ("a", "a"), ("aa", "a"), ("▁", "the"), ("Ġ", "the"), ("的", "a")]
-TOKENS = ["<unk>", *"atheingbs.,'的▁Ġ é1", *map("".join, MERGES), "ing", "##ing", "##h", "##e", "##a"]
+TOKENS = [
+    "<unk>",
+    *"atheingbs.,'的▁Ġ é1",
+    *map("".join, MERGES),
+    "ing",
+    "##ing",
+    "##h",
+    "##e",
+    "##a",
+]
 TOKENS += ["##aa", "e</w>", "a</w>", "he</w>", "<pad>", "|", " do not", "n't", "' ", "Ã", "©"]
 TOKENS += [f"<0x{byte:02X}>" for byte in range(0xF0)]
 TEXTS = awkward.texts(250, extra=["aaa", "<unk>"])
@@ -166,8 +181,12 @@ def test_post_processor_with_pairs_words_truncation_and_padding(code):
             try:
                 tokenizer.enable_truncation(length, direction=sides[0], **cutting)
                 tokenizer.enable_padding(**padding)
-                found = tokenizer.encode(*given, is_pretokenized=is_split, add_special_tokens=special)
-                results.append([seen(found), lookups(found), tokenizer.padding, tokenizer.truncation])
+                found = tokenizer.encode(
+                    *given, is_pretokenized=is_split, add_special_tokens=special
+                )
+                results.append(
+                    [seen(found), lookups(found), tokenizer.padding, tokenizer.truncation]
+                )
                 results[-1].append(seen(pickle.loads(pickle.dumps(found))))
             except BaseException as error:  # The reference panics for a stride that is too long.
                 assert tokenizer is pair[1] or isinstance(error, ValueError)  # noqa: PT017
@@ -204,7 +223,10 @@ def test_added_tokens_with_every_flag(normalizer):
         drawn = ("".join(generator.choices(letters, k=3)).lstrip() for _ in range(4))
         contents = list(dict.fromkeys(drawn))
         flags = ["single_word", "lstrip", "rstrip", "normalized", "special"]
-        options = [{flag: generator.random() < 0.5 for flag in generator.sample(flags, 3)} for _ in contents]
+        options = [
+            {flag: generator.random() < 0.5 for flag in generator.sample(flags, 3)}
+            for _ in contents
+        ]
         texts = ["".join(generator.choices([*letters, *contents], k=12)) for _ in range(10)]
         plain, results = generator.random() < 0.2, []
         for package, tokenizer in zip((spoke_tokenizers, tokenizers), pair, strict=True):
@@ -213,7 +235,9 @@ def test_added_tokens_with_every_flag(normalizer):
             tokenizer.encode_special_tokens = plain
             found = tokenizer.encode_batch(texts)
             decoded = [tokenizer.decode(each.ids, skip) for each in found for skip in (False, True)]
-            results.append([counts, list(map(seen, found)), decoded, json.loads(tokenizer.to_str())])
+            results.append(
+                [counts, list(map(seen, found)), decoded, json.loads(tokenizer.to_str())]
+            )
         assert results[0] == results[1]
 
 
@@ -255,7 +279,9 @@ def test_custom_components_and_the_strings_that_they_get():
     assert observe(spoke_tokenizers) == observe(tokenizers)
 
 
-@pytest.mark.parametrize("module", ["", "decoders", "models", "normalizers", "pre_tokenizers", "processors"])
+@pytest.mark.parametrize(
+    "module", ["", "decoders", "models", "normalizers", "pre_tokenizers", "processors"]
+)
 def test_every_public_name_of_the_reference_is_here(module):
     ours, theirs = (getattr(each, module, each) for each in (spoke_tokenizers, tokenizers))
     training = {"train", "train_from_iterator", "get_trainer"}
@@ -263,5 +289,8 @@ def test_every_public_name_of_the_reference_is_here(module):
         if isinstance(kind, type) and kind.__module__.startswith("tokenizers"):
             mine = getattr(ours, name)
             instance = {"AddedToken": "a", "Token": None}.get(name)
-            known = {*dir(mine(instance) if instance else mine), *getattr(mine, "__annotations__", ())}
+            known = {
+                *dir(mine(instance) if instance else mine),
+                *getattr(mine, "__annotations__", ()),
+            }
             assert {each for each in dir(kind) if each[0] != "_"} - known <= training, name

@@ -1,4 +1,4 @@
-"""Every real file beside its own reference, on real and on generated text, under every SPOKE_ISA."""
+"""Every real file beside its own reference, on real and generated text, under every SPOKE_ISA."""
 
 import base64
 import functools
@@ -27,7 +27,16 @@ LLAMA3 = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
     r"|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
-SPECIAL = ["<|endoftext|>", "<mask>", "[SEP]", "<s>", "</s>", "<unk>", "[INST]", "[REFERENCE_DOC_1]"]
+SPECIAL = [
+    "<|endoftext|>",
+    "<mask>",
+    "[SEP]",
+    "<s>",
+    "</s>",
+    "<unk>",
+    "[INST]",
+    "[REFERENCE_DOC_1]",
+]
 
 
 @functools.cache
@@ -78,7 +87,9 @@ class RankedCase:
             pattern = LLAMA3 if name == "llama3" else openai_pattern(openai_name)
             pairs = map(bytes.split, path.read_bytes().splitlines())
         ranks = {base64.b64decode(token): int(rank) for token, rank in pairs}
-        self.reference = tiktoken.Encoding(name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+        self.reference = tiktoken.Encoding(
+            name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={}
+        )
         self.decode = self.reference.decode
 
     def encode(self, texts):

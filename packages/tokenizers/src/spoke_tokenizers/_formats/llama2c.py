@@ -5,6 +5,7 @@ ExecuTorch's variant starts with three more numbers: how many tokens there are, 
 
 import itertools
 import math
+import operator
 import re
 import struct
 from collections.abc import Sequence
@@ -88,6 +89,9 @@ def _differing_text(original: Plan, converted: Plan) -> list[str]:
     spelled = (str(token).replace("▁", " ") for token in original.parts.model._vocabulary.tokens)
     texts = (*_PROBES[:-1], *(f"a{each.text}b" for each in original.added.values()), *spelled)
     for text in *texts, _PROBES[-1]:
-        if original.native.encode(text, False) != converted.native.encode(text, False):
+        ids = (
+            plan.native.encode_all((text,), 1, False, False)[0] for plan in (original, converted)
+        )
+        if operator.ne(*ids):
             return [f"it gives other ids for {text!r}"]
     return []

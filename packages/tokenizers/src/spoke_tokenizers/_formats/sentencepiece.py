@@ -51,13 +51,18 @@ def read(content: bytes) -> Parts:
     tokens = [piece.piece.decode() for piece in proto.pieces]
     kinds = [piece.type for piece in proto.pieces]
     scores = [piece.score for piece in proto.pieces]
-    if not (all(tokens) and set(kinds) <= set(Kind) - {Kind.ABSENT} and all(map(math.isfinite, scores))):
+    if not (
+        all(tokens) and set(kinds) <= set(Kind) - {Kind.ABSENT} and all(map(math.isfinite, scores))
+    ):
         raise ValueError("a piece is empty, or has no type or no finite score")
     if Kind.UNKNOWN not in kinds and not trainer.byte_fallback:
         raise ValueError("it has no unknown piece")
     unknown = kinds.index(Kind.UNKNOWN) if Kind.UNKNOWN in kinds else None
     make = _unigram if trainer.model_type == _UNIGRAM else bpe
-    of_kind = {kind: [i for i, each in enumerate(kinds) if each == kind] for kind in (Kind.USER_DEFINED, Kind.CONTROL)}
+    of_kind = {
+        kind: [i for i, each in enumerate(kinds) if each == kind]
+        for kind in (Kind.USER_DEFINED, Kind.CONTROL)
+    }
     as_suffix = trainer.treat_whitespace_as_suffix
     return Parts(
         make(Vocabulary.of_tokens(tokens, kinds), scores, unknown, trainer.byte_fallback),

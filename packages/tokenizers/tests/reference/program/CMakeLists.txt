@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.20)
+project(program LANGUAGES C CXX)
+find_package(spoke_tokenizers REQUIRED)
+add_executable(program program.cpp header.c)
+target_compile_features(program PRIVATE cxx_std_20)
+target_link_libraries(program PRIVATE spoke::tokenizers)
+set_target_properties(program PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${CMAKE_BINARY_DIR}>")

@@ -1,0 +1,2 @@
+/* The C header is valid C. */
+#include <spoke/tokenizers.h>

@@ -1,0 +1,118 @@
+"""What the comparison with the reference cannot show: laziness, chance, sharing and refusals."""
+
+import asyncio
+import collections
+import copy
+import math
+import pickle
+
+import pytest
+from sample_files import CORPUS
+
+from spoke_tokenizers import (
+    Regex,
+    Tokenizer,
+    _plan,
+    decoders,
+    models,
+    normalizers,
+    pre_tokenizers,
+    processors,
+)
+
+
+def test_ids_and_masks_are_had_without_working_out_offsets(tokenizer, monkeypatch):
+    monkeypatch.delattr(_plan.Plan, "_analyze")
+    assert set(tokenizer.encode("the wheel").attention_mask) == {1}
+    tokenizer.enable_truncation(6, stride=1)
+    tokenizer.enable_padding(length=8)
+    [encoding] = tokenizer.encode_batch([(CORPUS, "the")])
+    assert (len(encoding.ids), encoding.attention_mask) == (8, [1] * 6 + [0] * 2)
+    assert len(encoding.overflowing[0].ids) == 8
+    with pytest.raises(AttributeError, match="_analyze"):
+        _ = encoding.offsets
+
+
+def test_a_change_to_a_shared_component_counts_from_the_next_call(tokenizer):
+    strip = normalizers.Strip(left=False)
+    tokenizer.normalizer = normalizers.Sequence([strip])
+    twin, earlier = copy.deepcopy(tokenizer), tokenizer.encode(" ~")
+    strip.left = True
+    assert (tokenizer.encode(" ~").tokens, earlier.tokens) == (["~"], ["Ġ", "~"])
+    assert twin.encode(" ~").tokens == ["Ġ", "~"]
+    tokenizer.normalizer[0] = normalizers.Lowercase()
+    tokenizer.model.dropout = 1
+    assert tokenizer.encode("THE").tokens == ["t", "h", "e"]
+
+
+def test_the_async_calls_give_what_the_others_do(tokenizer):
+    async def run():
+        one = await tokenizer.async_encode("é", "b")
+        many = await tokenizer.async_encode_batch_fast([["é", "b"]], add_special_tokens=False)
+        return one.offsets, many[0].offsets, await tokenizer.async_decode_batch([one.ids])
+
+    offsets = tokenizer.encode("é", "b").offsets
+    assert asyncio.run(run()) == (offsets, offsets, ["éb"])
+
+
+def test_dropout_skips_merges_at_its_rate_and_an_encoding_agrees_with_itself():
+    tokenizer = Tokenizer(models.BPE({"a": 0, "aa": 1}, [("a", "a")], dropout=0.25))
+    encodings = tokenizer.encode_batch(["aa"] * 1000)
+    assert all(list(map(len, each.tokens)) == [id + 1 for id in each.ids] for each in encodings)
+    assert 170 < sum(len(each) == 2 for each in encodings) < 330
+
+
+@pytest.mark.parametrize(
+    ("best", "weights"), [(None, [-1.5, -2, -2, -1]), (2, [-1.5, -99, -99, -1])]
+)
+def test_unigram_draws_each_cut_by_its_score(best, weights):
+    scores = [("<unk>", 0), ("a", -1), ("aa", -3), ("aaa", -2)]
+    tokenizer = pickle.loads(pickle.dumps(Tokenizer(models.Unigram(scores, 0, False, 0.5, best))))
+    ids, starts = tokenizer.encode_ids(["aaa"] * 3000)
+    drawn = collections.Counter(tuple(ids[starts[i] : starts[i + 1]]) for i in range(3000))
+    expected = [math.exp(weight) / sum(map(math.exp, weights)) for weight in weights]
+    shares = [drawn[cut] / 3000 for cut in [(1, 1, 1), (1, 2), (2, 1), (3,)]]
+    assert shares == pytest.approx(expected, abs=0.05)
+
+
+def test_a_models_own_files_are_read_back_as_people_save_them(tokenizer, tmp_path):
+    vocab, merges = tokenizer.model.save(tmp_path, "x")
+    saved = tmp_path / "x-merges.txt"
+    saved.write_bytes(b"\xef\xbb\xbf" + saved.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
+    assert models.BPE.from_file(vocab, merges).__getstate__() == tokenizer.model.__getstate__()
+    [words] = models.WordPiece({"a": 0, "\x85b": 1}).save(tmp_path)
+    assert models.WordPiece.read_file(words) == {"a": 0, "\x85b": 1}
+
+
+def test_a_custom_components_error_arrives_and_it_cannot_be_saved(tokenizer):
+    class Failing:
+        def normalize(self, text):
+            raise KeyError(text.original)
+
+    tokenizer.normalizer = normalizers.Normalizer.custom(Failing())
+    with pytest.raises(KeyError, match="abc"):
+        tokenizer.encode_ids(["abc" * 999], threads=2)
+    with pytest.raises(TypeError, match="custom component cannot be saved"):
+        tokenizer.to_str()
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: Regex("(a"), "not a regular expression"),
+        (lambda: normalizers.Precompiled(b"\xff\xff\xff\0abcd"), "cut short"),
+        (lambda: normalizers.Sequence([decoders.Fuse()]), r"normalizers\[0\] must be a Normalizer"),
+        (lambda: pre_tokenizers.Metaspace("ab"), "must be one character"),
+        (lambda: pre_tokenizers.Split("a", "gone"), "must be one of removed"),
+        (lambda: pre_tokenizers.FixedLength(0), "at least 1"),
+        (lambda: processors.TemplateProcessing("[X] $A"), r"Missing SpecialToken.*\[X\]"),
+        (lambda: models.BPE({"a": 0}, [("a", "b")]), "needs the token 'b'"),
+        (lambda: models.BPE(dropout=2), "between 0 and 1"),
+        (lambda: models.Unigram([("a", 0)], 1), "not in the vocabulary"),
+        (lambda: Tokenizer(models.WordPiece()).encode("a"), "needs an unknown token"),
+        (lambda: Tokenizer(None), "must be a Model"),
+    ],
+)
+def test_a_wrong_setting_is_named(make, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        make()
