@@ -23,6 +23,7 @@ jobs:
         include:
           - { runner: ubuntu-24.04, session: lint }
           - { runner: ubuntu-24.04, session: tests }
+          - { runner: ubuntu-24.04, session: sanitize }
           - { runner: macos-15, session: tests }
           - { runner: windows-2025, session: tests }
     steps:

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-FILE = "packages/tokenizers/core/bpe/merger.cpp"
+FILE = "packages/tokenizers/core/model/merger.cpp"
 LINE = "    if (best == kNoCandidate) {\n"
 PLANTED = "    for (volatile int turn = 0; turn < 16; turn = turn + 1) {\n    }\n"
 # The first merges many new words. The second finds all of its words in the cache.

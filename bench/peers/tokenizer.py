@@ -151,8 +151,9 @@ def main() -> None:
     headings += ["Short decode, µs", "Decode, MB/s", "Load, ms", "Documents that differ"]
     lead = f"{statistics.geometric_mean(leads):.2f} times as fast as each cell's fastest peer"
     method = (
-        f"Newly loaded, one thread, 4 KB documents; medians of {arguments.rounds}. In the geometric "
-        f"mean, spoke-tokenizers ({active_isa()}) is {lead}, and at least {min(leads):.2f} times."
+        f"Newly loaded, one thread, 4 KB documents; medians of {arguments.rounds}. "
+        f"In the geometric mean, spoke-tokenizers ({active_isa()}) is {lead}, "
+        f"and at least {min(leads):.2f} times."
     )
     announce("tokenizers", "Tokenizers", method, headings, rows)
 

@@ -81,7 +81,8 @@ def bench_wheel(task: Task, request: BenchRequest) -> Readings:
     if counter:
         start = functools.partial(start, counter.variables, counter.wrapper)
     sources = Sources(request.suite.folder)
-    measurements, failures, skips = {}, [], []
+    measurements: dict[str, Measurement] = {}
+    failures, skips = [], []
     for name, ended, counts in _run(task, start, request, counter):
         if ended.ended == "failed":
             failures.append(f"{name}: {ended.reason}" if name else ended.reason)

@@ -50,8 +50,8 @@ def build_dashboard(task: Task, repository: Repository, store: Store, folder: Pa
     pages, earlier = (folder.with_name(f".{folder.name}.{each}") for each in ("new", "old"))
     settings = task.scratch / "asv.conf.json"
     write_text(settings, json.dumps(_settings(repository, pages)))
-    publish = [sys.executable, "-P", "-m", "asv", "publish", "--no-pull", "--config", settings]
-    task.run("asv publish", publish)
+    publish = [sys.executable, "-P", "-m", "asv", "publish", "--no-pull"]
+    task.run("asv publish", [*publish, "--config", settings])
     styles = pages / "summarylist.css"
     write_text(styles, styles.read_text(encoding="utf-8") + _RATE_COLOURS)
     write_text(pages / OUTPUT_MARKER, "This is wheelbench's output, and no source.\n")

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from filelock import FileLock
 
@@ -150,7 +150,8 @@ class Branch:
 
     def _commit(self, parents: list[str], entries: list[Entry]) -> str:
         top = self.repository.top
-        listed, rows = {}, []
+        listed: dict[str, Any] = {}
+        rows: list[str] = []
         for parent in reversed(parents):
             listing = (self._show(parent, LIST_FILE) or "{}").encode(errors="replace")
             listed |= parse_json(listing, Path(f"{self.name}:{LIST_FILE}"))

@@ -99,7 +99,7 @@ class Comparer:
         commit: Commit | None = None,
     ) -> Outcome:
         """Run the gate. `only` names the workloads, where the options are not to."""
-        named = list(map(canonicalize_name, words(self._options.packages, "--package")))
+        named: list[str] = list(map(canonicalize_name, words(self._options.packages, "--package")))
         for name in set(named).difference(head):
             raise UsageError(f"HEAD has no wheel of '{name}'. {suggestion(name, head)}")
         names = named or list(head)

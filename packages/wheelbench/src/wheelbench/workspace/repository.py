@@ -68,8 +68,8 @@ class Repository:
 
     def check_out(self, task: Task, commit: Commit, folder: Path) -> None:
         """Make a clone at a commit. It borrows the objects, and has the tags for a version."""
-        clone = ["git", "clone", "--quiet", "--shared", "--no-checkout", self.top, folder]
-        task.run("cloning", clone)
+        clone = ["git", "clone", "--quiet", "--shared", "--no-checkout"]
+        task.run("cloning", [*clone, self.top, folder])
         # A shallow repository is copied rather than borrowed from, and only along its branches.
         if query(["git", "cat-file", "-e", commit.hash], folder) is None:
             task.run("fetching", ["git", "fetch", "--quiet", "origin", commit.hash], cwd=folder)
