@@ -46,7 +46,7 @@ target_link_libraries(core PUBLIC Threads::Threads)
 # Most of a file's time goes to the standard headers.
 set_target_properties(core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 if(NOT MSVC)
-  target_compile_options(core PRIVATE -Wall -Wextra -Wshadow)
+  target_compile_options(core PRIVATE -Wall -Wextra -Wshadow -Wno-missing-braces)
 endif()
 
 add_library(spoke_tokenizers SHARED core/api.cpp core/mapped_file.cpp)

@@ -54,8 +54,19 @@ def test_batch_releases_the_gil(tokenizer: Tokenizer) -> None:
     thread.join()
 
 
+def works_after_fork(function) -> bool:
+    child = multiprocessing.get_context("fork").Process(target=function, daemon=True)
+    child.start()
+    child.join(timeout=60)
+    return child.exitcode == 0
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
 def test_forked_child_encodes_on_threads(tokenizer: Tokenizer, plain: PlainBpe) -> None:
+    with ThreadPoolExecutor() as pool:
+        pool.submit(int).result()
+        if not works_after_fork(lambda: threading.Thread().start()):
+            pytest.skip("no thread can start after a fork here, as under qemu-user")
     texts = [CORPUS] * 1000
     expected = plain.encode(CORPUS) * 1000
 
@@ -64,8 +75,5 @@ def test_forked_child_encodes_on_threads(tokenizer: Tokenizer, plain: PlainBpe) 
         assert tokenizer.add_tokens([f"<{tokenizer.get_vocab_size()}>"]) == 1
 
     use()
-    child = multiprocessing.get_context("fork").Process(target=use, daemon=True)
-    child.start()
-    child.join(timeout=60)
-    assert child.exitcode == 0
+    assert works_after_fork(use)
     use()

@@ -3,6 +3,7 @@
 import fnmatch
 import functools
 import hashlib
+import os
 import subprocess
 import sys
 import tempfile
@@ -78,11 +79,14 @@ def _from_wheel(requirement, pattern, name):
 
 @functools.cache
 def shared_documents():
-    """All of the acceptance texts, cut at line ends into documents of about 16 KB."""
+    """The acceptance texts, cut at line ends into documents of about 16 KB.
+
+    The references need minutes for all of them, so without SPOKE_ALL_TEXT it is every tenth.
+    """
     documents = []
     for path in sorted(TEXT_FOLDER.glob("*.txt")):
         with path.open(encoding="utf-8", newline="") as file:
             documents += map("".join, iter(functools.partial(file.readlines, 16_000), []))
     if not documents:
         pytest.skip(f"there are no texts in {TEXT_FOLDER}")
-    return documents
+    return documents if os.environ.get("SPOKE_ALL_TEXT") else documents[::10]
