@@ -2,6 +2,7 @@
 #include "batch.hpp"
 #include "compiled_file.hpp"
 #include "exported_array.hpp"
+#include "long_text.hpp"
 #include "packed_ids.hpp"
 #include "python_hooks.hpp"
 
@@ -84,17 +85,19 @@ class PyTokenizer {
   // Unlike a list, a tuple keeps its texts alive whatever other threads do meanwhile.
   nb::tuple encode_all(const nb::tuple& texts, size_t threads, bool add_special_tokens,
                        bool continues) const {
-    std::vector<std::string_view> views;
-    views.reserve(texts.size());
-    size_t bytes = 0;
+    size_t characters = 0;
     for (const nb::handle text : texts) {
-      bytes += views.emplace_back(utf8(text)).size();
+      characters += PyUnicode_Check(text.ptr()) ? PyUnicode_GetLength(text.ptr()) : 0;
     }
     const core::BatchOptions options = {hooks_.is_empty() ? threads : 1, add_special_tokens,
                                         continues};
-    std::vector<int64_t> starts(views.size() + 1);
-    core::Buffer<uint32_t> ids =
-        run(bytes, [&] { return encode_batch(tokenizer_, views, options, starts.data()); });
+    std::vector<int64_t> starts(texts.size() + 1);
+    std::vector<nb::object> parts;
+    core::Batch batch(tokenizer_, characters, options, starts.data());
+    for (const nb::handle text : texts) {
+      add_in_parts(batch, tokenizer_.cuts, text, parts);
+    }
+    core::Buffer<uint32_t> ids = run(characters, [&] { return batch.finish(); });
     ids.trim();
     return nb::make_tuple(Ids::view(std::move(ids)), Starts::view(std::move(starts)));
   }

@@ -1,10 +1,20 @@
 #include "batch.hpp"
 
+#include <condition_variable>
+#include <deque>
 #include <future>
 #include <mutex>
 #include <system_error>
 
 namespace spoke::core {
+
+struct Chunk {
+  std::string_view bytes;
+  // Where the text's start is written, if this chunk is its first.
+  int64_t* start;
+  bool ends_text;
+};
+
 namespace {
 
 constexpr size_t kChunkBytes = 16 << 10;
@@ -24,143 +34,178 @@ Buffer<uint32_t> reserve_ids(size_t bytes) {
   return ids;
 }
 
-struct Chunk {
-  size_t text;
-  size_t begin;
-  size_t end;
-};
+// An empty part has one chunk too.
+template <typename Visit>
+void for_each_chunk(const Tokenizer& tokenizer, Chunk part, Visit visit) {
+  do {
+    const size_t end = tokenizer.cuts.next(part.bytes, kChunkBytes);
+    visit(Chunk{part.bytes.substr(0, end), std::exchange(part.start, nullptr),
+                part.ends_text && end == part.bytes.size()});
+    part.bytes.remove_prefix(end);
+  } while (!part.bytes.empty());
+}
 
-class Batch {
- public:
-  Batch(const Tokenizer& tokenizer, std::span<const std::string_view> texts,
-        const BatchOptions& options, int64_t* starts)
-      : tokenizer_(tokenizer), texts_(texts), options_(options), starts_(starts) {}
-
-  // An empty text has one chunk too.
-  template <typename Visit>
-  void for_each_chunk(Visit visit) const {
-    for (size_t text = 0; text < texts_.size(); ++text) {
-      size_t begin = 0;
-      do {
-        const size_t end = tokenizer_.cuts.next(texts_[text], begin + kChunkBytes);
-        visit(Chunk{text, std::exchange(begin, end), end});
-      } while (begin < texts_[text].size());
+// A text's start counts from the first of `ids`.
+void encode_chunk(const Tokenizer& tokenizer, const BatchOptions& options, Chunk chunk,
+                  Workspace& workspace, Buffer<uint32_t>& ids) {
+  if (chunk.start != nullptr) {
+    *chunk.start = ids.size();
+    if (options.add_special_tokens) {
+      ids.append(tokenizer.special_before);
     }
   }
-
-  // A text's start counts from the first of `ids`.
-  void encode(Chunk chunk, Workspace& workspace, Buffer<uint32_t>& ids) const {
-    const std::string_view text = texts_[chunk.text];
-    if (chunk.begin == 0) {
-      starts_[chunk.text] = ids.size();
-      ids.append(options_.add_special_tokens ? tokenizer_.special_before : Ids());
-    }
-    tokenizer_.encode(text.substr(chunk.begin, chunk.end - chunk.begin),
-                      chunk.begin > 0 || options_.continues, workspace, ids);
-    if (chunk.end == text.size() && options_.add_special_tokens) {
-      ids.append(tokenizer_.special_after);
-    }
+  tokenizer.encode(chunk.bytes, chunk.start == nullptr || options.continues, workspace, ids);
+  if (chunk.ends_text && options.add_special_tokens) {
+    ids.append(tokenizer.special_after);
   }
+}
 
-  void move_start(Chunk chunk, size_t distance) const {
-    if (chunk.begin == 0) {
-      starts_[chunk.text] += distance;
-    }
-  }
-
-  const Engine& engine() const { return tokenizer_.engine; }
-
- private:
-  using Ids = std::span<const uint32_t>;
-
-  const Tokenizer& tokenizer_;
-  std::span<const std::string_view> texts_;
-  const BatchOptions& options_;
-  int64_t* starts_;
-};
+}  // namespace
 
 // Each task has ids of its own. Whichever thread finds the next ones ready appends them, so the
-// copying overlaps with the work, and no thread waits.
-class Team {
+// copying overlaps with the work. A thread that works alone writes straight to the result.
+class Batch::Team {
  public:
-  Team(const Batch& batch, Buffer<uint32_t>& ids) : batch_(batch), ids_(ids) {
-    std::vector<size_t> firsts;
-    size_t bytes = kTaskBytes;
-    batch.for_each_chunk([&](Chunk chunk) {
-      if (bytes >= kTaskBytes) {
-        firsts.push_back(chunks_.size());
-        bytes = 0;
+  Team(const Tokenizer& tokenizer, size_t size, const BatchOptions& options, int64_t* starts)
+      : tokenizer_(tokenizer), options_(options), next_start_(starts), ids_(reserve_ids(size)) {}
+
+  // The futures wait in their destructors, so no thread outlives an exception.
+  ~Team() { enter(Phase::kAbandoned); }
+
+  void add(std::string_view part, bool ends_text) {
+    int64_t* start = std::exchange(is_between_texts_, ends_text) ? next_start_++ : nullptr;
+    for_each_chunk(tokenizer_, {part, start, ends_text}, [this](Chunk chunk) {
+      open_chunks_.push_back(chunk);
+      if (bytes_ += chunk.bytes.size(); bytes_ - published_bytes_ >= kTaskBytes) {
+        publish();
+        hire();
       }
-      bytes += chunk.end - chunk.begin;
-      chunks_.push_back(chunk);
     });
-    firsts.push_back(chunks_.size());
-    tasks_ = std::vector<Task>(firsts.size() - 1);
-    for (size_t task = 0; task < tasks_.size(); ++task) {
-      tasks_[task].chunks = {chunks_.data() + firsts[task], chunks_.data() + firsts[task + 1]};
-    }
   }
 
-  void run(size_t threads) {
-    // A future from std::async waits in its destructor, so no thread outlives an exception.
-    std::vector<std::future<void>> others;
-    try {
-      while (others.size() + 1 < std::min(threads, tasks_.size())) {
-        others.push_back(std::async(std::launch::async, [this] { work(); }));
-      }
-    } catch (const std::system_error&) {
-      // The system allows no more threads. Those that did start take all the tasks.
-    }
-    work();
-    for (std::future<void>& other : others) {
+  Buffer<uint32_t> finish() {
+    publish();
+    enter(Phase::kComplete);
+    work(others_.empty());
+    for (std::future<void>& other : others_) {
       other.get();
     }
     append_ready();
+    *next_start_ = ids_.size();
+    return std::move(ids_);
   }
 
  private:
+  enum class Phase { kAdding, kComplete, kAbandoned };
+
   struct Task {
-    std::span<const Chunk> chunks;
+    std::vector<Chunk> chunks;
     Buffer<uint32_t> ids;
-    std::atomic<bool> is_ready = false;
+    bool is_ready = false;
   };
 
-  void work() {
-    const Engine::Lease workspace(batch_.engine());
-    for (size_t claimed; (claimed = next_task_++) < tasks_.size();) {
-      Task& task = tasks_[claimed];
-      Buffer<uint32_t> ids = reserve_ids(kTaskBytes / 2);
-      for (const Chunk chunk : task.chunks) {
-        batch_.encode(chunk, *workspace, ids);
-      }
-      task.ids = std::move(ids);
-      task.is_ready = true;
-      if (const std::unique_lock lock(appending_, std::try_to_lock); lock) {
-        append_ready();
+  void enter(Phase phase) {
+    const std::lock_guard lock(listing_);
+    phase_ = phase;
+    changed_.notify_all();
+  }
+
+  void publish() {
+    published_bytes_ = bytes_;
+    const std::lock_guard lock(listing_);
+    tasks_.emplace_back().chunks = std::exchange(open_chunks_, {});
+    changed_.notify_one();
+  }
+
+  void hire() {
+    if (others_.size() + 1 < std::min(most_threads_, bytes_ / kFewestBytesPerThread)) {
+      others_.reserve(others_.size() + 1);
+      try {
+        others_.push_back(std::async(std::launch::async, [this] { work(false); }));
+      } catch (const std::system_error&) {
+        most_threads_ = 0;  // The system allows no more. Those that did start take all the tasks.
       }
     }
+  }
+
+  Task* claim() {
+    std::unique_lock lock(listing_);
+    changed_.wait(lock, [this] { return claimed_ < tasks_.size() || phase_ != Phase::kAdding; });
+    return claimed_ < tasks_.size() && phase_ != Phase::kAbandoned ? &tasks_[claimed_++] : nullptr;
+  }
+
+  void work(bool is_alone) {
+    const Engine::Lease workspace(tokenizer_.engine);
+    while (Task* task = claim()) {
+      Buffer<uint32_t> ids = is_alone ? Buffer<uint32_t>() : reserve_ids(kTaskBytes / 2);
+      for (const Chunk chunk : task->chunks) {
+        encode_chunk(tokenizer_, options_, chunk, *workspace, is_alone ? ids_ : ids);
+      }
+      if (!is_alone) {
+        hand_in(*task, std::move(ids));
+      }
+    }
+  }
+
+  void hand_in(Task& task, Buffer<uint32_t> ids) {
+    {
+      const std::lock_guard lock(listing_);
+      task.ids = std::move(ids);
+      task.is_ready = true;
+    }
+    if (const std::unique_lock lock(appending_, std::try_to_lock); lock) {
+      append_ready();
+    }
+  }
+
+  Task* next_ready() {
+    const std::lock_guard lock(listing_);
+    return appended_ < tasks_.size() && tasks_[appended_].is_ready ? &tasks_[appended_++] : nullptr;
   }
 
   void append_ready() {
-    for (; appended_ < tasks_.size() && tasks_[appended_].is_ready; ++appended_) {
-      Task& task = tasks_[appended_];
-      for (const Chunk chunk : task.chunks) {
-        batch_.move_start(chunk, ids_.size());
+    while (Task* task = next_ready()) {
+      for (const Chunk chunk : task->chunks) {
+        if (chunk.start != nullptr) {
+          *chunk.start += ids_.size();
+        }
       }
-      ids_.append(std::exchange(task.ids, {}));
+      ids_.append(std::exchange(task->ids, {}));
     }
   }
 
-  const Batch& batch_;
-  Buffer<uint32_t>& ids_;
-  std::vector<Chunk> chunks_;
-  std::vector<Task> tasks_;
-  std::atomic<size_t> next_task_ = 0;
-  std::mutex appending_;
+  const Tokenizer& tokenizer_;
+  const BatchOptions options_;
+
+  // These are the caller's alone.
+  size_t most_threads_ = options_.threads;
+  int64_t* next_start_;
+  bool is_between_texts_ = true;
+  std::vector<Chunk> open_chunks_;
+  size_t bytes_ = 0;
+  size_t published_bytes_ = 0;
+
+  std::mutex listing_;
+  std::condition_variable changed_;
+  Phase phase_ = Phase::kAdding;
+  std::deque<Task> tasks_;
+  size_t claimed_ = 0;
   size_t appended_ = 0;
+
+  std::mutex appending_;
+  Buffer<uint32_t> ids_;
+
+  std::vector<std::future<void>> others_;
 };
 
-}  // namespace
+Batch::Batch(const Tokenizer& tokenizer, size_t size, const BatchOptions& options, int64_t* starts)
+    : team_(std::make_unique<Team>(tokenizer, size, options, starts)) {}
+
+Batch::~Batch() = default;
+
+void Batch::add(std::string_view part, bool ends_text) { team_->add(part, ends_text); }
+
+Buffer<uint32_t> Batch::finish() { return team_->finish(); }
 
 Buffer<uint32_t> encode_batch(const Tokenizer& tokenizer, std::span<const std::string_view> texts,
                               const BatchOptions& options, int64_t* starts) {
@@ -168,16 +213,20 @@ Buffer<uint32_t> encode_batch(const Tokenizer& tokenizer, std::span<const std::s
   for (const std::string_view text : texts) {
     bytes += text.size();
   }
-  const Batch batch(tokenizer, texts, options, starts);
-  Buffer<uint32_t> ids = reserve_ids(bytes);
-  if (const size_t threads = std::min(options.threads, bytes / kFewestBytesPerThread);
-      threads > 1) {
-    Team(batch, ids).run(threads);
-  } else {
-    const Engine::Lease workspace(tokenizer.engine);
-    batch.for_each_chunk([&](Chunk chunk) { batch.encode(chunk, *workspace, ids); });
+  if (options.threads > 1 && bytes > kFewestBytesPerThread) {
+    Batch batch(tokenizer, bytes, options, starts);
+    for (const std::string_view text : texts) {
+      batch.add(text, true);
+    }
+    return batch.finish();
   }
-  starts[texts.size()] = ids.size();
+  Buffer<uint32_t> ids = reserve_ids(bytes);
+  const Engine::Lease workspace(tokenizer.engine);
+  for (const std::string_view text : texts) {
+    for_each_chunk(tokenizer, {text, starts++, true},
+                   [&](Chunk chunk) { encode_chunk(tokenizer, options, chunk, *workspace, ids); });
+  }
+  *starts = ids.size();
   return ids;
 }
 

@@ -77,3 +77,20 @@ def test_forked_child_encodes_on_threads(tokenizer: Tokenizer, plain: PlainBpe) 
     use()
     assert works_after_fork(use)
     use()
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_long_texts_of_any_width_give_the_ids_of_one_call(tokenizer, threads) -> None:
+    long = [(CORPUS + wide) * (600_000 // len(CORPUS)) for wide in ("", "é", "語\n語", " 😀 a")]
+    texts = ["", *long, "", "語" * 40_000 + CORPUS * 20 + "語" * 40_000, ""]
+    ids, starts = tokenizer.encode_ids(texts, threads)
+    for index, text in enumerate(texts):
+        assert ids[starts[index] : starts[index + 1]].tolist() == tokenizer.encode(text).ids
+
+
+def test_a_late_surrogate_is_placed_in_the_whole_text_and_ends_the_threads(tokenizer) -> None:
+    text = "some words " * 100_000
+    with pytest.raises(UnicodeEncodeError) as caught:
+        tokenizer.encode_ids([text, text + "\ud800" + text], threads=2)
+    assert caught.value.start == len(text)
+    assert tokenizer.decode(tokenizer.encode_ids([text], threads=2)[0]) == text
