@@ -17,6 +17,7 @@ from ._errors import naming
 from ._formats.detection import HEAD_SIZE, detect
 from ._patterns import NAMED
 from ._tokenizer import Tokenizer
+from .tools import _command as showing
 
 _Parser = argparse.ArgumentParser
 _BLOCK_CHARACTERS = 4 << 20
@@ -63,15 +64,17 @@ def _parser() -> argparse.ArgumentParser:
         return child
 
     encode = command("encode", _encode, "print the ids of a text", reading)
-    source = encode.add_mutually_exclusive_group()
-    source.add_argument("text", nargs="?", help="default: standard input")
-    source.add_argument("--file", default="-", help="read the text from here")
+    _add_text(encode)
     encode.add_argument("--tokens", action="store_true", help="print the tokens, as JSON")
     encode.add_argument("--no-special-tokens", action="store_true", help="add none around it")
 
     decode = command("decode", _decode, "print the text of ids")
     decode.add_argument("ids", nargs="*", help="default: standard input")
     decode.add_argument("--keep-special-tokens", action="store_true")
+
+    show = command("show", _show, "show where a text's tokens begin and end", reading)
+    _add_text(show)
+    showing.add_options(show)
 
     count = command("count", _count, "count the tokens of files of any size", reading)
     count.add_argument("files", nargs="*", default=["-"], help="default: standard input")
@@ -80,6 +83,12 @@ def _parser() -> argparse.ArgumentParser:
     convert.add_argument("output", help="a file that ends in .json, .bin or .spoke")
     convert.add_argument("--to", choices=_FORMAT_OF_SUFFIX.values(), help="default: by its ending")
     return parser
+
+
+def _add_text(parser: _Parser) -> None:
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("text", nargs="?", help="default: standard input")
+    source.add_argument("--file", default="-", help="read the text from here")
 
 
 def _load(options: argparse.Namespace) -> Tokenizer:
@@ -130,12 +139,19 @@ def _opened(name: str, raw: bool) -> Iterator[io.TextIOWrapper]:
         yield file
 
 
+def _text(options: argparse.Namespace) -> str:
+    if options.text is not None:
+        return str(options.text)
+    with _opened(options.file, options.raw) as file:
+        return file.read()
+
+
+def _show(options: argparse.Namespace, tokenizer: Tokenizer) -> None:
+    _write(showing.show(options, tokenizer, _text(options), _load))
+
+
 def _encode(options: argparse.Namespace, tokenizer: Tokenizer) -> None:
-    text = options.text
-    if text is None:
-        with _opened(options.file, options.raw) as file:
-            text = file.read()
-    encoding = tokenizer.encode(text, add_special_tokens=not options.no_special_tokens)
+    encoding = tokenizer.encode(_text(options), add_special_tokens=not options.no_special_tokens)
     if options.tokens:
         shown = json.dumps(encoding.tokens, ensure_ascii=False)
         _write(re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", shown) + "\n")
