@@ -14,6 +14,7 @@ from spoke_tokenizers import (
     Tokenizer,
     _plan,
     decoders,
+    implementations,
     models,
     normalizers,
     pre_tokenizers,
@@ -116,3 +117,36 @@ def test_a_custom_components_error_arrives_and_it_cannot_be_saved(tokenizer):
 def test_a_wrong_setting_is_named(make, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         make()
+
+
+@pytest.mark.parametrize("kind", [processors.BertProcessing, processors.RobertaProcessing])
+def test_the_first_special_token_is_named_cls_token_or_cls(tokenizer, kind):
+    for name in "cls_token", "cls":
+        tokenizer.post_processor = kind(sep=("</s>", 2), **{name: ("<s>", 1)})
+        assert tokenizer.encode("").ids == [1, 2]
+    with pytest.raises(TypeError, match="cls_token"):
+        kind(("</s>", 2))
+
+
+def test_a_ready_made_tokenizer_has_its_own_arguments_and_changes_what_it_wraps(tokenizer):
+    wrapper = implementations.BaseTokenizer(tokenizer, {"model": "mine"})
+    wrapper.enable_padding("left", 4, 7)
+    assert wrapper.add_special_tokens(special_tokens=["<x>"]) == 1
+    expected = [7, 7, 7, tokenizer.token_to_id("<x>")]
+    assert tokenizer.encode("<x>").ids == wrapper.encode_batch(inputs=["<x>"])[0].ids == expected
+    twin = copy.deepcopy(wrapper)
+    wrapper.no_padding()
+    assert twin.encode("<x>").ids == expected
+    assert "model=mine" in repr(wrapper)
+
+
+def test_a_model_saves_under_the_older_argument(tokenizer, tmp_path):
+    tokenizer.model.save(tmp_path, name="old")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["old-merges.txt", "old-vocab.json"]
+
+
+def test_a_file_that_cannot_be_written_is_named_as_it_was_given(tokenizer, tmp_path):
+    tokenizer.save(tmp_path / "file")
+    with pytest.raises(OSError, match="inner") as raised:
+        tokenizer.save(tmp_path / "file" / "inner")
+    assert raised.value.filename == str(tmp_path / "file" / "inner")

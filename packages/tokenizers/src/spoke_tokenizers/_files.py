@@ -1,5 +1,6 @@
 """Reads text files as people save them, and writes files whole or not at all."""
 
+import contextlib
 import json
 import os
 from collections.abc import Callable
@@ -26,11 +27,12 @@ def read_lines(path: PathLike) -> list[str]:
 def write_file(path: PathLike, content: bytes) -> None:
     """A process that has mapped the old file keeps it."""
     target = Path(path).resolve()
-    scratch = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+    scratch = target.parent / f".{target.name[:40]}.{os.urandom(4).hex()}"
     try:
         scratch.write_bytes(content)
         scratch.replace(target)
     except OSError as error:
         raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
     finally:
-        scratch.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            scratch.unlink()

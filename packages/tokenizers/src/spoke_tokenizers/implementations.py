@@ -5,7 +5,10 @@ from typing import Any, Self
 
 from . import decoders, normalizers, pre_tokenizers, processors
 from ._added_token import AddedToken
+from ._checks import Direction
+from ._encoding import Encoding
 from ._files import PathLike
+from ._inputs import EncodeInput
 from ._regex import SPACES, Regex
 from ._tokenizer import Tokenizer
 from .models import BPE, Unigram, WordPiece
@@ -25,16 +28,55 @@ _Token = str | AddedToken
 
 
 class BaseTokenizer(Tokenizer):
-    """A `Tokenizer` with a few more conveniences. It takes over the parts of `tokenizer`."""
+    """A `Tokenizer` with a few more conveniences. A change to it is one to `tokenizer` too."""
+
+    # All else lies in the dict that the two share.
+    __slots__ = ("_parameters",)
 
     def __init__(self, tokenizer: Tokenizer, parameters: Mapping[str, Any] | None = None) -> None:
-        self._set(tokenizer._whole())
+        self.__dict__ = vars(tokenizer)
         self._parameters = dict(parameters or {})
 
     @property
     def _tokenizer(self) -> Tokenizer:
         """Programs reach for this, since the class of `tokenizers` only wraps a `Tokenizer`."""
         return self
+
+    # In `tokenizers`, the next four name or order their arguments otherwise than `Tokenizer`'s.
+
+    def encode_batch(
+        self,
+        inputs: Iterable[EncodeInput],
+        is_pretokenized: bool = False,
+        add_special_tokens: bool = True,
+    ) -> list[Encoding]:
+        return super().encode_batch(inputs, is_pretokenized, add_special_tokens)
+
+    async def async_encode_batch(
+        self,
+        inputs: Iterable[EncodeInput],
+        is_pretokenized: bool = False,
+        add_special_tokens: bool = True,
+    ) -> list[Encoding]:
+        return await super().async_encode_batch(inputs, is_pretokenized, add_special_tokens)
+
+    async_encode_batch_fast = async_encode_batch  # type: ignore[assignment]
+
+    def add_special_tokens(self, special_tokens: Iterable[_Token]) -> int:
+        return super().add_special_tokens(special_tokens)
+
+    def enable_padding(  # type: ignore[override]
+        self,
+        direction: Direction = "right",
+        pad_to_multiple_of: int | None = None,
+        pad_id: int = 0,
+        pad_type_id: int = 0,
+        pad_token: str = "[PAD]",
+        length: int | None = None,
+    ) -> None:
+        super().enable_padding(
+            direction, pad_id, pad_type_id, pad_token, length, pad_to_multiple_of
+        )
 
     def normalize(self, sequence: str) -> str:
         return sequence if self.normalizer is None else self.normalizer.normalize_str(sequence)
@@ -43,7 +85,7 @@ class BaseTokenizer(Tokenizer):
         return self.model.save(directory, prefix)
 
     def __repr__(self) -> str:
-        shown = {"vocabulary_size": self.get_vocab_size(), **vars(self).get("_parameters", {})}
+        shown = {"vocabulary_size": self.get_vocab_size(), **getattr(self, "_parameters", {})}
         return f"Tokenizer({', '.join(f'{key}={value}' for key, value in shown.items())})"
 
     def _mark_special(self, *tokens: _Token) -> None:

@@ -14,6 +14,7 @@ __all__ = [
     "NFD",
     "NFKC",
     "NFKD",
+    "NORMALIZERS",
     "BertNormalizer",
     "ByteLevel",
     "Lowercase",
@@ -213,9 +214,12 @@ class _SentencePiece(Normalizer):
         return [("sentencepiece", self.precompiled_charsmap, *spaces, symbols)]
 
 
+NORMALIZERS = {"nfc": NFC, "nfd": NFD, "nfkc": NFKC, "nfkd": NFKD}
+
+
 def unicode_normalizer_from_str(normalizer: str) -> Normalizer:
     """Return the normalizer named "nfc", "nfd", "nfkc" or "nfkd"."""
-    forms = {"nfc": NFC, "nfd": NFD, "nfkc": NFKC, "nfkd": NFKD}
-    if checked(normalizer, str, "normalizer") not in forms:
-        raise ValueError(f"{normalizer} is not a known unicode normalizer: {', '.join(forms)}")
-    return forms[normalizer]()
+    if checked(normalizer, str, "normalizer") not in NORMALIZERS:
+        known = ", ".join(NORMALIZERS)
+        raise ValueError(f"{normalizer} is not a known unicode normalizer: {known}")
+    return NORMALIZERS[normalizer]()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Self
 
 from ._checks import Id, member
-from ._component import Chain, Component, Json, component
+from ._component import Chain, Component, Json
 from ._encoding import Encoding
 from ._layout import Layout, Source, joined
 from ._templates import (
@@ -95,8 +95,14 @@ class BertProcessing(PostProcessor):
     sep: tuple[str, Id]
     cls: tuple[str, Id]
 
-    def __init__(self, sep: tuple[str, int], cls: tuple[str, int]) -> None:
-        self.sep, self.cls = sep, cls
+    def __init__(
+        self,
+        sep: tuple[str, int],
+        cls_token: tuple[str, int] | None = None,
+        *,
+        cls: tuple[str, int] | None = None,
+    ) -> None:
+        self.sep, self.cls = sep, _either(cls_token, cls)
 
     def _apply(self, layouts: list[Layout], special: bool) -> list[Layout]:
         def wrap(index: int, layout: Layout) -> Layout:
@@ -106,14 +112,25 @@ class BertProcessing(PostProcessor):
         return [wrap(*each) for each in enumerate(layouts)] if special else layouts
 
 
-@component
 class RobertaProcessing(PostProcessor):
     """`cls A sep`, and `cls A sep sep B sep`, all of type 0; and `ByteLevel`'s trimming."""
 
     sep: tuple[str, Id]
     cls: tuple[str, Id]
-    trim_offsets: bool = True
-    add_prefix_space: bool = True
+    trim_offsets: bool
+    add_prefix_space: bool
+
+    def __init__(
+        self,
+        sep: tuple[str, int],
+        cls_token: tuple[str, int] | None = None,
+        trim_offsets: bool = True,
+        add_prefix_space: bool = True,
+        *,
+        cls: tuple[str, int] | None = None,
+    ) -> None:
+        self.sep, self.cls = sep, _either(cls_token, cls)
+        self.trim_offsets, self.add_prefix_space = trim_offsets, add_prefix_space
 
     def _apply(self, layouts: list[Layout], special: bool) -> list[Layout]:
         def wrap(index: int, layout: Layout) -> Layout:
@@ -197,6 +214,14 @@ class TemplateProcessing(PostProcessor):
                 source = Source.special_tokens(token["ids"], token["tokens"])
                 filled.append(Layout.of(source, slot.type_id))
         return filled
+
+
+def _either(cls_token: tuple[str, int] | None, cls: tuple[str, int] | None) -> tuple[str, int]:
+    """The argument is `cls_token` in `tokenizers` 0.23, and its attribute is `cls`."""
+    given = [each for each in (cls_token, cls) if each is not None]
+    if len(given) != 1:
+        raise TypeError("cls_token must be given once")
+    return given[0]
 
 
 def _token(token: tuple[str, int], type_id: int) -> Layout:

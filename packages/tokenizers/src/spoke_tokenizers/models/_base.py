@@ -48,8 +48,11 @@ class Model(Component):
         number, tokens = operator.index(id), self._vocabulary.tokens
         return tokens[number] if 0 <= number < len(tokens) else None
 
-    def save(self, folder: PathLike, prefix: str | None = None) -> list[str]:
-        """Write the model's own files, and return their paths."""
+    def save(
+        self, folder: PathLike, prefix: str | None = None, name: str | None = None
+    ) -> list[str]:
+        """Write the model's own files, and return their paths. `name` is the older `prefix`."""
+        prefix = name if prefix is None else prefix
         start = f"{prefix}-" if prefix is not None else ""
         files = {
             os.fspath(Path(folder, start + name)): text for name, text in self._files().items()
