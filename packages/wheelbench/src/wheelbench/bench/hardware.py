@@ -23,7 +23,13 @@ def this_machine() -> Hardware:
         system=platform.system(),
         architecture=_ARCHITECTURES.get(architecture, architecture),
         cpu=cpu.get("brand_raw") or platform.processor() or "unknown CPU",
-        cores=len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1,
+        cores=_cores(),
         signature="".join(numbers),
         features=tuple(cpu.get("flags", ())),
     )
+
+
+def _cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
