@@ -7,7 +7,7 @@ import pytest
 
 import measured
 from browser import dashboard_assets, open_page
-from samples import needs_git
+from samples import needs_git, write
 from wheelbench.history.store import Folder, record
 
 pytest.importorskip("asv", reason="the asv extra is not installed")
@@ -28,7 +28,8 @@ def served(tmp_path_factory):
             base *= 1 + index % 3 / 1000
             factor = 1 if index < 6 else 2
             seconds = {"slows": base * factor, "gains": base / factor, HOSTILE: base}
-            outcomes.append(measured.outcome(commit, hardware, **seconds))
+            version = f"as checked out on {hardware.architecture}"
+            outcomes.append(measured.outcome(commit, hardware, version, **seconds))
     record(Folder(root / ".wheelbench/results"), outcomes)
     command = [sys.executable, "-m", "wheelbench", "publish", "--serve"]
     with subprocess.Popen(command, cwd=root, stderr=subprocess.PIPE, text=True) as server:
@@ -81,3 +82,9 @@ def test_the_pages_work_in_chromium_and_colour_a_gain_green(served, tmp_path):
 def test_an_empty_history_says_what_to_do(tmp_path, cli):
     measured.commits(tmp_path, 1)
     assert "`wheelbench bench --record` adds some" in cli("publish", expect=2).stderr
+
+
+def test_a_faulty_result_file_is_named(tmp_path, cli):
+    measured.commits(tmp_path, 1)
+    write(tmp_path, {".wheelbench/results/machine/odd.json": '{"results": 5}'})
+    assert "odd.json is not a file of asv's results" in cli("publish", expect=2).stderr

@@ -92,10 +92,12 @@ def _stage(task: Task, repository: Repository, store: Store, results: Path) -> N
     write_text(results / LIST_FILE, listing_with(kept, shown))
 
 
-def _graphs(entry: Entry, current: Mapping[tuple[str, str], str]) -> Iterator[Measurement]:
+def _graphs(entry: Entry, current: Mapping[tuple[str, str], set[str]]) -> Iterator[Measurement]:
     for each in entry.measurements:
-        # asv would drop every version of a workload but the latest.
-        if each.version != current[entry.package, each.name]:
+        # asv would drop every version of a workload but one.
+        if each.version in (versions := current[entry.package, each.name]):
+            each = dataclasses.replace(each, version=min(versions))
+        else:
             each = dataclasses.replace(each, name=f"{each.name} (earlier, {each.version[:6]})")
         if each.metric == "instructions" and each.work:
             yield _scaled(each, 1 / each.work, f"instructions/{each.unit.removesuffix('s')}")

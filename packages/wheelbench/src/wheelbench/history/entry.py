@@ -140,7 +140,7 @@ def parse_json(content: bytes, file: Path) -> dict[str, Any]:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{file} is not valid JSON: {error}") from error
-    if not isinstance(document, dict):
+    if not (isinstance(document, dict) and isinstance(document.get("results", {}), dict)):
         raise UsageError(f"{file} is not a file of asv's results.")
     return document
 

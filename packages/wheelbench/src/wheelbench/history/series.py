@@ -57,10 +57,25 @@ class Series:
         ]
 
 
-def current_versions(entries: Iterable[Entry]) -> dict[tuple[str, str], str]:
-    """Return each workload's version at its latest measurement, by package and name."""
-    ordered = sorted(entries, key=lambda entry: entry.started)
-    return {(e.package, each.name): each.version for e in ordered for each in e.measurements}
+def current_versions(entries: Iterable[Entry]) -> dict[tuple[str, str], set[str]]:
+    """Return the versions that today's workloads have, by package and name.
+
+    Machines can differ in it, as when git gives a data file other line ends on Windows.
+    """
+    runs: dict[tuple[str, str], list[tuple[Entry, str]]] = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: entry.started):
+        for each in entry.measurements:
+            runs[entry.package, each.name].append((entry, each.version))
+    return {workload: _current(own) for workload, own in runs.items()}
+
+
+def _current(runs: Sequence[tuple[Entry, str]]) -> set[str]:
+    """The latest version, and any that shares a commit with it and that no machine has left."""
+    latest = runs[-1][1]
+    commits = {entry.commit for entry, version in runs if version == latest}
+    last = {entry.hardware.name: version for entry, version in runs}
+    left = {version for entry, version in runs if version != last[entry.hardware.name]}
+    return {latest} | {version for entry, version in runs if entry.commit in commits} - left
 
 
 def all_series(entries: Sequence[Entry]) -> list[Series]:
@@ -80,7 +95,7 @@ def all_series(entries: Sequence[Entry]) -> list[Series]:
         entry, latest = members[-1]
         variant = f"{entry.parameters['python']}, {entry.parameters['builder']} builder"
         variant += ", uncommitted changes" if entry.commit.dirty else ""
-        is_current = current[entry.package, latest.name] == latest.version
+        is_current = latest.version in current[entry.package, latest.name]
         result.append(Series(entry.package, entry.hardware, variant, latest, points, is_current))
     return result
 

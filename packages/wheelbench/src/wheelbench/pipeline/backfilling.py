@@ -87,7 +87,7 @@ def _is_done(history: Sequence[Entry], commit: Commit, case: _Case, options: Opt
         and entry.builder == builder
         and entry.selection in enough
         and (entry.runner != "native") == counted
-        and all(each.version == current[entry.package, each.name] for each in entry.measurements)
+        and all(each.version in current[entry.package, each.name] for each in entry.measurements)
         for entry in history
     )
 

@@ -56,20 +56,37 @@ def sizes_table(result: Result) -> Table:
 
 def side_by_side(result: Result, history: Sequence[Entry]) -> dict[str, list[Bar]]:
     """Return each timed workload's speed on every machine: in this result, or as last recorded."""
-    ordered = sorted(history, key=lambda entry: (entry.commit.date, entry.commit.depth))
-    sources: list[Entry | Outcome] = [*ordered, *result.outcomes]
-    current = current_versions(history)
-    current |= {(o.package, m.name): m.version for o in result.outcomes for m in o.measurements}
+    commits = {outcome.commit for outcome in result.outcomes}
+
+    def rank(source: Entry | Outcome) -> tuple[bool, int, int]:
+        """A range's result has several commits, and its newest may have been recorded earlier."""
+        commit = source.commit
+        return commit in commits, commit.date if commit else 0, commit.depth if commit else 0
+
+    sources = sorted(list[Entry | Outcome]([*history, *result.outcomes]), key=rank)
+    current = _comparable_versions(result, history)
     found: dict[str, dict[tuple[str, str], tuple[str, Measurement]]] = defaultdict(dict)
     for source in sources:
         for each in source.measurements:
             is_speed = each.median > 0 and kind_of(each.metric) in ("time", "throughput")
-            if source.hardware and is_speed and each.version == current[source.package, each.name]:
+            if source.hardware and is_speed and each.version in current[source.package, each.name]:
                 where = f"{tables.machine(source.hardware)}, {source.target.partition('-')[0]}"
                 where += f", at {source.commit}" if source.commit else ""
                 name = f"{source.package}: {each.name}"
                 found[name][source.hardware.name, source.target] = where, each
     return {name: _bars(list(machines.values())) for name, machines in found.items()}
+
+
+def _comparable_versions(
+    result: Result, history: Sequence[Entry]
+) -> dict[tuple[str, str], set[str]]:
+    """The history's current versions of each workload, unless the result has another."""
+    own = defaultdict(set)
+    for outcome in result.outcomes:
+        for each in outcome.measurements:
+            own[outcome.package, each.name].add(each.version)
+    current = current_versions(history)
+    return current | {key: new for key, new in own.items() if not new <= current.get(key, set())}
 
 
 def _bars(figures: Sequence[tuple[str, Measurement]]) -> list[Bar]:
