@@ -45,13 +45,28 @@ MergeParts parts_of(PyObject* merge) {
   return std::nullopt;
 }
 
+// Returns the tokens of a list or a tuple, or none if it is anything else.
+std::vector<std::string_view> tuple_parts_of(nb::handle merge) {
+  std::vector<std::string_view> parts;
+  if (PyList_Check(merge.ptr()) || PyTuple_Check(merge.ptr())) {
+    for (const nb::handle part : merge) {
+      if (!PyUnicode_Check(part.ptr())) {
+        return {};
+      }
+      parts.push_back(utf8(part));
+    }
+  }
+  return parts;
+}
+
 // Returns the size of the merges that start this JSON, or 0 if they are not the usual kind.
 size_t measure_merges(nb::handle json) {
   const Borrowed borrowed(json);
   return MergesText(borrowed.bytes()).read([](MergeParts) {});
 }
 
-// `listed` is a list, or JSON that `measure_merges` has accepted.
+// `listed` is a list, or JSON that `measure_merges` has accepted. model/tuple_table.hpp says how a
+// merge of more than two parts is returned.
 nb::bytes resolve_merges(nb::handle row, nb::handle listed, std::string_view prefix) {
   const Borrowed borrowed(row);
   core::FieldReader fields(borrowed.bytes());
@@ -59,8 +74,9 @@ nb::bytes resolve_merges(nb::handle row, nb::handle listed, std::string_view pre
   const core::Buffer<uint32_t> slots = core::TokenIndex::build(vocabulary);
   const core::TokenIndex index(vocabulary, slots);
   core::Buffer<core::Merge> merges;
+  size_t count = 0;
   const auto refusal = [&](const std::string& cause) {
-    return std::invalid_argument("merges[" + std::to_string(merges.size()) + "] " + cause);
+    return std::invalid_argument("merges[" + std::to_string(count) + "] " + cause);
   };
   const auto id_of = [&](std::string_view token) {
     const uint32_t id = index.find(token);
@@ -71,17 +87,35 @@ nb::bytes resolve_merges(nb::handle row, nb::handle listed, std::string_view pre
     return id;
   };
   std::string joined;
+  const auto unprefixed = [&](std::string_view part) {
+    return part.substr(std::min(prefix.size(), part.size()));
+  };
   const auto add = [&](MergeParts parts) {
     if (!parts) {
-      throw refusal("must be a pair of tokens");
+      throw refusal("must be a pair of tokens, or a longer list of them");
     }
     const auto [left, right] = *parts;
-    joined.assign(left).append(right.substr(std::min(prefix.size(), right.size())));
+    joined.assign(left).append(unprefixed(right));
     merges.push({id_of(left), id_of(right), id_of(joined)});
+    ++count;
+  };
+  const auto add_tuple = [&](std::span<const std::string_view> parts) {
+    if (parts.size() < 3) {
+      return add(std::nullopt);
+    }
+    joined.assign(parts[0]);
+    uint32_t left = id_of(parts[0]);
+    for (const std::string_view part : parts.subspan(1)) {
+      joined.append(unprefixed(part));
+      merges.push({std::exchange(left, core::kNoId), id_of(part), core::kNoId});
+    }
+    merges[merges.size() - 1].result = id_of(joined);
+    ++count;
   };
   if (PyList_Check(listed.ptr())) {
     for (const nb::handle merge : listed) {
-      add(parts_of(merge.ptr()));
+      const MergeParts pair = parts_of(merge.ptr());
+      pair ? add(pair) : add_tuple(tuple_parts_of(merge));
     }
   } else {
     MergesText(Borrowed(listed).bytes()).read(add);

@@ -99,6 +99,11 @@ def small_tokenizers():
     unigram.decoder = decoders.Sequence([decoders.Metaspace(), decoders.ByteFallback()])
     made = {"WordPiece": bert, "WordLevel": level, "Unigram": unigram}
     made["BPE"] = load(document(trained_model()))
+    tuples = document(trained_model())
+    merges = tuples["model"]["merges"]
+    merges[::3] = [[*left, right] for left, right in merges[::3]]
+    tuples["model"]["tuple_merges_version"] = 1
+    made["tuple merges"] = load(tuples)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "file")
         path.write_bytes(rank_file(trained_model()))

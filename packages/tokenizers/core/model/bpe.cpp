@@ -11,7 +11,13 @@ class Bpe : public Model {
   Bpe(FieldReader& fields, Tables& tables) {
     texts = tokens = Vocabulary::read(fields);
     const auto listed = fields.array<Merge>();
-    merges_ = MergeTable::make(listed, fields.array<uint8_t>(), tables, tokens);
+    const auto tied = fields.array<uint8_t>();
+    if (TupleTable::is_needed(listed)) {
+      require(tied.empty(), "tuple merges cannot share a rank");
+      tuples_.emplace(listed, tables, tokens);
+    } else {
+      merges_ = MergeTable::make(listed, tied, tables, tokens);
+    }
     reads_bytes = fields.flag();
     wants_unknown_ = fields.flag();
     unknown_ = read_optional_id(fields, tokens);
@@ -38,7 +44,7 @@ class Bpe : public Model {
       dropped += reads_bytes && byte_ids_[byte] == kNoId ? text : "";
     }
     if (reads_bytes) {
-      rank_byte_pairs();
+      tuples_ ? rank_byte_pairs(*tuples_) : rank_byte_pairs(merges_);
     }
     const auto bits =
         tables.get([&] { return can_cut(listed) ? Joins::build(texts) : Buffer<uint64_t>(); });
@@ -63,7 +69,12 @@ class Bpe : public Model {
       push_chars(word, out);
     }
     const bool is_bytewise = reads_bytes && out.ids->size() - first == word.size();
-    merge_symbols(merges_, out, first, is_bytewise ? word.data() : nullptr, dropout_);
+    const char* bytes = is_bytewise ? word.data() : nullptr;
+    if (tuples_) {
+      merge_symbols(*tuples_, out, first, bytes, dropout_);
+    } else {
+      merge_symbols(merges_, out, first, bytes, dropout_);
+    }
   }
 
  private:
@@ -87,14 +98,15 @@ class Bpe : public Model {
     require(texts.size() == tokens.size(), "the tokens and their bytes differ in number");
   }
 
-  void rank_byte_pairs() {
+  template <typename Table>
+  void rank_byte_pairs(Table& table) {
     for (const uint32_t right : byte_ids_) {
       for (const uint32_t left : byte_ids_) {
         const bool has_both = left != kNoId && right != kNoId;
-        byte_pair_ranks_.push(has_both ? merges_.ranks.rank(left, right) : PairRanks::kNoRank);
+        byte_pair_ranks_.push(has_both ? table.ranks.rank(left, right) : PairRanks::kNoRank);
       }
     }
-    merges_.byte_pair_ranks = byte_pair_ranks_.data();
+    table.byte_pair_ranks = byte_pair_ranks_.data();
   }
 
   // Each character must give symbols that are its own text, or that nothing merges.
@@ -116,7 +128,9 @@ class Bpe : public Model {
       }
       is_stand_in[unknown_] = true;
     }
-    const auto merges_one = [&](Merge m) { return is_stand_in[m.left] || is_stand_in[m.right]; };
+    const auto merges_one = [&](Merge m) {
+      return (m.left != kNoId && is_stand_in[m.left]) || is_stand_in[m.right];
+    };
     return !is_random && prefix_.empty() && suffix_.empty() &&
            std::ranges::none_of(listed, merges_one);
   }
@@ -193,6 +207,8 @@ class Bpe : public Model {
   }
 
   MergeTable merges_;
+  // It takes the place of `merges_` if any merge has more than two parts.
+  std::optional<TupleTable> tuples_;
   Buffer<uint32_t> byte_pair_ranks_;
   TokenIndex index_;
   std::array<uint32_t, 256> byte_ids_;

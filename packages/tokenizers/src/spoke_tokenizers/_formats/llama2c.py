@@ -45,6 +45,8 @@ def read(content: bytes) -> Parts:
 def write(plan: Plan) -> tuple[bytes, list[str]]:
     model = plan.parts.model
     vocabulary = model._vocabulary
+    if isinstance(model, BPE) and model._has_tuples:
+        raise ValueError("llama2.c cannot hold tuple merges")
     if not (isinstance(model, BPE) and model.byte_fallback) or None in vocabulary.tokens:
         raise ValueError("llama2.c can only hold a BPE model with byte fallback, such as Llama 2's")
     tokens = [str(token).replace("▁", " ").encode() for token in vocabulary.tokens]

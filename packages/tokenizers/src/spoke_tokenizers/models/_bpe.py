@@ -9,16 +9,21 @@ from .. import _core
 from .._byte_alphabet import ALPHABET
 from .._checks import Rule, member
 from .._component import Json
-from .._errors import naming
-from .._fields import Field, field_at, pack
+from .._errors import UnsupportedFeatureError, naming
+from .._fields import NO_ID, Field, field_at, pack
 from .._files import PathLike, read_lines
 from .._vocabulary import Vocabulary
 from ._base import EXTRAS, Model, is_path, read_vocab_json, stored_kinds
+
+# The key under which a model with tuple merges states the version of their format.
+_TUPLE_FORMAT = "tuple_merges_version"
+_TUPLE_VERSION = 1
 
 
 class BPE(Model):
     """Merges a word's characters, pair by pair. `vocab` and `merges` may both be paths.
 
+    A merge from memory may have more than two parts, which `tokenizers` cannot load.
     `cache_capacity` is ignored: the cache has a fixed size.
     """
 
@@ -43,7 +48,7 @@ class BPE(Model):
     def __init__(
         self,
         vocab: Mapping[str, int] | PathLike | None = None,
-        merges: Iterable[tuple[str, str]] | PathLike | None = None,
+        merges: Iterable[tuple[str, ...]] | PathLike | None = None,
         *,
         cache_capacity: int | None = None,
         dropout: float | None = None,
@@ -102,7 +107,10 @@ class BPE(Model):
 
     @property
     def _triples(self) -> memoryview:
-        """The left part, the right part and the result of each merge in turn."""
+        """The left part, the right part and the result of each merge in turn.
+
+        A tuple merge takes several: core/model/tuple_table.hpp has the layout.
+        """
         return field_at(self._data, 0).cast("I")
 
     @property
@@ -110,9 +118,17 @@ class BPE(Model):
         """Whether each merge has the rank of the one before it; empty if none has."""
         return bytes(field_at(self._data, 1))
 
-    def _pairs(self) -> list[tuple[str | None, str | None]]:
-        token, ids = self._vocabulary.tokens.__getitem__, self._triples
-        return list(zip(map(token, ids[::3]), map(token, ids[1::3]), strict=True))
+    @property
+    def _has_tuples(self) -> bool:
+        return NO_ID in self._triples[2::3]
+
+    def _merges(self) -> list[tuple[str | None, ...]]:
+        tokens, ids = self._vocabulary.tokens, self._triples
+        merges: list[tuple[str | None, ...]] = []
+        for left, right in zip(ids[::3], ids[1::3], strict=True):
+            earlier = merges.pop() if left == NO_ID else (tokens[left],)
+            merges.append((*earlier, tokens[right]))
+        return merges
 
     def _options(self, reads_bytes: bool) -> list[Field]:
         vocabulary = self._vocabulary
@@ -138,17 +154,24 @@ class BPE(Model):
         return bool(self.dropout)
 
     def _files(self) -> Mapping[str, str]:
-        lines = "".join(f"{left} {right}\n" for left, right in self._pairs())
+        if self._has_tuples:
+            raise ValueError("merges.txt cannot hold tuple merges: save the whole tokenizer")
+        lines = "".join(f"{left} {right}\n" for left, right in self._merges())
         return {**super()._files(), "merges.txt": f"#version: 0.2\n{lines}"}
 
     def _json(self) -> Json:
-        document = {**super()._json(), "merges": self._pairs()}
+        version = {_TUPLE_FORMAT: _TUPLE_VERSION} if self._has_tuples else {}
+        document = {**super()._json(), **version, "merges": self._merges()}
         if self._tied:
             document[EXTRAS] = {**document.get(EXTRAS, {}), "tied": self._tied.hex()}
         return document
 
     @classmethod
     def _from_json(cls, document: Json) -> Self:
+        version = member(document, _TUPLE_FORMAT, int, None)
+        if version not in (None, _TUPLE_VERSION):
+            cause = f"this library reads version {_TUPLE_VERSION}"
+            raise UnsupportedFeatureError(f"{_TUPLE_FORMAT} is {version}, and {cause}")
         vocabulary = Vocabulary.of_ids(member(document, "vocab", dict), stored_kinds(document))
         merges = member(document, "merges", list | memoryview)
         if merges and isinstance(merges[0], str) and merges[0].startswith("#version"):
@@ -156,7 +179,11 @@ class BPE(Model):
         prefix = member(document, "continuing_subword_prefix", str, "")
         tied = bytes.fromhex(member(member(document, EXTRAS, dict, {}), "tied", str, ""))
         data = pack(_core.resolve_merges(vocabulary.row, merges, prefix), tied)
-        return cls._assembled(document, vocabulary, data)
+        model = cls._assembled(document, vocabulary, data)
+        if version is None and isinstance(merges, list) and model._has_tuples:
+            index = next(index for index, parts in enumerate(model._merges()) if len(parts) > 2)
+            raise ValueError(f"merges[{index}] must be a pair of tokens, without {_TUPLE_FORMAT}")
+        return model
 
 
 def _ties(order: Sequence[int], scores: Mapping[int, float]) -> bytes:
