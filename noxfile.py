@@ -35,6 +35,23 @@ def wheelbench(session: nox.Session, *arguments: str) -> None:
     session.run("wheelbench", *arguments, *session.posargs, interrupt_timeout=20)
 
 
+def test_packages(session: nox.Session) -> None:
+    """Install this machine's wheels, and run all of their tests, those beside references too."""
+    printed = session.run("wheelbench", "build", "--format", "json", silent=True, stderr=None)
+    built = {each["wheel"] for each in json.loads(str(printed))["outcomes"] if each.get("wheel")}
+    wheels = [str(Path(".wheelbench", "wheels", name)) for name in sorted(built)]
+    folders = nox.project.load_toml("pyproject.toml")["tool"]["wheelbench"]["packages"]
+    references: list[str] = []
+    for folder in folders:
+        package = nox.project.load_toml(Path(folder, "pyproject.toml"))
+        references += nox.project.dependency_groups(package, "reference")
+    session.install(*wheels, *references)
+    session.install("--force-reinstall", "--no-deps", *wheels)
+    # One at a time, since each has pytest settings of its own.
+    for folder in folders:
+        session.run("pytest", "--numprocesses", "auto", "--dist=worksteal", f"{folder}/tests")
+
+
 @nox.session(name="all")
 def everything(session: nox.Session) -> None:
     """Build, verify, test and benchmark the packages, and write the report."""
@@ -82,18 +99,10 @@ def publish(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def tests(session: nox.Session) -> None:
-    """Run the tokenizer's tests on its wheel, then the harness's. Arguments select the latter."""
+    """Run each package's tests on its wheel, then the harness's. Arguments select the latter."""
     install(session, "test", extras="[all]")
     if not session.posargs:
-        command = ["wheelbench", "build", "--package", "spoke-tokenizers", "--format", "json"]
-        built = json.loads(str(session.run(*command, silent=True, stderr=None)))
-        wheel = Path(".wheelbench", "wheels", built["outcomes"][-1]["wheel"])
-        package = nox.project.load_toml(TOKENIZERS / "pyproject.toml")
-        session.install(str(wheel), *nox.project.dependency_groups(package, "reference"))
-        session.install("--force-reinstall", "--no-deps", str(wheel))
-        session.run(
-            "pytest", "--numprocesses", "auto", "--dist=worksteal", str(TOKENIZERS / "tests")
-        )
+        test_packages(session)
     # In the order of collection, the slow files of tests/build start first.
     parallel = ["--numprocesses", "auto", "--dist", "loadfile", "--no-loadscope-reorder"]
     session.run("pytest", *parallel, *session.posargs)

@@ -1,8 +1,8 @@
 import pytest
 
-from tokenizer_workloads import WORKLOADS
+from workload import workloads_of
 
 
-@pytest.mark.parametrize("workload", WORKLOADS, ids=lambda workload: workload.name)
+@pytest.mark.parametrize("workload", workloads_of("tokenizer"), ids=lambda workload: workload.name)
 def test_tokenizer(measure, workload):
     assert measure(workload)

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import importlib
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -53,3 +54,13 @@ class Workload:
                 ]
         parts = sorted(reached.values()), self.prepare.args, self.prepare.keywords, self.inputs
         return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def workloads_of(name: str) -> list[Workload]:
+    """Return those of `NAME_workloads.py`, or none if a package that they measure is missing."""
+    try:
+        return importlib.import_module(f"{name}_workloads").WORKLOADS
+    except ModuleNotFoundError as error:
+        if not str(error.name).startswith("spoke_") or "." in str(error.name):
+            raise
+        return []

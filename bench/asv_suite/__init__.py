@@ -9,10 +9,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tokenizer_workloads import WORKLOADS
-from workload import InputUnavailableError, Workload
+from workload import InputUnavailableError, Workload, workloads_of
 
 SAMPLES = 15
+WORKLOADS = [
+    workload
+    for path in sorted(Path(__file__).parents[1].glob("*_workloads.py"))
+    for workload in workloads_of(path.stem.removesuffix("_workloads"))
+]
 
 
 def _benchmark_class(workload: Workload) -> type:
