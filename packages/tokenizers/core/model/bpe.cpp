@@ -15,6 +15,7 @@ class Bpe : public Model {
     if (TupleTable::is_needed(listed)) {
       require(tied.empty(), "tuple merges cannot share a rank");
       tuples_.emplace(listed, tables, tokens);
+      splits_own_tokens = true;
     } else {
       merges_ = MergeTable::make(listed, tied, tables, tokens);
     }

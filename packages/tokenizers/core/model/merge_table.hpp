@@ -43,7 +43,7 @@ class PairRanks {
 
   // It has no branch: the key cancels out of a matching slot and leaves its rank, and any other
   // slot stays larger.
-  uint32_t rank(uint32_t left, uint32_t right) const {
+  [[gnu::always_inline]] uint32_t rank(uint32_t left, uint32_t right) const {
     const uint64_t key = pair_key(left, right);
     const uint64_t closest = std::min(slots_[home(key, 0)] ^ key, slots_[home(key, 1)] ^ key);
     return static_cast<uint32_t>(std::min<uint64_t>(closest, kNoRank));

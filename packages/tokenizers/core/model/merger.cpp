@@ -122,7 +122,7 @@ class TupleChain {
   }
 
   // `found` is what the first two tokens lead to.
-  uint32_t search(uint32_t start, uint32_t found) {
+  [[gnu::always_inline]] uint32_t search(uint32_t start, uint32_t found) {
     Link& link = links_[start];
     link.last = link.next;
     if (!table_.is_node(found)) [[likely]] {

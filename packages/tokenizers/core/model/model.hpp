@@ -47,6 +47,8 @@ class Model {
   bool is_random = false;
   // A part may have other tokens than a word of the same bytes.
   bool treats_parts_apart = false;
+  // Many tokens are common words and yet not their own encoding, as knockout leaves them.
+  bool splits_own_tokens = false;
   // A token with this id shows the text that it stands for, and not its own.
   uint32_t open_id = kNoId;
   Joins joins;

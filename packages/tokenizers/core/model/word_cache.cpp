@@ -13,7 +13,11 @@ constexpr size_t kMostProbes = 32;
 
 WordCache::WordCache(const Vocabulary& texts, std::span<const uint32_t> seeds)
     : texts_(texts), seeds_(seeds) {
-  allocate_slots(std::bit_ceil(std::max(3 * seeds.size(), kFewestSlots)));
+  size_t words = 0;
+  for (size_t index = 0; index < seeds.size(); index += 1 + (seeds[index] >> kSeedCountShift)) {
+    ++words;
+  }
+  allocate_slots(std::bit_ceil(std::max(3 * words, kFewestSlots)));
   refill();
 }
 
@@ -89,18 +93,27 @@ WordCache::Slot& WordCache::probe(const WordKey& key) const {
 void WordCache::refill() {
   constexpr size_t kPrefetchDistance = 16;
   const auto key_of = [this](uint32_t id) {
-    return WordKey::of_short(texts_[id].data(), texts_[id].size());
+    const std::string_view text = texts_[id & kSeedIdMask];
+    return WordKey::of_short(text.data(), text.size());
   };
   std::memset(slots_.data(), 0, slot_count_ * sizeof(Slot));
   overflow_.clear();
+  used_ = 0;
   // Low ids are the common words. They come first, and so get the slot that is probed first.
-  for (size_t index = 0; index < seeds_.size(); ++index) {
-    __builtin_prefetch(
-        index_.home(key_of(seeds_[std::min(index + kPrefetchDistance, seeds_.size() - 1)])));
+  for (size_t index = 0, ahead = 0; index < seeds_.size(); ++index, ++used_) {
+    for (; ahead < std::min(index + kPrefetchDistance, seeds_.size());
+         ahead += 1 + (seeds_[ahead] >> kSeedCountShift)) {
+      __builtin_prefetch(index_.home(key_of(seeds_[ahead])));
+    }
     const WordKey key = key_of(seeds_[index]);
-    probe(key) = {key, {{seeds_[index]}, 1}};
+    Value value = {{seeds_[index]}, 1};
+    if (const uint32_t count = seeds_[index] >> kSeedCountShift; count > 0) {
+      value.count = count;
+      std::ranges::copy(seeds_.subspan(index + 1, count), value.ids);
+      index += count;
+    }
+    probe(key) = {key, value};
   }
-  used_ = seeds_.size();
 }
 
 }  // namespace spoke::core

@@ -66,7 +66,12 @@ class WordCache {
     }
   };
 
-  // It starts out with the `seeds`: short tokens that are their own encoding. Both outlive it.
+  // A seed is the id of a short token. Unless the token is its own encoding, the seed has a count
+  // from this bit up, and so many ids follow it.
+  static constexpr int kSeedCountShift = 24;
+  static constexpr uint32_t kSeedIdMask = (1 << kSeedCountShift) - 1;
+
+  // It starts out with the `seeds`. Both outlive it.
   WordCache(const Vocabulary& texts, std::span<const uint32_t> seeds);
 
   Index index() const { return index_; }

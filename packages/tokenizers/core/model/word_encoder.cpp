@@ -29,18 +29,31 @@ Buffer<uint32_t> WordEncoder::find_seeds(const Model& model) {
     }
     if (ids.size() == 1 && ids[0] == id) {
       seeds.push(id);
+    } else if (model.splits_own_tokens && !ids.empty() && ids.size() <= WordCache::kInlineIds &&
+               seeds.size() + ids.size() < kMostSeeds) {
+      seeds.push(id | static_cast<uint32_t>(ids.size()) << WordCache::kSeedCountShift);
+      seeds.append(ids);
     }
   }
   return seeds;
 }
 
 void WordEncoder::check_seeds(const Model& model, std::span<const uint32_t> seeds) {
-  const auto is_sound = [&](uint32_t id) {
+  const auto is_token = [&](uint32_t id) {
     return model.texts.has(id) && is_short(model.texts[id]);
   };
-  require(seeds.size() <= std::min<size_t>(kMostSeeds, model.texts.size()) &&
-              std::ranges::all_of(seeds, is_sound),
-          "the first words of the cache are not tokens");
+  bool is_sound = seeds.size() <= kMostSeeds;
+  uint32_t following = 0;
+  for (const uint32_t seed : seeds) {
+    if (following > 0) {
+      is_sound &= model.texts.has(seed);
+      --following;
+    } else {
+      following = seed >> WordCache::kSeedCountShift;
+      is_sound &= following <= WordCache::kInlineIds && is_token(seed & WordCache::kSeedIdMask);
+    }
+  }
+  require(is_sound && following == 0, "the first words of the cache are not tokens");
 }
 
 inline WordEncoder::Lookup* WordEncoder::add(Span word, uint64_t tag, Lookup* tail) {
