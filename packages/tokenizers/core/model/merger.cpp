@@ -117,7 +117,7 @@ class TupleChain {
   }
 
  private:
-  uint32_t look_up(uint32_t position) const {
+  [[gnu::always_inline]] uint32_t look_up(uint32_t position) const {
     return table_.ranks.rank(ids_[position], ids_[links_[position].next]);
   }
 
