@@ -39,14 +39,22 @@ endif()
 
 # The extension and the library each hold the core, so neither has to find the other when loaded.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "/(api|mapped_file)[.]cpp$")
+list(FILTER core_sources EXCLUDE REGEX "/core/(api|mapped_file|training/[^/]*)[.]cpp$")
 add_library(core OBJECT ${core_sources})
 target_include_directories(core PUBLIC core)
 target_link_libraries(core PUBLIC Threads::Threads)
 # Most of a file's time goes to the standard headers.
 set_target_properties(core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+
+# Only the extension trains.
+file(GLOB training_sources CONFIGURE_DEPENDS core/training/*.cpp)
+add_library(training OBJECT ${training_sources})
+target_include_directories(training PRIVATE core)
+set_target_properties(training PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(NOT MSVC)
   target_compile_options(core PRIVATE -Wall -Wextra -Wshadow -Wno-missing-braces)
+  # Its time goes to waiting for memory, so -O3 would only take longer to compile.
+  target_compile_options(training PRIVATE -Wall -Wextra -Wshadow $<$<CONFIG:Release>:-O2>)
 endif()
 
 add_library(spoke_tokenizers SHARED core/api.cpp core/mapped_file.cpp)
@@ -62,7 +70,7 @@ endif()
 file(GLOB binding_sources CONFIGURE_DEPENDS binding/*.cpp)
 nanobind_add_module(_core STABLE_ABI NB_STATIC NOMINSIZE ${binding_sources})
 set_target_properties(_core PROPERTIES UNITY_BUILD ON)
-target_link_libraries(_core PRIVATE core)
+target_link_libraries(_core PRIVATE core training)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # libstdc++ marks its templates visible, whatever the visibility preset.
   foreach(target _core spoke_tokenizers)

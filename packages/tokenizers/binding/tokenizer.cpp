@@ -135,6 +135,8 @@ class PyTokenizer {
         {utf8(description), model_.description.bytes(), view(tables), program_.bytes()}));
   }
 
+  const core::Tokenizer& inner() const { return tokenizer_; }
+
  private:
   template <typename Work>
   std::invoke_result_t<Work> run(size_t size, Work work) const {
@@ -159,6 +161,10 @@ nb::tuple open_compiled(nb::handle content) {
 }
 
 }  // namespace
+
+const core::Tokenizer& core_of(nb::handle tokenizer) {
+  return nb::cast<const PyTokenizer&>(tokenizer).inner();
+}
 
 void define_tokenizer(nb::module_& module) {
   Ids::bind(module, "_Ids");

@@ -8,6 +8,10 @@
 
 #include "model/vocabulary.hpp"
 
+namespace spoke::core {
+class Tokenizer;
+}
+
 namespace spoke::binding {
 
 namespace nb = nanobind;
@@ -84,8 +88,12 @@ auto without_gil_if(bool is_worth_it, Work work) {
   return work();
 }
 
+// What a _core.Tokenizer holds.
+const core::Tokenizer& core_of(nb::handle tokenizer);
+
 void define_tokenizer(nb::module_& module);
 void define_steps(nb::module_& module);
+void define_training(nb::module_& module);
 void define_vocabulary(nb::module_& module);
 
 }  // namespace spoke::binding

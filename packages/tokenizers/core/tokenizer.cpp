@@ -105,6 +105,14 @@ void Tokenizer::encode(std::string_view text, bool continues, Workspace& workspa
       [&](const Text& words) { workspace.words.encode(words, out); });
 }
 
+void Tokenizer::find_words(std::string_view text, bool continues, Scratch& scratch,
+                           const std::function<void(std::string_view)>& on_added,
+                           const std::function<void(const Text&)>& on_words) const {
+  split(
+      text, needs_origins_, continues, scratch,
+      [&](uint32_t, std::string_view shown, Span) { on_added(shown); }, std::cref(on_words));
+}
+
 Analysis Tokenizer::analyze(std::string_view text) const {
   const Model& model = engine.model();
   const Engine::Lease workspace(engine);

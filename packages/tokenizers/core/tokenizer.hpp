@@ -35,6 +35,10 @@ class Tokenizer {
   // Appends ids. `continues` says that the text starts at a cut.
   void encode(std::string_view text, bool continues, Workspace& workspace,
               Buffer<uint32_t>& ids) const;
+  // Stops short of the model: it reports each added token, and the words of each stretch between.
+  void find_words(std::string_view text, bool continues, Scratch& scratch,
+                  const std::function<void(std::string_view)>& on_added,
+                  const std::function<void(const Text&)>& on_words) const;
   Analysis analyze(std::string_view text) const;
   Buffer<char> decode(std::span<const uint32_t> ids, bool skip_special_tokens, bool raw) const;
 

@@ -1,6 +1,6 @@
 """Fast tokenizers for every common format, with the API and the ids of `tokenizers` 0.23."""
 
-from . import decoders, implementations, models, normalizers, pre_tokenizers, processors
+from . import decoders, implementations, models, normalizers, pre_tokenizers, processors, trainers
 from ._added_token import AddedToken
 from ._choices import OffsetReferential, OffsetType, SplitDelimiterBehavior
 from ._core import active_isa, supported_isas
@@ -66,4 +66,5 @@ __all__ = [
     "pre_tokenizers",
     "processors",
     "supported_isas",
+    "trainers",
 ]

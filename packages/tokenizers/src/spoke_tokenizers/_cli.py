@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
+from . import _train_command
 from ._counting import count_tokens
 from ._errors import naming
 from ._formats.detection import HEAD_SIZE, detect
@@ -29,7 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(action="default", category=UserWarning):
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
-            options.run(options, _load(options))
+            loaded = [_load(options)] if "tokenizer" in options else []
+            options.run(options, *loaded)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -82,6 +84,13 @@ def _parser() -> argparse.ArgumentParser:
     convert = command("convert", _convert, "write a tokenizer in another format")
     convert.add_argument("output", help="a file that ends in .json, .bin or .spoke")
     convert.add_argument("--to", choices=_FORMAT_OF_SUFFIX.values(), help="default: by its ending")
+
+    summary = "learn a tokenizer from text"
+    train = commands.add_parser(
+        "train", help=summary, description=summary, parents=[reading], allow_abbrev=False
+    )
+    train.set_defaults(run=_train_command.run)
+    _train_command.add_arguments(train)
     return parser
 
 

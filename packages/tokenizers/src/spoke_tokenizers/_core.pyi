@@ -6,6 +6,7 @@ from ._plan import Plan
 
 _Buffer: TypeAlias = bytes | bytearray | memoryview | mmap
 _Hooks: TypeAlias = tuple[Callable[..., object], ...]
+_Progress: TypeAlias = Callable[[str, int, int], None]
 _Spans: TypeAlias = list[tuple[int, int]]
 _Ids = TypeVar("_Ids", bound=PackedIds)
 
@@ -62,3 +63,45 @@ class Tokenizer:
     def decode(self, ids: Iterable[SupportsIndex], skip: bool, raw: Literal[True], /) -> bytes: ...
     def first_cut(self, text: str, /) -> int: ...
     def compile(self, description: str, /) -> bytes: ...
+
+class WordCounter:
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        may_cut: bool,
+        spells_bytes: bool,
+        has_hooks: bool,
+        threads: int,
+        /,
+    ) -> None: ...
+    def add_texts(self, texts: tuple[str, ...], counts: tuple[int, ...], /) -> None: ...
+    def add_lines(self, blocks: tuple[tuple[bytes, bool], ...], /) -> None: ...
+    def next_cut(self, line: _Buffer, position: int, /) -> int: ...
+
+class Corpus:
+    def __init__(self, counter: WordCounter, /) -> None: ...
+    def __len__(self) -> int: ...
+    def alphabet(self) -> list[tuple[str, int]]: ...
+    def most_frequent(self, limit: int, lowest_count: int, /) -> list[str]: ...
+    def train_bpe(
+        self,
+        first_tokens: list[str],
+        vocab_size: int,
+        min_frequency: int,
+        max_token_length: int,
+        prefix: str,
+        suffix: str,
+        progress: _Progress,
+        /,
+    ) -> tuple[list[str], list[tuple[str, str]]]: ...
+    def train_unigram(
+        self,
+        vocab_size: int,
+        seed_size: int,
+        max_piece_length: int,
+        sub_iterations: int,
+        shrinking_factor: float,
+        threads: int,
+        progress: _Progress,
+        /,
+    ) -> list[tuple[str, float]]: ...

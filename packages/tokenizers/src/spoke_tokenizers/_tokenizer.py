@@ -1,5 +1,6 @@
 """The tokenizer that users hold."""
 
+import contextlib
 import copy
 import dataclasses
 import itertools
@@ -12,7 +13,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, Self, SupportsIndex, TypeVar, overload
 
+from . import _corpus
 from ._added_token import AddedToken
+from ._added_vocabulary import AddedVocabulary
 from ._checks import Direction, checked
 from ._component import LATEST_EDIT
 from ._core import new_packed_ids
@@ -30,9 +33,11 @@ from .models import Model
 from .normalizers import Normalizer
 from .pre_tokenizers import PreTokenizer
 from .processors import PostProcessor
+from .trainers import Trainer
 
 _Value = TypeVar("_Value")
 _FILE_NAME = "tokenizer.json"
+_MOST_THREADS = 4096
 
 # Only writers take it. A fork waits for it, or the child could inherit it held.
 _CHANGING = threading.RLock()
@@ -202,11 +207,8 @@ class Tokenizer:
         Text `i` is `ids[starts[i]:starts[i + 1]]`. `threads` is an upper limit, by default the
         number of CPUs that this process may use.
         """
-        limit = usable_cpus() if threads is None else operator.index(threads)
-        if limit < 1:
-            raise ValueError(f"threads must be at least 1, not {limit}")
-        native = self._current().native
-        return native.encode_all(as_batch(texts), min(limit, sys.maxsize), False, False)
+        limit = _thread_limit(threads)
+        return self._current().native.encode_all(as_batch(texts), limit, False, False)
 
     def post_process(
         self, encoding: Encoding, pair: Encoding | None = None, add_special_tokens: bool = True
@@ -252,6 +254,37 @@ class Tokenizer:
     ) -> list[str]:
         return await _on_thread(self.decode_batch, sequences, skip_special_tokens)
 
+    def train(
+        self, files: _corpus.Files, trainer: Trainer | None = None, *, threads: int | None = None
+    ) -> None:
+        """Give the model new tokens, learned from the lines of UTF-8 files.
+
+        A file loses its BOM and the CR of each CRLF. The result does not depend on `threads`, which
+        is an upper limit. After an error or a Ctrl-C, the tokenizer is as it was.
+        """
+        self._train(_corpus.from_files(files), trainer, threads)
+
+    def train_from_iterator(
+        self,
+        iterator: _corpus.Texts,
+        trainer: Trainer | None = None,
+        length: int | None = None,
+        *,
+        threads: int | None = None,
+    ) -> None:
+        """Train on texts, or on batches of them. Their number, `length`, is only for progress."""
+        self._train(_corpus.from_texts(iterator, length), trainer, threads)
+
+    def train_from_counts(
+        self,
+        counts: _corpus.WordCounts,
+        trainer: Trainer | None = None,
+        *,
+        threads: int | None = None,
+    ) -> None:
+        """Train as if each word were a text of its own, as many times as its count says."""
+        self._train(_corpus.from_counts(counts), trainer, threads)
+
     def token_to_id(self, token: str) -> int | None:
         number = self._parts.added.ids.get(token)
         return self.model.token_to_id(token) if number is None else number
@@ -286,10 +319,7 @@ class Tokenizer:
 
     def add_special_tokens(self, tokens: Iterable[str | AddedToken]) -> int:
         """Like `add_tokens`, and marks each as special."""
-        given = _as_added_tokens(tokens)
-        for token in given:
-            token.special = True
-        return self.add_tokens(given)
+        return self.add_tokens(_special(tokens))
 
     def num_special_tokens_to_add(self, is_pair: bool) -> int:
         processor = self.post_processor
@@ -380,6 +410,23 @@ class Tokenizer:
             plan = self._plan = Plan(self._parts)
         return plan
 
+    def _train(self, feed: _corpus.Feed, given: Trainer | None, threads: int | None) -> None:
+        model, limit = self.model, _thread_limit(threads)
+        trainer = model.get_trainer() if given is None else checked(given, Trainer, "trainer")
+        if not isinstance(model, trainer._MODEL):
+            wanted, found = trainer._MODEL.__name__, type(model).__name__
+            raise TypeError(f"{type(trainer).__name__} can only train a {wanted}, not a {found}")
+        with contextlib.closing(trainer._progress()) as progress:
+            corpus = _corpus.count_words(self._parts, feed, limit, progress)
+            trained = trainer._train(model, corpus, limit, progress)
+        trainer._word_count = len(corpus)
+        with _CHANGING:
+            # Their old ids belong to other tokens now.
+            tokens = [*self.get_added_tokens_decoder().values(), *_special(trainer.special_tokens)]
+            added, _ = AddedVocabulary().extended(tokens, trained._vocabulary)
+            model._become(trained)
+            self._change(added=added)
+
     def _encode_items(
         self, items: Sequence[Sequence[Sequence[str]]], special: bool, threads: int
     ) -> list[Encoding]:
@@ -406,6 +453,20 @@ def _as_added_tokens(tokens: Iterable[str | AddedToken]) -> list[AddedToken]:
         each if isinstance(each, AddedToken) else AddedToken(checked(each, str, "a token"))
         for each in tokens
     ]
+
+
+def _special(tokens: Iterable[str | AddedToken]) -> list[AddedToken]:
+    given = _as_added_tokens(tokens)
+    for token in given:
+        token.special = True
+    return given
+
+
+def _thread_limit(threads: int | None) -> int:
+    limit = usable_cpus() if threads is None else operator.index(threads)
+    if limit < 1:
+        raise ValueError(f"threads must be at least 1, not {limit}")
+    return min(limit, _MOST_THREADS)
 
 
 def _warn(format_name: str, changes: Sequence[str]) -> None:

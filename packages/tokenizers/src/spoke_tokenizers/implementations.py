@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-from . import decoders, normalizers, pre_tokenizers, processors
+from . import _recipes, decoders, normalizers, pre_tokenizers, processors
 from ._added_token import AddedToken
 from ._checks import Direction
 from ._encoding import Encoding
@@ -40,7 +40,9 @@ class BaseTokenizer(Tokenizer):
     @property
     def _tokenizer(self) -> Tokenizer:
         """Programs reach for this, since the class of `tokenizers` only wraps a `Tokenizer`."""
-        return self
+        wrapped = Tokenizer.__new__(Tokenizer)
+        wrapped.__dict__ = vars(self)
+        return wrapped
 
     # In `tokenizers`, the next four name or order their arguments otherwise than `Tokenizer`'s.
 
@@ -105,7 +107,7 @@ class _FromMerges(BaseTokenizer):
         return cls(vocab_filename, merges_filename, **kwargs)  # type: ignore[arg-type]
 
 
-class BertWordPieceTokenizer(BaseTokenizer):
+class BertWordPieceTokenizer(BaseTokenizer, _recipes.BertWordPieceRecipe):
     """BERT's."""
 
     def __init__(
@@ -144,7 +146,7 @@ class BertWordPieceTokenizer(BaseTokenizer):
         return str(token), number
 
 
-class ByteLevelBPETokenizer(_FromMerges):
+class ByteLevelBPETokenizer(_FromMerges, _recipes.ByteLevelBpeRecipe):
     """GPT-2's."""
 
     def __init__(
@@ -173,7 +175,7 @@ class ByteLevelBPETokenizer(_FromMerges):
         self.decoder = decoders.ByteLevel()
 
 
-class CharBPETokenizer(_FromMerges):
+class CharBPETokenizer(_FromMerges, _recipes.CharBpeRecipe):
     """The original BPE of Sennrich, Haddow and Birch, in which a suffix ends each word."""
 
     def __init__(
@@ -199,7 +201,7 @@ class CharBPETokenizer(_FromMerges):
         self.decoder = decoders.BPEDecoder(suffix)
 
 
-class SentencePieceBPETokenizer(_FromMerges):
+class SentencePieceBPETokenizer(_FromMerges, _recipes.SentencePieceBpeRecipe):
     """BPE on words that start with a visible space."""
 
     def __init__(
@@ -219,7 +221,7 @@ class SentencePieceBPETokenizer(_FromMerges):
         self._use_metaspace(replacement, add_prefix_space)
 
 
-class SentencePieceUnigramTokenizer(BaseTokenizer):
+class SentencePieceUnigramTokenizer(BaseTokenizer, _recipes.UnigramRecipe):
     """Unigram on words that start with a visible space."""
 
     def __init__(

@@ -11,10 +11,10 @@ import pytest
 pytest.importorskip("tokenizers")
 
 MODULES = ["", *".decoders .implementations .models .normalizers .pre_tokenizers".split()]
-MODULES += [".processors", ".tools"]
+MODULES += [".processors", ".tools", ".trainers"]
 # For these, the signature that `tokenizers` shows is not the one that it takes.
 MISSTATED = {"BPE", "WordPiece", "PreTokenizedString", "custom", "pre_tokenize_str", "token_to_id"}
-ABSENT = {"consecutive_chars_to_html", "get_trainer", "train", "train_from_iterator"}
+ABSENT = {"consecutive_chars_to_html", "ParityBpeTrainer"}
 
 
 def positional(function):
@@ -25,7 +25,8 @@ def positional(function):
 
 def calls(module):
     for name, kind in inspect.getmembers(module, inspect.isclass):
-        if kind.__module__.startswith("tokenizers") and not issubclass(kind, enum.Enum):
+        is_theirs = kind.__module__.startswith("tokenizers")
+        if is_theirs and name not in ABSENT and not issubclass(kind, enum.Enum):
             yield [name], kind
             for method, function in inspect.getmembers(kind, inspect.isroutine):
                 if not method.startswith("_") and method not in ABSENT:

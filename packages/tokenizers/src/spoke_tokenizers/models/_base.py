@@ -5,7 +5,7 @@ import operator
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Self, SupportsIndex
+from typing import TYPE_CHECKING, Any, ClassVar, Self, SupportsIndex
 
 from .. import _core
 from .._checks import checked, member
@@ -15,6 +15,9 @@ from .._fields import Field, pack, split_off
 from .._files import PathLike, parse_json, write_file
 from .._strings import Token
 from .._vocabulary import Kind, Vocabulary
+
+if TYPE_CHECKING:
+    from ..trainers import Trainer
 
 # The key of what tokenizer.json has no place for. Only pickles and compiled files hold it.
 EXTRAS = "spoke"
@@ -60,6 +63,19 @@ class Model(Component):
         for path, text in files.items():
             write_file(path, text.encode())
         return list(files)
+
+    def get_trainer(self) -> "Trainer":
+        """Return a trainer for this kind of model, with the default settings."""
+        # The trainers import the models.
+        from ..trainers import Trainer
+
+        kinds: list[Any] = Trainer.__subclasses__()
+        trainer: Trainer = next(kind for kind in kinds if isinstance(self, kind._MODEL))()
+        return trainer
+
+    def _become(self, trained: "Model") -> None:
+        self.__dict__ = vars(trained)
+        self._note_edit()
 
     def _clear_cache(self) -> None:
         for native in list(self._natives.values()):
