@@ -1,4 +1,4 @@
-"""The workloads of spoke-tokenizers: GPT-2 on real prose, code and translations."""
+"""The workloads of spoke-tokenizers: GPT-2, and training, on real prose, code and translations."""
 
 import functools
 import os
@@ -7,7 +7,7 @@ from unittest import mock
 
 import fresh_process
 import inputs
-from spoke_tokenizers import Tokenizer, supported_isas
+from spoke_tokenizers import Tokenizer, models, pre_tokenizers, supported_isas
 from workload import Trial, Workload
 
 _PINS = inputs.GPT2_SHA256, inputs.SPHINX_SHA256
@@ -73,6 +73,21 @@ tokenizer.encode_ids(sys.stdin.buffer.read().decode().splitlines(True), threads=
     return Trial(lambda _: fresh_process.peak_memory(code, path, feed=text))
 
 
+def train(model: str, splitter: str) -> Trial:
+    """Learn 8,000 tokens from the prose, on one thread."""
+    text = inputs.text("prose")
+
+    def call(lines: list[str]) -> int:
+        tokenizer = Tokenizer(getattr(models, model)())
+        tokenizer.pre_tokenizer = getattr(pre_tokenizers, splitter)()
+        trainer = tokenizer.model.get_trainer()
+        trainer.vocab_size, trainer.show_progress = 8000, False
+        tokenizer.train_from_iterator(lines, trainer, threads=1)
+        return tokenizer.get_vocab_size()
+
+    return Trial(call, partial(text.splitlines, keepends=True), len(text.encode()))
+
+
 @functools.cache
 def _tokenizer(isa: str = "") -> Tokenizer:
     with mock.patch.dict(os.environ, {"SPOKE_ISA": isa} if isa else {}):
@@ -96,6 +111,15 @@ WORKLOADS = [
     Workload("encode[gpt2-short]", "latency", partial(short_calls), _PINS),
     Workload("decode[gpt2-prose]", "from lists", partial(decode), _PINS),
     Workload("load[gpt2-json]", "to the first id", partial(load), _PINS),
+    *(
+        Workload(
+            f"train[{model.lower()}-prose]",
+            "one thread",
+            partial(train, model, splitter),
+            (inputs.SPHINX_SHA256,),
+        )
+        for model, splitter in (("BPE", "ByteLevel"), ("Unigram", "Metaspace"))
+    ),
     Workload("import", "with Python's start", partial(start)),
     Workload("memory[gpt2-code]", "process's peak", partial(memory), _PINS, "bytes"),
 ]
