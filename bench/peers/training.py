@@ -26,8 +26,8 @@ HERE = Path(__file__).resolve().parent
 OURS, REFERENCE = "spoke_tokenizers", "tokenizers"
 VERSIONS = {"gigabpe": "0.1.0", "sentencepiece": "0.2.3", REFERENCE: "0.23.3"}
 VOCAB_SIZE = 32000
-# The entrants that take seconds run in every round, and the others in the first only.
 RACES = {"BPE": [OURS, "gigabpe", REFERENCE], "Unigram": [OURS, "sentencepiece"]}
+# These run in the first round only.
 SLOW = {REFERENCE, "sentencepiece"}
 MODELS = "BPE", "WordPiece", "Unigram", "WordLevel"
 
@@ -42,6 +42,12 @@ def parse_arguments() -> argparse.Namespace:
         type=int,
         help="grow the texts to this size, as in 100, with copies whose Latin letters are shifted; "
         "tokenizers then stays out, and so does the count of tokens",
+    )
+    parser.add_argument(
+        "--patience",
+        type=float,
+        default=90,
+        help="seconds until a slow peer is stopped (default: 90)",
     )
     arguments = parser.parse_args()
     if arguments.rounds < 1 or (arguments.megabytes is not None and arguments.megabytes < 1):
@@ -65,11 +71,19 @@ def python_of_peers() -> Path:
     return python
 
 
-def train(peers: Path, library: str, model: str, out: Path, texts: list[Path]) -> dict[str, float]:
+def train(
+    peers: Path, library: str, model: str, out: Path, texts: list[Path], limit: float | None = None
+) -> dict[str, float]:
+    """Return no figures if it takes longer than `limit`."""
     print(f"{model} with {library}", file=sys.stderr)
     python = sys.executable if library == OURS else peers
     command = [python, "-P", HERE / "training_peer.py", library, model, str(VOCAB_SIZE), out]
-    done = subprocess.run([*command, *texts], capture_output=True, text=True, check=False)
+    try:
+        done = subprocess.run(
+            [*command, *texts], capture_output=True, text=True, check=False, timeout=limit
+        )
+    except subprocess.TimeoutExpired:
+        return {}
     if done.returncode:
         sys.exit(f"{library} failed on {model}:\n{done.stderr}")
     sample: dict[str, float] = json.loads(done.stdout.splitlines()[-1])
@@ -103,18 +117,30 @@ def race(peers: Path, arguments: argparse.Namespace, folder: Path) -> None:
     for number in range(arguments.rounds):
         for model, library in entrants[:: -1 if number % 2 else 1]:
             if number == 0 or not (library in SLOW or (megabytes and model == "Unigram")):
-                samples[model, library].append(train(peers, library, model, folder / "out", texts))
+                limit = arguments.patience if library in SLOW else None
+                sample = train(peers, library, model, folder / "out", texts, limit)
+                samples[model, library].append(sample)
 
     def median(model: str, library: str, key: str) -> float:
         return statistics.median(sample[key] for sample in samples[model, library])
+
+    def figures(model: str, library: str) -> list[str]:
+        ours = median(model, OURS, "seconds")
+        if not samples[model, library][0]:
+            return [
+                f"stopped at {arguments.patience:g}",
+                "",
+                "",
+                f"over {arguments.patience / ours:.1f}",
+            ]
+        seconds, cpu, peak = (median(model, library, key) for key in ("seconds", "cpu", "peak"))
+        return [f"{seconds:.2f}", f"{cpu:.2f}", f"{peak / 1e6:.0f}", f"{seconds / ours:.2f}"]
 
     rows = [
         [
             model,
             f"{library} {VERSIONS[library]}" if library in VERSIONS else "spoke-tokenizers",
-            *(f"{median(model, library, key):.2f}" for key in ("seconds", "cpu")),
-            f"{median(model, library, 'peak') / 1e6:.0f}",
-            f"{median(model, library, 'seconds') / median(model, OURS, 'seconds'):.2f}",
+            *figures(model, library),
             str(len(samples[model, library])),
         ]
         for model, library in entrants
