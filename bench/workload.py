@@ -47,13 +47,18 @@ class Workload:
         waiting = [self.prepare.func]
         while waiting:
             function = inspect.unwrap(waiting.pop())
-            if inspect.isfunction(function) and function not in reached:
+            if _is_of_a_suite(function) and function not in reached:
                 source = reached[function] = inspect.getsource(function)
                 waiting += [
                     each for name, each in function.__globals__.items() if f"{name}(" in source
                 ]
         parts = sorted(reached.values()), self.prepare.args, self.prepare.keywords, self.inputs
         return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def _is_of_a_suite(function: object) -> bool:
+    """A change to the code that is measured must not start a new series."""
+    return inspect.isfunction(function) and not function.__module__.startswith("spoke_")
 
 
 def workloads_of(name: str) -> list[Workload]:
