@@ -64,6 +64,7 @@ def test_each_format_is_told_and_read_however_it_was_saved(read, text, morphemes
         ("kurd ish ify", "Kurd|ify"),
         ("elegant ce", "élégan|ce"),
         ("cafe s", "cafe\u0301|s"),
+        ("é té s", "e\u0301|te\u0301|s"),
         ("straße n", "Straße|n"),
         ("İz ler", "İz|ler"),
         ("книга и", "книг|и"),
@@ -73,6 +74,10 @@ def test_each_format_is_told_and_read_however_it_was_saved(read, text, morphemes
 )
 def test_canonical_morphemes_are_aligned_to_letters(morphemes, expected):
     assert marked(Entry.of(expected.replace("|", ""), morphemes.split())) == expected
+
+
+def test_quotes_are_dropped_only_around_every_field(read):
+    assert list(map(marked, read('"cups"\t"cup @@s"\n"as\t"a @@s\n'))) == ["cup|s", '"a|s']
 
 
 def test_derivations_in_a_circle_end(read):

@@ -12,19 +12,23 @@ def align(word: str, morphemes: Sequence[str]) -> list[int | None]:
     The alignment has the fewest edits, ignoring case and accents. A letter that no morpheme has
     goes to the one before it (runn|ing), and one that two have goes to the later (hept|ad).
     """
-    starts = list(itertools.accumulate(map(len, morphemes), initial=0))
-    surface, canonical = _plain(word), _plain("".join(morphemes))
-    if surface == canonical:
-        return list(starts[:-1])
-    places, matched = _edit_path(canonical, surface)
-    return [
-        places[start] if matched.intersection(range(start, end)) else None
-        for start, end in itertools.pairwise(starts)
-    ]
+    spelled = list(map(_plain, morphemes))
+    canonical, surface = "".join(spelled), _plain(word)
+    if canonical == surface:
+        places, matched = {at: at for at in range(len(surface))}, set(range(len(surface)))
+    else:
+        places, matched = _edit_path(canonical, surface)
+    letters = [index for index, letter in enumerate(word) if not unicodedata.combining(letter)]
+    found: list[int | None] = []
+    for start, end in itertools.pairwise(itertools.accumulate(map(len, spelled), initial=0)):
+        found.append(None if matched.isdisjoint(range(start, end)) else letters[places[start]])
+    return found
 
 
 def _plain(text: str) -> str:
-    return text.lower() if text.isascii() else "".join(map(_base_letter, text))
+    if text.isascii():
+        return text.lower()
+    return "".join(_base_letter(letter) for letter in text if not unicodedata.combining(letter))
 
 
 @functools.cache

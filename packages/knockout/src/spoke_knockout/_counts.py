@@ -8,7 +8,7 @@ from pathlib import Path
 
 import regex
 
-from ._files import InputError, PathLike, at_line, numbered_lines, write_lines
+from ._files import InputError, PathLike, at_line, numbered_lines, unquoted, write_lines
 
 _HEADER = "# spoke-knockout word counts, version "
 _VERSION = "1"
@@ -52,7 +52,7 @@ def read_counts(*paths: PathLike) -> Counter[str]:
     for path in paths:
         for number, line in numbered_lines(path):
             with at_line(path, number):
-                if row := _parse(line.strip()):
+                if row := _parse(unquoted(line).strip()):
                     counts[row[0]] += row[1]
     return counts
 

@@ -1,6 +1,7 @@
 """Reads text files line by line, and writes them whole or not at all."""
 
 import contextlib
+import csv
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 PathLike = str | os.PathLike[str]
 
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
+_ALL_QUOTED = re.compile(r'"[^\t]*"(\t"[^\t]*")+')
 
 
 class InputError(ValueError):
@@ -33,6 +35,13 @@ def numbered_lines(path: PathLike) -> Iterator[tuple[int, str]]:
                     raise ValueError("it is not UTF-8 text; save the file as UTF-8")
             if not line.isspace():
                 yield number, line.rstrip("\n")
+
+
+def unquoted(line: str) -> str:
+    """Spreadsheets can quote every field. Any other quotation mark belongs to its word."""
+    if _ALL_QUOTED.fullmatch(line) and len(line) < csv.field_size_limit():
+        return "\t".join(next(csv.reader([line], csv.excel_tab)))
+    return line
 
 
 def write_lines(path: PathLike, lines: Iterable[str]) -> None:

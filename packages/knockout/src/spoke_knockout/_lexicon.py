@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from ._entry import Entry
-from ._files import InputError, PathLike, at_line, numbered_lines
+from ._files import InputError, PathLike, at_line, numbered_lines, unquoted
 from ._formats import celex, morphynet, sigmorphon
 
 FORMATS = {"sigmorphon": sigmorphon, "morphynet": morphynet, "celex": celex}
@@ -22,7 +22,7 @@ def read_lexicon(path: PathLike, format: str | None = None) -> list[Entry]:
     """
     if format is not None and format not in FORMATS:
         raise ValueError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
-    lines = list(numbered_lines(path))
+    lines = [(number, unquoted(line)) for number, line in numbered_lines(path)]
     reader = FORMATS[format or _format_of([line for _, line in lines[:_LINES_THAT_TELL]])]
     rows = []
     for number, line in lines:

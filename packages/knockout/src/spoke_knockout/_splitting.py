@@ -20,9 +20,10 @@ class Split(NamedTuple):
 
 
 def split_words(tokenizer: Tokenizer, words: Iterable[str]) -> Iterator[Split]:
-    tokenizer = _bare(tokenizer)
-    lead = _lead(tokenizer)
+    tokenizer, lead = _bare(tokenizer), None
     for word in words:
+        if lead is None:
+            lead = _lead(tokenizer, word)
         encoding = tokenizer.encode(lead + word)
         gaps: list[int | None] = []
         for (_, end), (start, _) in itertools.pairwise(encoding.offsets):
@@ -43,7 +44,7 @@ def _bare(tokenizer: Tokenizer) -> Tokenizer:
     return bare
 
 
-def _lead(tokenizer: Tokenizer) -> str:
+def _lead(tokenizer: Tokenizer, word: str) -> str:
     """A space, unless the tokenizer marks the start of a text as a word's start by itself."""
-    once, twice = ("".join(tokenizer.encode(text).tokens) for text in ("a", "a a"))
+    once, twice = ("".join(tokenizer.encode(text).tokens) for text in (word, f"{word} {word}"))
     return "" if once and twice == once * 2 else " "
