@@ -34,10 +34,10 @@ DEFAULTS = {"knockout": Settings(), "--anneal --reify": BOTH}
 CANDIDATES = {
     **DEFAULTS,
     "--rounds 1": Settings(rounds=1),
-    "--threshold 0.3": Settings(threshold=0.3),
+    "--anneal --reify --anneal-min-count 2": replace(BOTH, anneal_min_count=2),
     "--anneal --reify --anneal-min-count 25": replace(BOTH, anneal_min_count=25),
 }
-HEADINGS = ["Tokenizer", "Precision", "Recall", "F1", "Tokens a word"]
+HEADINGS = ["Tokenizer", "Precision", "Recall", "F1", "Tokens a word", "Vocabulary"]
 
 
 def concatenating(lexicon: Sequence[Entry]) -> list[Entry]:
@@ -47,20 +47,19 @@ def concatenating(lexicon: Sequence[Entry]) -> list[Entry]:
 def scores(tokenizer: Tokenizer, words: Sequence[Entry]) -> list[str]:
     found = score(tokenizer, words)
     percents = (f"{100 * each:.1f}" for each in (found.precision, found.recall, found.f1))
-    return [*percents, f"{found.tokens_per_word:.2f}"]
+    return [*percents, f"{found.tokens_per_word:.2f}", f"{tokenizer.get_vocab_size():,}"]
 
 
-def choose(gpt2: Tokenizer, dev: Sequence[Entry]) -> str:
-    """Return the name of the best candidate. The test words play no part."""
+def announce_holdout(gpt2: Tokenizer, dev: Sequence[Entry]) -> None:
+    """These figures choose the defaults. The test words play no part."""
     learning, held = hold_out(dev, 0.2)
     held = concatenating(held)
-    rows = [
-        [name, *scores(fit(gpt2, learning, settings).tokenizer, held)]
-        for name, settings in CANDIDATES.items()
-    ]
+    rows = []
+    for name, settings in CANDIDATES.items():
+        fitted = fit(gpt2, learning, settings).tokenizer
+        rows.append([name, *scores(fitted, held)])
     method = f"Learnt on four fifths of dev; scored on the {len(held):,} concatenating others."
     announce("knockout-settings", "Knockout's settings on a holdout", method, HEADINGS, rows)
-    return max(rows, key=lambda row: float(row[HEADINGS.index("F1")]))[0]
 
 
 def announce_quality(tokenizers: dict[str, Tokenizer], test: Sequence[Entry], text: str) -> None:
@@ -72,9 +71,8 @@ def announce_quality(tokenizers: dict[str, Tokenizer], test: Sequence[Entry], te
         pairs = pairs_only(exact)
         differing = disagreement(exact, pairs, (entry.word for entry in test))
         costs = (f"{tokens(each) / original - 1:+.1%}" for each in (exact, pairs))
-        size = f"{exact.get_vocab_size():,}"
-        rows.append([name, *scores(exact, test), size, *costs, f"{differing:.1%}"])
-    headings = [*HEADINGS, "Vocabulary", "Tokens of the text", "Pairs only: tokens"]
+        rows.append([name, *scores(exact, test), *costs, f"{differing:.1%}"])
+    headings = [*HEADINGS, "Tokens of the text", "Pairs only: tokens"]
     headings.append("Pairs only: words that differ")
     method = f"Learnt on dev; scored on the {len(test):,} concatenating words of test."
     announce("knockout", "BPE-knockout on GPT-2", method, headings, rows)
@@ -103,9 +101,10 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=21)
     arguments = parser.parse_args()
     gpt2, dev = Tokenizer.from_file(gpt2_file()), read_lexicon(arguments.dev)
+    announce_holdout(gpt2, dev)
     tokenizers = {"gpt2": gpt2}
-    for name in dict.fromkeys([*DEFAULTS, choose(gpt2, dev)]):
-        tokenizers[name] = fit(gpt2, dev, CANDIDATES[name]).tokenizer
+    for name, settings in DEFAULTS.items():
+        tokenizers[name] = fit(gpt2, dev, settings).tokenizer
     test = concatenating(read_lexicon(arguments.test))
     announce_quality(tokenizers, test, arguments.texts[0].read_text(encoding="utf-8"))
     announce_speed(tokenizers, arguments.texts, arguments.rounds)

@@ -23,7 +23,7 @@ class Settings:
     spare_long: int | None = None
     rounds: int = 2
     anneal: bool = False
-    anneal_min_count: int = 2
+    anneal_min_count: int = 3
     reify: bool = False
 
     def __post_init__(self) -> None:
