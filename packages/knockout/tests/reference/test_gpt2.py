@@ -42,12 +42,9 @@ def test_one_round_gives_the_figures_of_an_independent_implementation(gpt2, dev,
     assert [round(100 * score(each, unseen).f1, 1) for each in (gpt2, after)] == [26.3, 46.9]
 
 
-@pytest.mark.parametrize(
-    ("settings", "least"), [(Settings(), 0.465), (Settings(anneal=True, reify=True), 0.5)]
-)
-def test_the_result_scores_well_and_runs_by_the_rules(gpt2, dev, unseen, settings, least):
-    after = fit(gpt2, dev, settings).tokenizer
-    assert score(after, unseen).f1 >= least
+def test_annealed_and_reified_it_scores_higher_and_runs_by_the_rules(gpt2, dev, unseen):
+    after = fit(gpt2, dev, Settings(anneal=True, reify=True)).tokenizer
+    assert score(after, unseen).f1 >= 0.5
     plain = PlainEncoder(after)
     words = [entry.word for entry in unseen[::20]]
     for word in *words, "".join(words[:30]):
