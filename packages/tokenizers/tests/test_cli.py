@@ -40,6 +40,14 @@ def test_ids_go_through_a_pipe_and_come_back_as_the_text(plain):
     assert piped("decode", ids) == CORPUS.encode()
 
 
+def test_options_may_come_before_the_text(run, plain):
+    assert run("encode", ".", "--no-special-tokens", "the").out.split() == [
+        str(id) for id in plain.encode("the")
+    ]
+    assert run("decode", ".", "--keep-special-tokens", str(len(plain.ids))).out == END
+    assert "not both" in run("encode", ".", "--file", "x", "the", status=2).err
+
+
 def test_each_format_is_recognized_and_converted(run):
     for name in FILES:
         options = ["--pattern", "gpt2", "--special", f"{END}=300"] if name == "tiktoken" else []

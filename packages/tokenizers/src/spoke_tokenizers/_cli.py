@@ -26,7 +26,7 @@ _FORMAT_OF_SUFFIX = {".json": "json", ".bin": "llama2c", ".spoke": "compiled"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    options = _parse(sys.argv[1:] if arguments is None else arguments)
     try:
         with warnings.catch_warnings(action="default", category=UserWarning):
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
@@ -46,6 +46,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """Python 3.11 leaves over a text that follows an option, unless it parses them intermixed."""
+    parser = _parser()
+    options, left_over = parser.parse_known_args(arguments)
+    if left_over and "parser" in options:
+        command: _Parser = options.parser
+        return command.parse_intermixed_args(arguments[1:])
+    return parser.parse_args(arguments)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("spoke-tokenizers", allow_abbrev=False)
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -62,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
         child = commands.add_parser(
             name, help=summary, description=summary, parents=[shared, *more], allow_abbrev=False
         )
-        child.set_defaults(run=run)
+        child.set_defaults(run=run, parser=child)
         return child
 
     encode = command("encode", _encode, "print the ids of a text", reading)
@@ -95,9 +105,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_text(parser: _Parser) -> None:
-    source = parser.add_mutually_exclusive_group()
-    source.add_argument("text", nargs="?", help="default: standard input")
-    source.add_argument("--file", default="-", help="read the text from here")
+    parser.add_argument("text", nargs="?", help="default: standard input")
+    parser.add_argument("--file", default="-", help="read the text from here")
 
 
 def _load(options: argparse.Namespace) -> Tokenizer:
@@ -150,6 +159,8 @@ def _opened(name: str, raw: bool) -> Iterator[io.TextIOWrapper]:
 
 def _text(options: argparse.Namespace) -> str:
     if options.text is not None:
+        if options.file != "-":
+            raise ValueError("give a text or --file, not both")
         return str(options.text)
     with _opened(options.file, options.raw) as file:
         return file.read()
