@@ -150,3 +150,9 @@ def test_a_file_that_cannot_be_written_is_named_as_it_was_given(tokenizer, tmp_p
     with pytest.raises(OSError, match="inner") as raised:
         tokenizer.save(tmp_path / "file" / "inner")
     assert raised.value.filename == str(tmp_path / "file" / "inner")
+
+
+def test_padding_takes_the_older_name_of_its_length():
+    tokenizer = Tokenizer(models.WordLevel({"a": 0}, "a"))
+    tokenizer.enable_padding(max_length=3)
+    assert tokenizer.encode("a").attention_mask == [1, 0, 0]

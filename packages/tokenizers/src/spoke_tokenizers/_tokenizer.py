@@ -357,8 +357,11 @@ class Tokenizer:
         pad_token: str = "[PAD]",
         length: int | None = None,
         pad_to_multiple_of: int | None = None,
+        *,
+        max_length: int | None = None,
     ) -> None:
-        """Pad encodings to `length`, or else to the longest of their batch."""
+        """Pad encodings to `length` (once `max_length`), or else to the longest of their batch."""
+        length = max_length if length is None else length
         padding = Padding(length, pad_to_multiple_of, pad_id, pad_token, pad_type_id, direction)
         self._set_lengths(self._truncation, padding)
 
