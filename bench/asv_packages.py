@@ -11,6 +11,7 @@ def pip(*arguments: str | Path) -> None:
 
 
 def build(checkout: str, wheels: str) -> None:
+    """`wheels` is a folder inside asv's cache, since asv refuses several wheels at its top."""
     projects = sorted(Path(checkout).glob("packages/*/pyproject.toml"))
     pip("wheel", "--no-deps", "--wheel-dir", wheels, *(project.parent for project in projects))
 
