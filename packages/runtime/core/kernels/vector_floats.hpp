@@ -1,0 +1,157 @@
+// The float kernels, for any width of vector. An instruction set's file includes this inside its
+// namespace, after it has defined SPOKE_TARGET and the operations on `Floats` that are used here.
+
+template <typename Stored>
+struct RealProduct {
+  static constexpr size_t kWidth = kLanes;
+  static constexpr size_t kVectors = kRealVectors;
+  static constexpr size_t kTokens = kRealTokens;
+
+  template <size_t kRows, size_t kColumns>
+  SPOKE_TARGET static void run(const Product& product, Patch patch) {
+    const float* in = static_cast<const float*>(product.in) + patch.token * product.in_stride;
+    float* out = product.out + patch.token * product.out_stride + patch.vector * kLanes;
+    const Stored* weights[kRows];
+    Floats sums[kRows][kColumns];
+    SPOKE_UNROLL for (size_t v = 0; v < kRows; ++v) {
+      const size_t row = (patch.vector + v) * kLanes;
+      const uint8_t* tile = product.weights + row / kTileRows * product.tile_bytes;
+      weights[v] = reinterpret_cast<const Stored*>(tile) + row % kTileRows;
+      SPOKE_UNROLL for (size_t t = 0; t < kColumns; ++t) {
+        sums[v][t] = product.adds ? load(out + t * product.out_stride + v * kLanes) : all(0);
+      }
+    }
+    for (size_t column = 0; column < product.depth; ++column) {
+      Floats loaded[kRows];
+      SPOKE_UNROLL for (size_t v = 0; v < kRows; ++v) {
+        const Stored* from = weights[v] + column * kTileRows;
+        loaded[v] = load(from);
+        if (v * kLanes % kTileRows == 0 && patch.ahead != 0) {
+          fetch(reinterpret_cast<const uint8_t*>(from), patch.ahead);
+        }
+      }
+      SPOKE_UNROLL for (size_t t = 0; t < kColumns; ++t) {
+        const Floats input = all(in[t * product.in_stride + column]);
+        SPOKE_UNROLL for (size_t v = 0; v < kRows; ++v) {
+          sums[v][t] = multiply_add(loaded[v], input, sums[v][t]);
+        }
+      }
+    }
+    SPOKE_UNROLL for (size_t v = 0; v < kRows; ++v) {
+      SPOKE_UNROLL for (size_t t = 0; t < kColumns; ++t) {
+        store(out + t * product.out_stride + v * kLanes, sums[v][t]);
+      }
+    }
+  }
+};
+
+// One stage of the Walsh-Hadamard transform, between lanes, and then the later ones.
+template <size_t kDistance = 1>
+SPOKE_TARGET inline Floats rotate_lanes(Floats values) {
+  if constexpr (kDistance < kLanes) {
+    float signs[kLanes];
+    SPOKE_UNROLL for (size_t lane = 0; lane < kLanes; ++lane) {
+      signs[lane] = lane & kDistance ? -1 : 1;
+    }
+    return rotate_lanes<kDistance * 2>(multiply_add(values, load(signs), swap<kDistance>(values)));
+  } else {
+    return values;
+  }
+}
+
+SPOKE_TARGET void quantize(const float* in, size_t blocks, bool rotates, int offset, Block* out) {
+  constexpr size_t kParts = kBlockColumns / kLanes;
+  for (size_t index = 0; index < blocks; ++index) {
+    Floats parts[kParts];
+    SPOKE_UNROLL for (size_t part = 0; part < kParts; ++part) {
+      parts[part] = load(in + index * kBlockColumns + part * kLanes);
+      parts[part] = rotates ? rotate_lanes(parts[part] * all(1.0f / kBlockColumns)) : parts[part];
+    }
+    SPOKE_UNROLL for (size_t distance = 1; distance < kParts; distance *= 2) {
+      SPOKE_UNROLL for (size_t low = 0; low < kParts; ++low) {
+        if (rotates && (low & distance) == 0) {
+          const Floats first = parts[low];
+          parts[low] = first + parts[low | distance];
+          parts[low | distance] = first - parts[low | distance];
+        }
+      }
+    }
+    Floats magnitudes = all(0);
+    SPOKE_UNROLL for (size_t part = 0; part < kParts; ++part) {
+      magnitudes = larger(magnitudes, larger(parts[part], -parts[part]));
+    }
+    const float largest = largest_lane(magnitudes);
+    const Floats inverse = all(largest > 1e-30f ? 127 / largest : 0);
+    Floats sum = all(0);
+    SPOKE_UNROLL for (size_t part = 0; part < kParts; ++part) {
+      const Floats rounded = nearest(parts[part] * inverse);
+      store(out[index].values + part * kLanes, rounded);
+      sum = sum + rounded;
+    }
+    const float total = sum_of_lanes(sum);
+    out[index].scale = largest / 127;
+    out[index].bias = total == total ? -offset * static_cast<int32_t>(total) : 0;
+  }
+}
+
+SPOKE_TARGET void to_halves(const float* in, size_t count, uint16_t* out) {
+  const Floats limit = all(65504);
+  for (size_t index = 0; index < count; index += kLanes) {
+    store(out + index, larger(smaller(load(in + index), limit), -limit));
+  }
+}
+
+SPOKE_TARGET float maximum(const float* values, size_t count) {
+  Floats most = load(values);
+  for (size_t index = kLanes; index < count; index += kLanes) {
+    most = larger(most, load(values + index));
+  }
+  return largest_lane(most);
+}
+
+// 2^n times a Taylor series of the rest. At the lower limit, 2^n is exactly 0.
+SPOKE_TARGET inline Floats exponential(Floats x) {
+  x = smaller(all(88), larger(all(-88), x));
+  const Floats n = nearest(x * all(1.44269504f));
+  // ln 2 in two parts, the first short enough for its product to be exact.
+  const Floats rest = multiply_add(n, all(2.12194440e-4f), multiply_add(n, all(-0.693359375f), x));
+  Floats series = all(1.0f / 720);
+  SPOKE_UNROLL for (const float term : {1.0f / 120, 1.0f / 24, 1.0f / 6, 0.5f, 1.0f, 1.0f}) {
+    series = multiply_add(series, rest, all(term));
+  }
+  return series * power_of_two(n);
+}
+
+SPOKE_TARGET float exponentiate(float* values, size_t count, float shift, float scale) {
+  Floats sum = all(0);
+  for (size_t index = 0; index < count; index += kLanes) {
+    const Floats result = exponential((load(values + index) - all(shift)) * all(scale));
+    store(values + index, result);
+    sum = sum + result;
+  }
+  return sum_of_lanes(sum);
+}
+
+SPOKE_TARGET void gate(float* values, size_t count, float linear, float cubic) {
+  for (size_t index = 0; index < count; index += kLanes) {
+    const Floats x = load(values + index);
+    const Floats negated = x * multiply_add(x * x, all(-cubic), all(-linear));
+    store(values + index, x / (all(1) + exponential(negated)));
+  }
+}
+
+SPOKE_TARGET void soft_cap(float* values, size_t count, float limit) {
+  for (size_t index = 0; index < count; index += kLanes) {
+    const Floats grown = exponential(load(values + index) * all(2 / limit));
+    store(values + index, all(limit) - all(2 * limit) / (grown + all(1)));
+  }
+}
+
+constexpr FloatKernels kFloats = {cover<RealProduct<float>>,
+                                  cover<RealProduct<uint16_t>>,
+                                  quantize,
+                                  to_halves,
+                                  maximum,
+                                  exponentiate,
+                                  gate,
+                                  soft_cap};

@@ -1,0 +1,23 @@
+// One token of a forward pass, and where it belongs.
+#pragma once
+
+#include <span>
+
+#include "sequence.hpp"
+
+namespace spoke::core {
+
+struct Token {
+  int32_t id;
+  const Sequence* sequence;
+  size_t position;
+  // What the sequence's length will be after this pass.
+  size_t length;
+  // Where the logits that follow it go, if they are wanted.
+  float* logits;
+};
+
+// The tokens of one sequence are adjacent, and in order.
+using Tokens = std::span<const Token>;
+
+}  // namespace spoke::core

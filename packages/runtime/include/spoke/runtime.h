@@ -1,0 +1,111 @@
+/* The C interface of spoke-runtime. It runs the weights.bin of a folder from `spoke-runtime build`.
+ *
+ * Threads may share a model, whose forward passes then take turns. A sequence is for one thread at
+ * a time. A function that fails returns NULL or a negative number, and fills in `error` if that is
+ * not NULL itself. Objects may be freed in any order.
+ */
+#ifndef SPOKE_RUNTIME_H_
+#define SPOKE_RUNTIME_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if !defined(_WIN32)
+#define SPOKE_RUNTIME_API __attribute__((visibility("default")))
+#elif defined(SPOKE_BUILDING_RUNTIME)
+#define SPOKE_RUNTIME_API __declspec(dllexport)
+#else
+#define SPOKE_RUNTIME_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct spoke_model spoke_model;
+typedef struct spoke_adapter spoke_adapter;
+typedef struct spoke_sequence spoke_sequence;
+
+typedef enum spoke_runtime_code {
+  SPOKE_RUNTIME_ARGUMENT = 1, /* As an id out of range, or more tokens than the context holds. */
+  SPOKE_RUNTIME_FILE,         /* Damaged, truncated, or from a later version. */
+  SPOKE_RUNTIME_ISA,          /* SPOKE_ISA names an instruction set that this CPU lacks. */
+  SPOKE_RUNTIME_MEMORY,
+  SPOKE_RUNTIME_SYSTEM, /* A thread cannot be started. */
+  SPOKE_RUNTIME_INTERRUPTED
+} spoke_runtime_code;
+
+typedef struct spoke_runtime_error {
+  spoke_runtime_code code;
+  char message[508];
+} spoke_runtime_error;
+
+/* The instruction sets of this CPU, as SPOKE_ISA names them, the slowest first; then NULL. */
+SPOKE_RUNTIME_API const char* spoke_runtime_isa(size_t index);
+
+/* `data` is the file's content, best mapped. It is aligned to 8 bytes, and stays unchanged until
+ * the model and its sequences are freed. */
+SPOKE_RUNTIME_API spoke_model* spoke_model_open(const void* data, size_t size, size_t threads,
+                                                spoke_runtime_error* error);
+SPOKE_RUNTIME_API void spoke_model_free(spoke_model* model);
+SPOKE_RUNTIME_API size_t spoke_model_vocabulary_size(const spoke_model* model);
+SPOKE_RUNTIME_API size_t spoke_model_context_length(const spoke_model* model);
+SPOKE_RUNTIME_API size_t spoke_model_cache_bytes_per_token(const spoke_model* model);
+/* The name of the kernels in use, as "avx512+vnni". */
+SPOKE_RUNTIME_API const char* spoke_model_kernels(const spoke_model* model);
+
+/* A LoRA adapter, in the format of weights.bin. `data` is copied. */
+SPOKE_RUNTIME_API spoke_adapter* spoke_adapter_open(const spoke_model* model, const void* data,
+                                                    size_t size, spoke_runtime_error* error);
+SPOKE_RUNTIME_API void spoke_adapter_free(spoke_adapter* adapter);
+
+/* A text so far, with its KV cache. `adapter` may be NULL. */
+SPOKE_RUNTIME_API spoke_sequence* spoke_sequence_create(const spoke_model* model,
+                                                        const spoke_adapter* adapter,
+                                                        spoke_runtime_error* error);
+/* The copy shares the cache until one of the two changes it. */
+SPOKE_RUNTIME_API spoke_sequence* spoke_sequence_copy(const spoke_sequence* sequence,
+                                                      spoke_runtime_error* error);
+SPOKE_RUNTIME_API void spoke_sequence_free(spoke_sequence* sequence);
+SPOKE_RUNTIME_API size_t spoke_sequence_length(const spoke_sequence* sequence);
+/* How many of `tokens` the sequence starts with. */
+SPOKE_RUNTIME_API size_t spoke_sequence_common_prefix(const spoke_sequence* sequence,
+                                                      const int32_t* tokens, size_t count);
+/* Keeps at most the first `length` tokens. */
+SPOKE_RUNTIME_API void spoke_sequence_truncate(spoke_sequence* sequence, size_t length);
+
+/* Tokens to add to one sequence. `logits` receives those after each of the last `logit_rows`. */
+typedef struct spoke_step {
+  spoke_sequence* sequence;
+  const int32_t* tokens;
+  size_t count;
+  float* logits;
+  size_t logit_rows;
+} spoke_step;
+
+/* Runs steps of different sequences together, and returns 0. `interrupted` may be NULL; it is
+ * called on this thread after each layer, and stops the pass by returning nonzero. After a failure,
+ * every sequence has the tokens that it had before. */
+SPOKE_RUNTIME_API int spoke_model_forward(spoke_model* model, const spoke_step* steps, size_t count,
+                                          int (*interrupted)(void*), void* argument,
+                                          spoke_runtime_error* error);
+
+/* The filters apply in this order. A top_k of 0, a top_p of 1 and a min_p of 0 keep everything. */
+typedef struct spoke_sampling {
+  float temperature; /* 0 takes the likeliest token. */
+  uint32_t top_k;
+  float top_p;
+  float min_p;
+} spoke_sampling;
+
+/* Returns the token that `uniform`, a random number from 0 up to 1, picks from one row of logits.
+ */
+SPOKE_RUNTIME_API int32_t spoke_model_sample(const spoke_model* model, const float* logits,
+                                             const spoke_sampling* sampling, double uniform,
+                                             spoke_runtime_error* error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* SPOKE_RUNTIME_H_ */

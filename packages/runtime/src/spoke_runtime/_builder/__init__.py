@@ -1,0 +1,1 @@
+"""Turns a published model into a folder that the core maps."""

@@ -1,0 +1,20 @@
+"""The exceptions of this package."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+
+class ModelError(ValueError):
+    """A model's files cannot be used. The message names the file and the cause."""
+
+
+@contextlib.contextmanager
+def naming(file: str | os.PathLike[str], *kinds: type[Exception]) -> Iterator[None]:
+    """Blame a file for a `ValueError`, or for an exception of the other kinds."""
+    try:
+        yield
+    except ModelError:
+        raise
+    except (ValueError, RecursionError, *kinds) as error:
+        raise ModelError(f"{os.fspath(file)}: {error}") from error

@@ -1,0 +1,72 @@
+"""A built model's folder: the names of its files, and what model.json holds."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ._errors import ModelError, naming
+
+VERSION = 1
+CARD = "model.json"
+WEIGHTS = "weights.bin"
+# These two are absent if the source had none.
+TOKENIZER = "tokenizer.spoke"
+CHAT_TEMPLATE = "chat_template.jinja"
+
+
+@dataclass(frozen=True)
+class Card:
+    """What the core does not need to know.
+
+    `special_tokens` are a chat template's variables, such as `bos_token`. `search` holds the
+    publisher's search options, and `notes` what the builder left out or changed.
+    """
+
+    type: str
+    architecture: str
+    precision: str
+    parameters: int
+    bos_token_id: int | None
+    pad_token_id: int | None
+    eos_token_ids: list[int]
+    special_tokens: dict[str, str]
+    search: dict[str, Any]
+    notes: list[str]
+
+
+_KINDS: dict[str, Any] = {
+    "eos_token_ids": list,
+    "special_tokens": dict,
+    "search": dict,
+    "notes": list,
+}
+
+
+def read_object(path: Path) -> dict[str, Any]:
+    with naming(path):
+        document = json.loads(path.read_bytes())
+        if not isinstance(document, dict):
+            raise ValueError("it is not a JSON object")
+    return document
+
+
+def read_card(folder: Path) -> Card:
+    if not (folder / CARD).is_file():
+        raise ModelError(f"{folder} has no {CARD}: make a model with `spoke-runtime build`")
+    document = read_object(folder / CARD)
+    with naming(folder / CARD):
+        if (version := document.get("version")) != VERSION:
+            raise ValueError(f"it has version {version!r}, and this spoke-runtime reads {VERSION}")
+        for field in dataclasses.fields(Card):
+            if not isinstance(document.get(field.name, ...), _KINDS.get(field.name, field.type)):
+                raise ValueError(f"{field.name} is missing or damaged")
+        if not all(isinstance(each, int) for each in document["eos_token_ids"]):
+            raise ValueError("eos_token_ids is damaged")
+    return Card(**{field.name: document[field.name] for field in dataclasses.fields(Card)})
+
+
+def write_card(folder: Path, card: Card) -> None:
+    document = {"version": VERSION, **dataclasses.asdict(card)}
+    (folder / CARD).write_text(json.dumps(document, indent=2) + "\n", encoding="ascii")
