@@ -21,7 +21,8 @@ class Card:
     """What the core does not need to know.
 
     `special_tokens` are a chat template's variables, such as `bos_token`. `search` holds the
-    publisher's search options, and `notes` what the builder left out or changed.
+    publisher's search options, and `notes` what the builder left out or changed. `sizes` repeats
+    the core's layers, heads and widths, by which an adapter's packed matrices are split.
     """
 
     type: str
@@ -34,6 +35,7 @@ class Card:
     special_tokens: dict[str, str]
     search: dict[str, Any]
     notes: list[str]
+    sizes: dict[str, int]
 
 
 _KINDS: dict[str, Any] = {
@@ -41,11 +43,12 @@ _KINDS: dict[str, Any] = {
     "special_tokens": dict,
     "search": dict,
     "notes": list,
+    "sizes": dict,
 }
 
 
 def read_object(path: Path) -> dict[str, Any]:
-    with naming(path):
+    with naming(path, OSError):
         document = json.loads(path.read_bytes())
         if not isinstance(document, dict):
             raise ValueError("it is not a JSON object")
@@ -62,8 +65,14 @@ def read_card(folder: Path) -> Card:
         for field in dataclasses.fields(Card):
             if not isinstance(document.get(field.name, ...), _KINDS.get(field.name, field.type)):
                 raise ValueError(f"{field.name} is missing or damaged")
-        if not all(isinstance(each, int) for each in document["eos_token_ids"]):
-            raise ValueError("eos_token_ids is damaged")
+        for name, values, kind in (
+            ("eos_token_ids", document["eos_token_ids"], int),
+            ("special_tokens", document["special_tokens"].values(), str),
+            ("notes", document["notes"], str),
+            ("sizes", document["sizes"].values(), int),
+        ):
+            if not all(isinstance(each, kind) for each in values):
+                raise ValueError(f"{name} is damaged")
     return Card(**{field.name: document[field.name] for field in dataclasses.fields(Card)})
 
 
