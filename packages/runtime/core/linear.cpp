@@ -11,8 +11,9 @@ constexpr size_t kUnitTiles = 2;
 constexpr size_t kManyTokens = 16;
 
 bool read_alike(const Matrix& a, const Matrix& b) {
-  return a.precision == b.precision && a.rotated == b.rotated && !a.shifts == !b.shifts &&
-         std::ranges::equal(a.order, b.order);
+  return a.precision == b.precision &&
+         std::ranges::equal(std::as_bytes(a.factors), std::as_bytes(b.factors)) &&
+         !a.shifts == !b.shifts && std::ranges::equal(a.order, b.order);
 }
 
 size_t units_of(const Matrix& matrix) { return round_up(matrix.count(), kUnitTiles) / kUnitTiles; }
@@ -31,14 +32,14 @@ void Linear::prepare(const Rows& in, const Matrix& matrix, Input& input) {
   pool_.for_each(in.size(), [&](size_t token) {
     Block* out = input.blocks.data() + token * blocks;
     if (matrix.order.empty()) {
-      kernels_.quantize(in[token], blocks, matrix.rotated, offset, out);
+      kernels_.quantize(in[token], matrix.factors.data(), blocks, offset, out);
     }
     for (size_t first = 0; first < matrix.order.size(); first += kBlockColumns) {
       float sorted[kBlockColumns] = {};
       for (size_t at = first; at < std::min(first + kBlockColumns, matrix.columns); ++at) {
         sorted[at - first] = in[token][matrix.order[at]];
       }
-      kernels_.quantize(sorted, 1, false, offset, out + first / kBlockColumns);
+      kernels_.quantize(sorted, nullptr, 1, offset, out + first / kBlockColumns);
     }
     for (size_t block = 0; matrix.shifts && block < blocks; ++block) {
       const float sum = out[block].bias / -offset * out[block].scale;

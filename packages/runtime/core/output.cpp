@@ -1,6 +1,7 @@
 #include "output.hpp"
 
 #include <bit>
+#include <numeric>
 
 #include "norm.hpp"
 
@@ -9,7 +10,6 @@ namespace {
 
 // A row of logits can take a megabyte.
 constexpr size_t kRowsAtOnce = 16;
-constexpr size_t kRefinedTiles = 128;
 
 // Whole numbers that sort as the floats do.
 uint32_t sortable(float value) {
@@ -51,11 +51,15 @@ void Output::project() {
     return;
   }
   linear_.project(normed_, {{weights_.output_draft, logits_}});
-  const size_t tiles = weights_.output.count(), refined = std::min(tiles, kRefinedTiles);
+  const size_t tiles = weights_.output.count(), refined = weights_.refined_tiles;
   ranks_.resize(normed_.size() * tiles);
   best_tiles_.resize(normed_.size() * refined);
   pool_.run(normed_.size(), [&](size_t row, size_t) {
     uint64_t* ranks = ranks_.data() + row * tiles;
+    const std::span mean = weights_.output_mean;
+    const float shift = std::inner_product(mean.begin(), mean.end(), normed_[row], 0.0f);
+    std::transform(logits_[row], logits_[row] + weights_.vocabulary, logits_[row],
+                   [shift](float logit) { return logit + shift; });
     for (size_t tile = 0; tile < tiles; ++tile) {
       const float most = kernels_.maximum(logits_[row] + tile * kTileRows, kTileRows);
       ranks[tile] = uint64_t{sortable(most)} << 32 | tile;

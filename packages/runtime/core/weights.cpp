@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include "failure.hpp"
 
@@ -12,11 +13,14 @@ constexpr size_t kWidest = 1 << 20;
 constexpr size_t kLongest = 1 << 24;
 
 Matrix optional_matrix(WeightsFile& file, const std::string& name, size_t rows, size_t columns) {
-  Matrix matrix = {file.tiles(name, rows, columns), {}, {}, {}, {}};
+  Matrix matrix = {file.tiles(name, rows, columns), {}, {}, {}, {}, {}};
   if (matrix) {
     matrix.bias = file.vector(name + ".bias", rows);
   }
-  if (matrix.is_quantized() && !matrix.rotated) {
+  if (matrix.is_quantized()) {
+    matrix.factors = file.vector(name + ".factors", matrix.blocks() * kBlockColumns);
+  }
+  if (matrix.is_quantized() && matrix.factors.empty()) {
     matrix.shifts = file.tiles(name + ".shifts", rows, matrix.blocks());
     matrix.order = file.indices(name + ".order", columns);
   }
@@ -150,6 +154,8 @@ Weights::Weights(WeightsFile file) {
   output = file.has("output") ? read_matrix(file, "output", vocabulary, width) : embedding;
   output.bias = file.vector("output.bias", vocabulary);
   output_draft = optional_matrix(file, "output_draft", vocabulary, width);
+  refined_tiles = output_draft ? file.whole("refined_tiles", 1, output.count()) : 0;
+  output_mean = file.vector("output_mean", width);
   file.check_all_read();
 }
 
@@ -188,10 +194,11 @@ void read_row(const Matrix& matrix, size_t row, float* out) {
     for (size_t column = 0; column < kBlockColumns; ++column) {
       values[column] = scale * stored_value(groups, matrix.bits(), row % kTileRows, column) + shift;
     }
-    if (matrix.rotated) {
-      rotate_block(values);
-    }
     const size_t first = index * kBlockColumns;
+    if (!matrix.factors.empty()) {
+      rotate_block(values);
+      std::transform(values, std::end(values), &matrix.factors[first], values, std::multiplies<>());
+    }
     for (size_t column = first; column < std::min(first + kBlockColumns, matrix.columns);
          ++column) {
       out[matrix.order.empty() ? column : matrix.order[column]] = values[column - first];

@@ -9,6 +9,9 @@ namespace spoke::core {
 
 struct Matrix : Tiles {
   std::span<const float> bias;
+  // Each column was divided by its factor, and each block then went through the Walsh-Hadamard
+  // transform. Both even out what is rounded, and the inputs undo them.
+  std::span<const float> factors;
   // For blocks whose values do not centre on zero: what each block adds to each of its weights.
   Tiles shifts;
   // The input that each column takes, if the columns were sorted when they were quantized.
@@ -91,6 +94,9 @@ struct Weights {
   Matrix output;
   // A coarser copy of `output`, which finds the tiles that are worth reading from it.
   Matrix output_draft;
+  size_t refined_tiles;
+  // The mean row of `output`, which was taken from each row of the draft.
+  std::span<const float> output_mean;
 
   struct Adaptable {
     std::string name;

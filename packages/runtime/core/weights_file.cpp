@@ -16,7 +16,7 @@ constexpr size_t kLongestSide = 1 << 24;
 
 // The first four kinds are the precisions.
 enum Kind : uint32_t { kVector = 4, kIndices, kNumber };
-enum Flags : uint32_t { kRotated = 1, kWideScales = 2 };
+constexpr uint32_t kWideScales = 2;
 
 struct Header {
   char magic[8];
@@ -173,17 +173,15 @@ Tiles WeightsFile::tiles(const std::string& name, size_t rows, size_t columns) {
   if (entry == nullptr) {
     return {};
   }
-  const Tiles tiles = {static_cast<Precision>(entry->kind),
-                       rows == kAny ? entry->rows : rows,
+  const Tiles tiles = {static_cast<Precision>(entry->kind), rows == kAny ? entry->rows : rows,
                        columns,
-                       (entry->flags & kRotated) != 0,
-                       (entry->flags & kWideScales) != 0,
-                       data_ + entry->offset};
+
+                       (entry->flags & kWideScales) != 0, data_ + entry->offset};
   if (entry->rows != tiles.rows || entry->columns != columns || entry->rows == 0) {
     fail(SPOKE_RUNTIME_FILE, name, " is ", entry->rows, " by ", entry->columns,
          ", and the model needs ", tiles.rows, " by ", columns);
   }
-  const uint32_t known_flags = tiles.is_quantized() ? kRotated | kWideScales : 0;
+  const uint32_t known_flags = tiles.is_quantized() ? kWideScales : 0;
   if (entry->kind >= kVector || (entry->flags & ~known_flags) != 0 ||
       entry->size < tiles.count() * tiles.tile_bytes()) {
     damaged(name, " is not a matrix");

@@ -16,8 +16,6 @@ struct Tiles {
   Precision precision = Precision::kFloat;
   size_t rows = 0;
   size_t columns = 0;
-  // Each block of 32 columns has been through the Walsh-Hadamard transform, which spreads outliers.
-  bool rotated = false;
   bool wide_scales = false;
   const uint8_t* data = nullptr;
 

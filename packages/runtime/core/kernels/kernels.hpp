@@ -62,8 +62,8 @@ using Multiply = void (*)(const Product&);
 struct FloatKernels {
   Multiply multiply_floats;
   Multiply multiply_halves;
-  // To rotate a block is to apply the Walsh-Hadamard transform, and divide by 32.
-  void (*quantize)(const float* in, size_t blocks, bool rotates, int offset, Block* out);
+  // With `factors`, each block is first multiplied by them, and then rotated as by rotate_block.
+  void (*quantize)(const float* in, const float* factors, size_t blocks, int offset, Block* out);
   // It saturates, so that no infinity reaches the cache.
   void (*to_halves)(const float* in, size_t count, uint16_t* out);
   float (*maximum)(const float* values, size_t count);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 
 #include "kernels.hpp"
 
@@ -91,11 +92,13 @@ void multiply_integers(const Product& product) {
   });
 }
 
-void quantize(const float* in, size_t blocks, bool rotates, int offset, Block* out) {
+void quantize(const float* in, const float* factors, size_t blocks, int offset, Block* out) {
   for (size_t index = 0; index < blocks; ++index) {
     float values[kBlockColumns];
     std::copy_n(in + index * kBlockColumns, kBlockColumns, values);
-    if (rotates) {
+    if (factors != nullptr) {
+      std::transform(values, std::end(values), factors + index * kBlockColumns, values,
+                     std::multiplies<>());
       rotate_block(values);
     }
     float largest = 0;

@@ -59,13 +59,17 @@ SPOKE_TARGET inline Floats rotate_lanes(Floats values) {
   }
 }
 
-SPOKE_TARGET void quantize(const float* in, size_t blocks, bool rotates, int offset, Block* out) {
+SPOKE_TARGET void quantize(const float* in, const float* factors, size_t blocks, int offset,
+                           Block* out) {
+  const bool rotates = factors != nullptr;
   constexpr size_t kParts = kBlockColumns / kLanes;
   for (size_t index = 0; index < blocks; ++index) {
     Floats parts[kParts];
     SPOKE_UNROLL for (size_t part = 0; part < kParts; ++part) {
-      parts[part] = load(in + index * kBlockColumns + part * kLanes);
-      parts[part] = rotates ? rotate_lanes(parts[part] * all(1.0f / kBlockColumns)) : parts[part];
+      const size_t at = index * kBlockColumns + part * kLanes;
+      parts[part] =
+          rotates ? rotate_lanes(load(in + at) * load(factors + at) * all(1.0f / kBlockColumns))
+                  : load(in + at);
     }
     SPOKE_UNROLL for (size_t distance = 1; distance < kParts; distance *= 2) {
       SPOKE_UNROLL for (size_t low = 0; low < kParts; ++low) {

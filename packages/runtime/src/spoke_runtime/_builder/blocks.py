@@ -1,5 +1,6 @@
 """Quantizes matrices in blocks of 32 columns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ _HADAMARD = np.where(np.bitwise_count(_INDEX[:, None] & _INDEX) % 2, -1, 1).asty
 # and the others get finer steps.
 _TRIALS = {8: (127.0,), 4: (7.0, 7.5, 8.0, 8.4, 8.8, 9.3)}
 _VALUES_AT_ONCE = 1 << 16
+_TOO_LARGE = "it has a weight that is not finite, or too large to quantize"
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Blocks:
 
     `values` are signed, fit in `bits`, and have whole blocks of columns, of which the first
     `columns` count. `scales` are float16 or float32. If there is an `order`, column j takes input
-    `order[j]`.
+    `order[j]`. If there are `factors`, the columns were divided by them, and each block rotated.
     """
 
     bits: int
@@ -33,28 +35,46 @@ class Blocks:
     scales: NDArray[np.floating[Any]]
     shifts: Floats | None = None
     order: NDArray[np.integer[Any]] | None = None
-    rotated: bool = False
+    factors: Floats | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.values), self.columns
 
 
-def quantize(matrix: NDArray[Any], bits: int) -> Blocks:
-    """Rotate each block, which spreads the outliers of weights and inputs, and round it."""
+def quantize(
+    matrix: NDArray[Any], bits: int, *, evens_columns: bool = False, centre: Floats | float = 0
+) -> Blocks:
+    """Round a matrix, less `centre` in each row, after a rotation that spreads each block's outliers.
+
+    A column of small weights tends to meet large inputs. `evens_columns` gives it finer steps.
+    """
     rows, columns = matrix.shape
     blocks = -(-columns // COLUMNS)
+    step = max(1, _VALUES_AT_ONCE // columns)
+
+    def parts() -> Iterator[tuple[slice, Floats]]:
+        for first in range(0, rows, step):
+            part = np.zeros((min(step, rows - first), blocks * COLUMNS), np.float32)
+            part[:, :columns] = matrix[first : first + step]
+            part[:, :columns] -= centre
+            if not np.abs(part).max() < 1e15:
+                raise ValueError(_TOO_LARGE)
+            yield slice(first, first + step), part
+
+    factors = np.ones(blocks * COLUMNS, np.float32)
+    if evens_columns:
+        squares = (part * part for _, part in parts())
+        shares = sum(1 / (each.sum(axis=1) + 1e-20) @ each for each in squares)
+        factors *= np.sqrt(np.maximum(shares * columns / rows, 1e-4))
     values = np.empty((rows, blocks * COLUMNS), np.int8)
     scales = np.empty((rows, blocks), np.float16)
-    step = max(1, _VALUES_AT_ONCE // columns)
-    for first in range(0, rows, step):
-        part = matrix[first : first + step].astype(np.float32)
-        padded = np.pad(part, ((0, 0), (0, -columns % COLUMNS)))
-        # A block for each column makes every step below a plain vector operation.
-        rounded, scale = _round(_HADAMARD @ padded.reshape(-1, COLUMNS).T, bits)
-        values[first : first + step] = rounded.T.reshape(len(part), -1)
-        scales[first : first + step] = scale.reshape(len(part), -1)
-    return Blocks(bits, columns, values, scales, rotated=True)
+    for place, part in parts():
+        # A block for each column makes every step of the rounding a plain vector operation.
+        rounded, scale = _round(_HADAMARD @ (part / factors).reshape(-1, COLUMNS).T, bits)
+        values[place] = rounded.T.reshape(len(part), -1)
+        scales[place] = scale.reshape(len(part), -1)
+    return Blocks(bits, columns, values, scales, factors=factors)
 
 
 def _round(blocks: Floats, bits: int) -> tuple[Floats, NDArray[np.float16]]:
@@ -77,6 +97,6 @@ def _round(blocks: Floats, bits: int) -> tuple[Floats, NDArray[np.float16]]:
         best_fit = np.maximum(scale * product, best_fit)
     with np.errstate(over="ignore"):
         stored = best.astype(np.float16)
-    if not (np.isfinite(stored).all() and np.isfinite(extreme).all()):
-        raise ValueError("it has a weight that is not finite, or too large to quantize")
+    if not np.isfinite(stored).all():
+        raise ValueError(_TOO_LARGE)
     return nearest(stored.astype(np.float32)), stored

@@ -2,14 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .blocks import Blocks, quantize
 from .weights_file import WeightsWriter
 
 PRECISIONS = "int8", "int4", "fp16", "fp32"
-# With fewer tokens, the tiles that are read again are too much of the output matrix.
-_FEWEST_DRAFTED = 16_384
+# How many tiles of 16 logits are computed again after a draft of the output matrix. The error of the
+# others is then small beside that of the layers.
+_REFINED_TILES = {"int8": 384, "int4": 64}
 
 
 def store(writer: WeightsWriter, name: str, matrix: NDArray[Any] | Blocks, precision: str) -> None:
@@ -20,13 +22,19 @@ def store(writer: WeightsWriter, name: str, matrix: NDArray[Any] | Blocks, preci
         writer.reals(name, matrix, precision)
     elif name.endswith(".router"):
         writer.reals(name, matrix)
+    elif precision == "int4" and name not in ("embedding", "output"):
+        # At 8 bits, this would cost the inputs more precision than it gives the weights.
+        writer.blocks(name, quantize(matrix, 4, evens_columns=True))
     else:
-        is_coarse = precision == "int4" and name not in ("embedding", "output")
-        writer.blocks(name, quantize(matrix, 4 if is_coarse else 8))
+        writer.blocks(name, quantize(matrix, 8))
 
 
 def store_draft(writer: WeightsWriter, output: NDArray[Any] | Blocks, precision: str) -> None:
     """Add a 4-bit copy of an output matrix that has no bias, where that saves time."""
-    if isinstance(output, Blocks) or precision.startswith("fp") or len(output) < _FEWEST_DRAFTED:
+    refined = _REFINED_TILES.get(precision)
+    if isinstance(output, Blocks) or refined is None or len(output) < 4 * 16 * refined:
         return
-    writer.blocks("output_draft", quantize(output, 4))
+    mean = output.mean(axis=0, dtype=np.float32)
+    writer.number("refined_tiles", refined)
+    writer.vector("output_mean", mean)
+    writer.blocks("output_draft", quantize(output, 4, centre=mean))

@@ -14,7 +14,7 @@ VERSION = 1
 HEADER = struct.Struct("<8sIIQQQ")
 ENTRY = struct.Struct("<80sIIIIQQQd")
 KINDS = "fp32", "fp16", "int8", "int4", "vector", "indices", "number"
-ROTATED, WIDE_SCALES = 1, 2
+WIDE_SCALES = 2
 
 _TILE_ROWS = 16
 _ALIGNMENT = 64
@@ -41,10 +41,12 @@ class WeightsWriter:
         self._add(name, precision, matrix.shape, tiles)
 
     def blocks(self, name: str, matrix: Blocks) -> None:
-        flags = ROTATED * matrix.rotated | WIDE_SCALES * (matrix.scales.dtype == np.float32)
+        flags = WIDE_SCALES * (matrix.scales.dtype == np.float32)
         runs = zip(_tile_runs(matrix.values), _tile_runs(matrix.scales), strict=True)
         tiles = (_pack(values, scales, matrix.bits) for values, scales in runs)
         self._add(name, f"int{matrix.bits}", matrix.shape, tiles, flags)
+        if matrix.factors is not None:
+            self.vector(f"{name}.factors", matrix.factors)
         if matrix.shifts is not None:
             self.reals(f"{name}.shifts", matrix.shifts)
         if matrix.order is not None:
