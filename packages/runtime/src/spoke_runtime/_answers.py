@@ -1,0 +1,62 @@
+"""Streams the text of an answer."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from . import _folder
+from ._building import load
+from ._generator import Generator
+from ._model import Model
+from ._params import GeneratorParams
+from ._stops import StopScanner
+from ._tokenizer import Messages, Tokenizer
+
+
+def generate(
+    prompt: str | Messages,
+    model: Model | str | os.PathLike[str],
+    *,
+    raw: bool = False,
+    **options: Any,
+) -> Iterator[str]:
+    """Stream the answer to a question or a conversation, up to any stop string.
+
+    `model` is a `Model`, or whatever `build` takes, which is then built into the user's cache.
+    With `raw`, or without a chat template, a text is continued. `options` are search options.
+    """
+    model = model if isinstance(model, Model) else load(model)
+    params = GeneratorParams(model)
+    params.set_search_options(**options)
+    return answer(params, prompt, raw)
+
+
+def answer(params: GeneratorParams, prompt: str | Messages, raw: bool) -> Iterator[str]:
+    model = params._model
+    if params._options.num_return_sequences > 1:
+        raise ValueError("a stream holds one answer: use a Generator for num_return_sequences")
+    if isinstance(prompt, str) and (raw or not (model._folder / _folder.CHAT_TEMPLATE).is_file()):
+        ids = model._vocabulary.encode(prompt, add_special_tokens=True)
+    else:
+        messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+        ids = model._vocabulary.encode(Tokenizer(model).apply_chat_template(messages))
+    generator = Generator(model, params)
+    generator.append_tokens([ids])
+    return stream(generator)
+
+
+def stream(generator: Generator) -> Iterator[str]:
+    """Run a generator that has just been given one prompt."""
+    prompt = generator._text(0)
+    options, seen = prompt.options, len(prompt.tokens)
+    scanner = StopScanner(prompt.model._vocabulary, options.stop_strings, prompt.latest)
+    while not generator.is_done():
+        generator.generate_next_token()
+        # Until a beam search ends, another beam can take the lead.
+        if options.num_beams == 1 or generator.is_done():
+            tokens = generator._text(0).tokens
+            piece, seen = "".join(map(scanner.add, tokens[seen:])), len(tokens)
+            if piece:
+                yield piece
+    if rest := scanner.rest():
+        yield rest

@@ -1,0 +1,32 @@
+"""The ways into the model builder, which is only imported when it is needed."""
+
+import os
+from pathlib import Path
+
+from . import _folder
+from ._model import Model
+
+
+def build(
+    model: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    precision: str = "int8",
+    progress: bool = False,
+) -> Path:
+    """Turn a hub name, a folder of safetensors or a GGUF file into the model folder `out`."""
+    from ._builder.build import build
+
+    return build(model, Path(out), precision, progress)
+
+
+def locate(model: str | os.PathLike[str], precision: str = "int8", progress: bool = False) -> Path:
+    """Return a built folder as it is, and build anything else into the user's cache."""
+    if Path(model, _folder.CARD).is_file():
+        return Path(model)
+    from ._builder.cache import built
+
+    return built(model, precision, progress)
+
+
+def load(model: str | os.PathLike[str]) -> Model:
+    return Model(locate(model))

@@ -1,0 +1,85 @@
+"""Reads the forms in which callers give token ids."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ._model import Model
+
+
+class Tensor:
+    """A padded batch from `Tokenizer.encode_batch`.
+
+    It knows each row's length, since many models pad with a token that prompts also hold.
+    """
+
+    def __init__(self, rows: list[list[int]], pad: int) -> None:
+        self._lengths = [len(row) for row in rows]
+        self._padded = np.full((len(rows), max(self._lengths, default=0)), pad, np.int32)
+        for padded, row in zip(self._padded, rows, strict=True):
+            padded[: len(row)] = row
+
+    def shape(self) -> list[int]:
+        return list(self._padded.shape)
+
+    def as_numpy(self) -> NDArray[np.int32]:
+        return self._padded
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self._padded, dtype, copy=copy)
+
+    def _rows(self) -> list[NDArray[np.int32]]:
+        return [row[:length] for row, length in zip(self._padded, self._lengths, strict=True)]
+
+
+Batch: TypeAlias = Tensor | ArrayLike | Sequence[ArrayLike]
+
+
+def as_ids(tokens: ArrayLike) -> list[int]:
+    array = np.asarray(tokens)
+    if array.size and (array.dtype.kind not in "iu" or array.shape[-1:] != (array.size,)):
+        raise ValueError(f"tokens must be one row of ids, not {array.dtype} of shape {array.shape}")
+    ids: list[int] = array.ravel().tolist()
+    return ids
+
+
+def as_prompt(model: Model, tokens: ArrayLike) -> list[int]:
+    ids = as_ids(tokens)
+    if not ids:
+        raise ValueError("the prompt has no tokens")
+    for id in min(ids), max(ids):
+        if not 0 <= id < model.vocab_size:
+            raise ValueError(
+                f"the id {id} is out of range: the model has {model.vocab_size} tokens"
+            )
+    return ids
+
+
+def as_prompts(model: Model, tokens: Batch, batch_size: int) -> list[list[int]]:
+    """Rows of a list are taken as they are. Those of an array lose the padding at their ends."""
+    if isinstance(tokens, Tensor):
+        return [as_prompt(model, row) for row in tokens._rows() or [np.empty(0)]]
+    if isinstance(tokens, list | tuple) and tokens and np.ndim(tokens[0]):
+        return [as_prompt(model, row) for row in tokens]
+    array = np.asarray(tokens)
+    if array.ndim == 1 and batch_size > 1:
+        if array.size % batch_size:
+            raise ValueError(f"{array.size} ids do not make {batch_size} rows of one length")
+        array = array.reshape(batch_size, -1)
+    if array.ndim != 2 or len(array) < 2:
+        return [as_prompt(model, array)]
+    return [_unpadded(model, as_prompt(model, row)) for row in array]
+
+
+def _unpadded(model: Model, ids: list[int]) -> list[int]:
+    pad = pad_id(model)
+    kept = [index for index, id in enumerate(ids) if id != pad] or [0]
+    starts_with_bos = kept[0] > 0 and pad == model._card.bos_token_id
+    return ids[kept[0] - starts_with_bos : kept[-1] + 1]
+
+
+def pad_id(model: Model) -> int:
+    choices = [model._card.pad_token_id, *model._end_ids, 0]
+    return next(id for id in choices if id is not None and 0 <= id < model.vocab_size)

@@ -1,0 +1,59 @@
+"""Arithmetic on a row of logits: penalties, probabilities and the draw of a token."""
+
+import os
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._options import SearchOptions
+
+Scores = NDArray[np.float32]
+_ALL_BITS = 2**64 - 1
+
+
+def log_softmax(logits: Scores) -> Scores:
+    shifted: Scores = logits - logits.max(axis=-1, keepdims=True)
+    shifted -= np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+    return shifted
+
+
+def penalize_repeats(scores: Scores, seen: NDArray[np.int32], penalty: float) -> None:
+    found = scores[seen]
+    scores[seen] = np.where(found < 0, found * penalty, found / penalty)
+
+
+def ngram_endings(seen: NDArray[np.int32], size: int) -> list[int]:
+    """Return the tokens that would complete a run of `size` tokens for the second time."""
+    runs = len(seen) - size + 1
+    if runs < 1:
+        return []
+    matches = np.ones(runs, np.bool_)
+    for offset in range(size - 1):
+        matches &= seen[offset : offset + runs] == seen[runs + offset]
+    endings: list[int] = seen[size - 1 :][matches].tolist()
+    return endings
+
+
+def draw(
+    model: _core.Model, scores: Scores, options: SearchOptions, variant: int, position: int
+) -> int:
+    """`variant` tells apart the `num_return_sequences` answers to one prompt."""
+    if not options.samples:
+        return model.sample(scores, 0.0, 0, 1.0, 0.0, 0.0)
+    if options.random_seed < 0:
+        bits = int.from_bytes(os.urandom(8))
+    else:
+        bits = _split_mix(_split_mix(options.random_seed, variant), position)
+    # To onnxruntime-genai, a top_p of 0 is no filter.
+    top_p = options.top_p or 1.0
+    uniform = (bits >> 11) / 2**53
+    return model.sample(scores, options.temperature, options.top_k, top_p, options.min_p, uniform)
+
+
+def _split_mix(seed: int, index: int) -> int:
+    """Return one output of SplitMix64, which needs none of those before it."""
+    bits = (seed + (index + 1) * 0x9E3779B97F4A7C15) & _ALL_BITS
+    bits = ((bits ^ bits >> 30) * 0xBF58476D1CE4E5B9) & _ALL_BITS
+    bits = ((bits ^ bits >> 27) * 0x94D049BB133111EB) & _ALL_BITS
+    return bits ^ bits >> 31
