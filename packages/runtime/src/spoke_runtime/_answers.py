@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import _folder
-from ._building import load
+from ._building import locate
 from ._generator import Generator
 from ._model import Model
 from ._params import GeneratorParams
@@ -25,7 +25,7 @@ def generate(
     `model` is a `Model`, or whatever `build` takes, which is then built into the user's cache.
     With `raw`, or without a chat template, a text is continued. `options` are search options.
     """
-    model = model if isinstance(model, Model) else load(model)
+    model = model if isinstance(model, Model) else Model(locate(model))
     params = GeneratorParams(model)
     params.set_search_options(**options)
     return answer(params, prompt, raw)

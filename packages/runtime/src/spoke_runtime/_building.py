@@ -3,9 +3,6 @@
 import os
 from pathlib import Path
 
-from . import _folder
-from ._model import Model
-
 
 def build(
     model: str | os.PathLike[str],
@@ -21,12 +18,6 @@ def build(
 
 def locate(model: str | os.PathLike[str], precision: str = "int8", progress: bool = False) -> Path:
     """Return a built folder as it is, and build anything else into the user's cache."""
-    if Path(model, _folder.CARD).is_file():
-        return Path(model)
     from ._builder.cache import built
 
     return built(model, precision, progress)
-
-
-def load(model: str | os.PathLike[str]) -> Model:
-    return Model(locate(model))

@@ -12,9 +12,10 @@ class ModelError(ValueError):
 @contextlib.contextmanager
 def naming(file: str | os.PathLike[str], *kinds: type[Exception]) -> Iterator[None]:
     """Blame a file for a `ValueError`, or for an exception of the other kinds."""
+    blamed: tuple[type[Exception], ...] = (ValueError, RecursionError, *kinds)
     try:
         yield
     except ModelError:
         raise
-    except (ValueError, RecursionError, *kinds) as error:
+    except blamed as error:
         raise ModelError(f"{os.fspath(file)}: {error}") from error

@@ -209,6 +209,7 @@ class Generator:
         chunk = self._options.chunk_size
         ids, counts = [], []
         for text in texts:
+            self._model._require_room(len(text.tokens))
             pending = text.pending()
             while 0 < chunk < len(pending):
                 self._model._forward([text.cache], pending[:chunk], [chunk], logits[:0], [0])

@@ -60,7 +60,7 @@ def as_prompt(model: Model, tokens: ArrayLike) -> list[int]:
 def as_prompts(model: Model, tokens: Batch, batch_size: int) -> list[list[int]]:
     """Rows of a list are taken as they are. Those of an array lose the padding at their ends."""
     if isinstance(tokens, Tensor):
-        return [as_prompt(model, row) for row in tokens._rows() or [np.empty(0)]]
+        return [as_prompt(model, row) for row in tokens._rows() or [np.empty(0, np.int32)]]
     if isinstance(tokens, list | tuple) and tokens and np.ndim(tokens[0]):
         return [as_prompt(model, row) for row in tokens]
     array = np.asarray(tokens)

@@ -1,0 +1,34 @@
+"""The tiny model that the tests share."""
+
+import pytest
+import tiny
+
+import spoke_runtime
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoint(tmp_path_factory):
+    return tiny.write_checkpoint(tmp_path_factory.mktemp("checkpoint"))
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tiny_checkpoint, tmp_path_factory):
+    return spoke_runtime.build(tiny_checkpoint, tmp_path_factory.mktemp("built") / "a é", "fp32")
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tiny_folder):
+    return spoke_runtime.Model(tiny_folder, threads=1)
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """The number of tokens that each sequence brought to each forward pass."""
+    seen, forward = [], spoke_runtime.Model._forward
+
+    def record(model, caches, ids, counts, logits, rows):
+        seen.append(list(counts))
+        forward(model, caches, ids, counts, logits, rows)
+
+    monkeypatch.setattr(spoke_runtime.Model, "_forward", record)
+    return seen
