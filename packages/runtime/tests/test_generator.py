@@ -29,14 +29,14 @@ def force(generator, tokens):
 
 
 def test_greedy_search_takes_the_largest_logit(tiny_model):
-    generator = started(tiny_model, PROMPTS[1], max_length=8, logprobs=True)
+    generator = started(tiny_model, PROMPTS[2], max_length=16, logprobs=True)
     expected = []
     while not generator.is_done():
         logits = started(tiny_model, generator.get_sequence(0)).get_logits()[0, 0]
         generator.generate_next_token()
         assert generator.get_next_tokens().tolist() == [logits.argmax()]
         expected.append(logits.max() - np.logaddexp.reduce(logits))
-    assert (generator.token_count(), generator.get_finish_reason(0)) == (8, "length")
+    assert (generator.token_count(), generator.get_finish_reason(0)) == (16, "length")
     assert generator.get_logprobs(0) == pytest.approx(expected, abs=1e-5)
 
 
@@ -152,9 +152,10 @@ def test_a_stop_string_spans_tokens_and_a_rewind(tiny_model):
 
 
 def test_a_stream_ends_before_its_stop_string(tiny_model, tiny_folder):
-    options = {"raw": True, "max_new_tokens": 30}
+    options = {"raw": True, "max_new_tokens": 30, "min_length": 32}
     text = "".join(tiny_model.generate("Hi", **options))
-    assert text == Tokenizer(tiny_model).decode(answer_alone(tiny_model, PROMPTS[1], max_length=32))
+    ids = answer_alone(tiny_model, PROMPTS[1], max_length=32, min_length=32)
+    assert text == Tokenizer(tiny_model).decode(ids)
     stop = text[10:13]
     cut = spoke_runtime.generate("Hi", tiny_folder, stop_strings=stop, **options)
     assert "".join(cut) == text.partition(stop)[0]
@@ -186,7 +187,9 @@ def test_the_length_penalty_ranks_ended_beams(tiny_model, penalty, text):
     assert sequences(generator) == [text]
 
 
-@pytest.mark.parametrize(("penalty", "tokens"), [(0.1, [1, 1, 1]), (0.5, [1, 1, 2]), (9, [1, 2, 3])])
+@pytest.mark.parametrize(
+    ("penalty", "tokens"), [(0.1, [1, 1, 1]), (0.5, [1, 1, 2]), (9, [1, 2, 3])]
+)
 def test_the_diversity_penalty_drives_beams_apart(tiny_model, penalty, tokens):
     options = {"num_beams": 3, "num_return_sequences": 3, "max_length": 2}
     generator = started(tiny_model, [5], diversity_penalty=penalty, **options)

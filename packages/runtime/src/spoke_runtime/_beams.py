@@ -76,7 +76,10 @@ class _Group:
         divisor = (self._steps + 1) ** self._options.length_penalty
         running: list[_Beam] = []
         finished = list(self.finished)
-        for rank, (parent, token) in enumerate(self._candidates(scores)):
+        ends = self.running[0].text.model._end_ids
+        # Enough that the search goes on even if every beam's best tokens end it.
+        candidates = _best_pairs(scores, max(2, 1 + len(ends)) * self.width)
+        for rank, (parent, token) in enumerate(candidates):
             text = self.running[parent].text.fork()
             text.accept(token, float(logprobs[parent, token]))
             score = float(scores[parent, token])
@@ -89,25 +92,23 @@ class _Group:
         finished = _ranked(finished)[: self.width]
         if not (running or finished):
             raise ValueError("no token can be chosen: no logit is finite")
-        tokens = [beam.text.latest for beam in running]
         is_full = bool(running) and len(finished) == self.width
         if is_full and (
             self._options.early_stopping or running[0].score / divisor <= finished[-1].score
         ):
             running = []
         self.running, self.finished, self._steps = running, finished, self._steps + 1
-        return tokens
+        return [token for _, token in candidates if token not in ends][: self.width]
 
-    def _candidates(self, scores: Scores) -> list[tuple[int, int]]:
-        """Return the best (beam, token) pairs: enough to go on even if each beam could end."""
-        flat = scores.ravel()
-        ends = len(self.running[0].text.model._end_ids)
-        count = min(max(2, 1 + ends) * self.width, len(flat))
-        # Only what reaches the last of one row's best can be among the best of all.
-        bound = np.partition(scores[0], -count)[-count] if count <= scores.shape[1] else -math.inf
-        best = np.flatnonzero((flat >= bound) & (flat > -math.inf))
-        best = best[np.argsort(-flat[best], kind="stable")[:count]]
-        return [divmod(index, scores.shape[1]) for index in best.tolist()]
+
+def _best_pairs(scores: Scores, count: int) -> list[tuple[int, int]]:
+    """Return the beam and the token of the highest scores, the best first."""
+    flat = scores.ravel()
+    # Only what reaches the last of one row's best can be among the best of all.
+    bound = np.partition(scores[0], -count)[-count] if count <= scores.shape[1] else -math.inf
+    best = np.flatnonzero((flat >= bound) & (flat > -math.inf))
+    best = best[np.argsort(-flat[best], kind="stable")[:count]]
+    return [divmod(index, scores.shape[1]) for index in best.tolist()]
 
 
 def _ranked(beams: list[_Beam]) -> list[_Beam]:
