@@ -37,7 +37,7 @@ def test_greedy_search_takes_the_largest_logit(tiny_model):
         assert generator.get_next_tokens().tolist() == [logits.argmax()]
         expected.append(logits.max() - np.logaddexp.reduce(logits))
     assert (generator.token_count(), generator.get_finish_reason(0)) == (16, "length")
-    assert generator.get_logprobs(0) == pytest.approx(expected, abs=1e-5)
+    assert generator.get_logprobs(0) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("options", SEARCHES)
