@@ -21,6 +21,11 @@ SPHINX = "sphinx==8.2.3"
 SPHINX_SHA256 = "398ad29dee7f63a75888314e9424d40f52ce5a6a87ae88e7071e80af296ec348"
 GPT2 = "openai-community/gpt2"
 GPT2_SHA256 = "8414cab924d8b9b33013f0d221c5862f365ee9be39c5c2bfae8a5a9e970478a6"
+# By Hugging Face, under the Apache 2.0 licence. The hash is that of model.safetensors.
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SMOLLM2_SHA256 = "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"
+# Enough for both sides of a comparison, at two precisions.
+_KEPT_MODELS = 4
 
 TEXTS = {
     "prose": "*/doc/*.rst",
@@ -32,6 +37,33 @@ TEXTS = {
 def gpt2_file() -> Path:
     """Return GPT-2's tokenizer.json."""
     return _pinned(GPT2_SHA256, _download_gpt2)
+
+
+@functools.cache
+def smollm2(precision: str) -> Path:
+    """Return SmolLM2 as the installed packages build it, which is a part of what is measured."""
+    import spoke_runtime
+    import spoke_tokenizers
+
+    packages = (Path(each.__file__).parent for each in (spoke_runtime, spoke_tokenizers))
+    code = [_sha256(path) for package in packages for path in sorted(package.rglob("*.py"))]
+    key = hashlib.sha256(ascii([SMOLLM2_SHA256, precision, code]).encode()).hexdigest()
+    folder = _cache() / f"smollm2-{key[:16]}"
+    if not folder.exists():
+        models = sorted(_cache().glob("smollm2-*"), key=os.path.getmtime)
+        for unused in models[:-_KEPT_MODELS]:
+            shutil.rmtree(unused, ignore_errors=True)
+        spoke_runtime.build(_smollm2_source(), folder, precision)
+    os.utime(folder)
+    return folder
+
+
+@functools.cache
+def _smollm2_source() -> Path:
+    names = "config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"
+    *_, weights = (_from_hub(SMOLLM2, name) for name in names)
+    _require_hash(weights, SMOLLM2_SHA256)
+    return weights.parent
 
 
 @functools.cache
@@ -61,22 +93,31 @@ def documents(data: bytes) -> list[bytes]:
     return pieces
 
 
-def _pinned(sha256: str, download: Callable[[Path], Path]) -> Path:
+def _cache() -> Path:
     cache = os.environ.get("WHEELBENCH_CACHE_DIR")
-    folder = Path(cache or platformdirs.user_cache_path("wheelbench", appauthor=False), "inputs")
+    return Path(cache or platformdirs.user_cache_path("wheelbench", appauthor=False), "inputs")
+
+
+def _pinned(sha256: str, download: Callable[[Path], Path]) -> Path:
+    folder = _cache()
     path = folder / sha256
     if not (path.exists() and _sha256(path) == sha256):
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             downloaded = download(Path(scratch))
-            if (found := _sha256(downloaded)) != sha256:
-                raise ValueError(f"{downloaded.name} has the SHA-256 {found}, not {sha256}")
+            _require_hash(downloaded, sha256)
             downloaded.replace(path)
     return path
 
 
+def _require_hash(path: Path, sha256: str) -> None:
+    if (found := _sha256(path)) != sha256:
+        raise ValueError(f"{path.name} has the SHA-256 {found}, not {sha256}")
+
+
 def _sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _download_sphinx(folder: Path) -> Path:
@@ -95,11 +136,14 @@ def _download_sphinx(folder: Path) -> Path:
 
 
 def _download_gpt2(folder: Path) -> Path:
+    return Path(shutil.copy(_from_hub(GPT2, "tokenizer.json"), folder / "tokenizer.json"))
+
+
+def _from_hub(model: str, name: str) -> Path:
     import huggingface_hub
 
     try:
-        cached = huggingface_hub.hf_hub_download(GPT2, "tokenizer.json")
+        return Path(huggingface_hub.hf_hub_download(model, name))
     except Exception as error:  # Its errors come from several HTTP libraries, with no common base.
         cause = error.__cause__ or error
-        raise InputUnavailableError(f"{GPT2} cannot be downloaded: {cause}") from error
-    return Path(shutil.copy(cached, folder / "tokenizer.json"))
+        raise InputUnavailableError(f"{model} cannot be downloaded: {cause}") from error

@@ -1,4 +1,4 @@
-"""The tiny model that the tests share."""
+"""The models that the tests share."""
 
 import pytest
 import tiny
@@ -19,6 +19,19 @@ def tiny_folder(tiny_checkpoint, tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_model(tiny_folder):
     return spoke_runtime.Model(tiny_folder, threads=1)
+
+
+@pytest.fixture(scope="session")
+def smollm2():
+    """The name of a real model, for the tests in reference/."""
+    from spoke_runtime._builder import hub
+
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    try:
+        hub.latest_revision(name)
+    except spoke_runtime.ModelError as error:
+        pytest.skip(f"the Hub cannot be reached: {error}")
+    return name
 
 
 @pytest.fixture

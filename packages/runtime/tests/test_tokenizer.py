@@ -4,11 +4,11 @@ import json
 import shutil
 
 import pytest
-import spoke_tokenizers
 import tiny
-from spoke_tokenizers import decoders, models
 
+import spoke_tokenizers
 from spoke_runtime import Model, Tokenizer
+from spoke_tokenizers import decoders, models
 
 MESSAGES = [{"role": "user", "content": "é <b>"}]
 

@@ -33,6 +33,9 @@ CONFIG = {
     "eos_token_id": EOS,
     "pad_token_id": PAD,
 }
+# What transformers' greedy search makes of the default checkpoint. No choice is nearer than 0.05.
+PROMPT = list(b"Once upon a time")
+ANSWER = [247, 99, 40, 249, 99, 40, 206, 100, 7, 106, 79, 218, 68, 9, 33, 47]
 
 
 def write_checkpoint(folder, seed=0, **config):

@@ -4,6 +4,7 @@ from ._adapters import Adapters
 from ._answers import generate
 from ._building import build
 from ._config import Config
+from ._core import supported_isas
 from ._engine import Engine
 from ._errors import ModelError
 from ._generator import Generator
@@ -39,4 +40,5 @@ __all__ = [
     "get_include",
     "get_library_dir",
     "set_log_options",
+    "supported_isas",
 ]

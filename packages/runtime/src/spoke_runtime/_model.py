@@ -66,6 +66,11 @@ class Model:
     def threads(self) -> int:
         return self._threads
 
+    @property
+    def kernels(self) -> str:
+        """The instruction set in use, as in "avx512+vnni"."""
+        return self._native.kernels
+
     def generate(
         self, prompt: str | Sequence[Mapping[str, Any]], *, raw: bool = False, **options: Any
     ) -> Iterator[str]:

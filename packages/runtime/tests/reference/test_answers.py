@@ -8,10 +8,9 @@ import sys
 import pytest
 from generating import answer_alone, drain, params_for, request_for
 
-from spoke_runtime import Engine, Model, ModelError, Request, Tokenizer
-from spoke_runtime._builder import cache, hub
+from spoke_runtime import Engine, Model, Request, Tokenizer
+from spoke_runtime._builder import cache
 
-NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SCHEMA = {
     "type": "object",
     "properties": {
@@ -25,12 +24,8 @@ SCHEMA = {
 
 
 @pytest.fixture(scope="module")
-def model():
-    try:
-        hub.latest_revision(NAME)
-    except ModelError as error:
-        pytest.skip(f"the Hub cannot be reached: {error}")
-    return Model(cache.built(NAME))
+def model(smollm2):
+    return Model(cache.built(smollm2))
 
 
 def prompt_for(model, question):
@@ -39,15 +34,15 @@ def prompt_for(model, question):
     return tokenizer.encode(text).tolist()
 
 
-def test_the_chat_command_answers_and_remembers(model):
+def test_the_chat_command_answers_and_remembers(smollm2):
     typed = "What is the capital of France?\nAnd of Italy?\n"
-    command = [sys.executable, "-m", "spoke_runtime", "chat", NAME, "--max-new-tokens", "20"]
+    command = [sys.executable, "-m", "spoke_runtime", "chat", smollm2, "--max-new-tokens", "20"]
     done = subprocess.run(command, input=typed.encode(), capture_output=True, check=True)
     assert 0 < done.stdout.index(b"Paris") < done.stdout.index(b"Rome")
 
 
-def test_a_prompt_has_the_ids_of_transformers(model):
-    theirs = pytest.importorskip("transformers").AutoTokenizer.from_pretrained(NAME)
+def test_a_prompt_has_the_ids_of_transformers(model, smollm2):
+    theirs = pytest.importorskip("transformers").AutoTokenizer.from_pretrained(smollm2)
     question = "Où est  la gare ? 🚂\n"
     expected = theirs.apply_chat_template(
         [{"role": "user", "content": question}], add_generation_prompt=True, return_dict=False

@@ -4,11 +4,11 @@ import re
 import shutil
 
 import pytest
-import spoke_tokenizers
 from generating import answer_alone, drain, finish, params_for, request_for, started
-from spoke_tokenizers import decoders, models, pre_tokenizers
 
+import spoke_tokenizers
 from spoke_runtime import Engine, Model, Tokenizer
+from spoke_tokenizers import decoders, models, pre_tokenizers
 
 pytest.importorskip("llguidance")
 

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.20)
+project(program LANGUAGES CXX)
+find_package(spoke_runtime CONFIG REQUIRED)
+add_executable(program program.cpp)
+target_compile_features(program PRIVATE cxx_std_20)
+target_link_libraries(program PRIVATE spoke::runtime)
+set_target_properties(program PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
