@@ -10,7 +10,7 @@ nox.needs_version = ">=2025.5"
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 
-TOKENIZERS = Path("packages/tokenizers")
+NATIVE = Path("packages/tokenizers"), Path("packages/runtime")
 
 
 def install(session: nox.Session, *groups: str, extras: str = "") -> None:
@@ -29,7 +29,8 @@ def install(session: nox.Session, *groups: str, extras: str = "") -> None:
 def wheelbench(session: nox.Session, *arguments: str) -> None:
     """Run one command of the harness."""
     # Only other targets need the extras, and zig is a large download.
-    cross = any(word.startswith(("--target", "--toolchain")) for word in session.posargs)
+    words = *arguments, *session.posargs
+    cross = any(word.startswith(("--target", "--toolchain")) for word in words)
     install(session, extras="[zig]" if cross else "[asv]" if "publish" in arguments else "")
     # The harness needs a few seconds to end its own children after Ctrl-C.
     session.run("wheelbench", *arguments, *session.posargs, interrupt_timeout=20)
@@ -45,17 +46,27 @@ def test_packages(session: nox.Session) -> None:
     for folder in folders:
         package = nox.project.load_toml(Path(folder, "pyproject.toml"))
         references += nox.project.dependency_groups(package, "reference")
+    # Unlike uv, pip obeys a machine's own settings, which may offer a torch without CUDA.
+    torch = [each for each in references if each.startswith("torch=")]
+    session.run("python", "-m", "pip", "install", "--quiet", "--no-compile", *torch)
     session.install(*wheels, *references)
     session.install("--force-reinstall", "--no-deps", *wheels)
     # One at a time, since each has pytest settings of its own.
     for folder in folders:
-        session.run("pytest", "--numprocesses", "auto", "--dist=worksteal", f"{folder}/tests")
+        parallel = "--numprocesses", "auto", "--dist=worksteal"
+        session.run("pytest", *parallel, f"{folder}/tests", env={"OMP_NUM_THREADS": "1"})
 
 
 @nox.session(name="all")
 def everything(session: nox.Session) -> None:
     """Build, verify, test and benchmark the packages, and write the report."""
     wheelbench(session, "run")
+
+
+@nox.session(default=False)
+def matrix(session: nox.Session) -> None:
+    """Build and verify the wheels of every target, test all that run here, and write one report."""
+    wheelbench(session, "run", "--target", "*")
 
 
 @nox.session(default=False)
@@ -110,11 +121,11 @@ def tests(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def sanitize(session: nox.Session) -> None:
-    """Run the tokenizer's tests under ASan and UBSan, and fuzz its compiled files. It needs GCC."""
-    package = nox.project.load_toml(TOKENIZERS / "pyproject.toml")
-    session.install(*nox.project.dependency_groups(package, "test"), "pytest-xdist", "pip")
+    """Run the native packages' tests under ASan and UBSan, and fuzz their files. It needs GCC."""
+    session.install("pytest>=9", "pytest-xdist", "pip")
     settings = ["-Ccmake.define.SPOKE_SANITIZE=ON", "-Ccmake.build-type=None"]
-    session.run("python", "-m", "pip", "install", "--quiet", *settings, str(TOKENIZERS.resolve()))
+    folders = [str(folder.resolve()) for folder in NATIVE]
+    session.run("python", "-m", "pip", "install", "--quiet", *settings, *folders)
     # Python is not built with them, so both runtimes have to be there before it starts.
     runtimes = [
         str(session.run("g++", f"-print-file-name={name}", silent=True, external=True)).strip()
@@ -126,8 +137,16 @@ def sanitize(session: nox.Session) -> None:
         "PYTHONMALLOC": "malloc",
         "SPOKE_FUZZ_ROUNDS": session.posargs[0] if session.posargs else "500",
     }
-    tests = [str(TOKENIZERS / "tests"), "--ignore", str(TOKENIZERS / "tests" / "reference")]
-    session.run("pytest", "--numprocesses", "auto", "--capture=sys", *tests, env=variables)
+    for folder in NATIVE:
+        tests = [str(folder / "tests"), "--ignore", str(folder / "tests" / "reference")]
+        session.run("pytest", "--numprocesses", "auto", "--capture=sys", *tests, env=variables)
+
+
+@nox.session(default=False)
+def adopt(session: nox.Session) -> None:
+    """Download other people's sdists, and take each through `init`, `run` and `plan`."""
+    install(session, "download")
+    session.run("python", "ci/adopt.py", *session.posargs, interrupt_timeout=20)
 
 
 @nox.session(default=False)

@@ -1,4 +1,4 @@
-"""Writes weights.bin. core/weights_file.cpp reads it, and core/kernels/kernels.hpp has its tiles."""
+"""Writes weights.bin. core/weights_file.cpp reads it; core/kernels/kernels.hpp has its tiles."""
 
 import struct
 from collections.abc import Iterable, Iterator
