@@ -14,19 +14,21 @@ PRECISIONS = "int8", "int4", "fp16", "fp32"
 _REFINED_TILES = {"int8": 384, "int4": 64}
 
 
-def store(writer: WeightsWriter, name: str, matrix: NDArray[Any] | Blocks, precision: str) -> None:
-    """Store a matrix. One that is quantized already keeps its values."""
-    if isinstance(matrix, Blocks):
-        writer.blocks(name, matrix)
-    elif precision.startswith("fp"):
-        writer.reals(name, matrix, precision)
-    elif name.endswith(".router"):
-        writer.reals(name, matrix)
-    elif precision == "int4" and name not in ("embedding", "output"):
-        # At 8 bits, this would cost the inputs more precision than it gives the weights.
-        writer.blocks(name, quantize(matrix, 4, evens_columns=True))
-    else:
-        writer.blocks(name, quantize(matrix, 8))
+def store(writer: WeightsWriter, name: str, matrix: NDArray[Any] | Blocks, precision: str) -> str:
+    """Store a matrix, and return its precision. One that is quantized already keeps its values."""
+    if not isinstance(matrix, Blocks):
+        if name.endswith(".router"):
+            precision = "fp32"
+        if precision.startswith("fp"):
+            writer.reals(name, matrix, precision)
+            return precision
+        if precision == "int4" and name not in ("embedding", "output"):
+            # At 8 bits, this would cost the inputs more precision than it gives the weights.
+            matrix = quantize(matrix, 4, evens_columns=True)
+        else:
+            matrix = quantize(matrix, 8)
+    writer.blocks(name, matrix)
+    return f"int{matrix.bits}"
 
 
 def store_draft(writer: WeightsWriter, output: NDArray[Any] | Blocks, precision: str) -> None:

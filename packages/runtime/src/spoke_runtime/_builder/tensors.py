@@ -24,6 +24,10 @@ class Tensor:
     shape: tuple[int, ...]
     read: Callable[[], Values]
 
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
     def load(self) -> Values:
         try:
             return self.read()
@@ -41,7 +45,16 @@ class Tensor:
     def floats(self) -> NDArray[np.float32]:
         values = self.array()
         self.check_reals(values)
-        return values.astype(np.float32)
+        with np.errstate(over="ignore"):
+            values = values.astype(np.float32)
+        if not np.isfinite(values).all():
+            raise self.fault("has a value that is not finite")
+        return values
+
+    def matrix(self) -> Values:
+        values = self.load()
+        self.check_reals(values)
+        return values
 
     def check_reals(self, values: Values) -> None:
         if not isinstance(values, Blocks) and values.dtype.kind in "iub":
@@ -58,6 +71,7 @@ class Tensors:
         self.place = place
         self.unused = tensors
         self.parameters = 0
+        self.on_take: Callable[[int], object] = lambda size: None
 
     def __contains__(self, name: str) -> bool:
         return name in self.unused
@@ -68,7 +82,8 @@ class Tensors:
         tensor = self.unused.pop(name)
         if tensor.shape != shape:
             raise tensor.fault(f"has the shape {list(tensor.shape)}, not {list(shape)}")
-        self.parameters += math.prod(shape)
+        self.parameters += tensor.size
+        self.on_take(tensor.size)
         return tensor
 
     def check_all_taken(self) -> None:
