@@ -45,7 +45,7 @@ class Blocks:
 def quantize(
     matrix: NDArray[Any], bits: int, *, evens_columns: bool = False, centre: Floats | float = 0
 ) -> Blocks:
-    """Round a matrix, less `centre` in each row, after a rotation that spreads each block's outliers.
+    """Round a matrix, less `centre` in each row, after a rotation that spreads outliers.
 
     A column of small weights tends to meet large inputs. `evens_columns` gives it finer steps.
     """
@@ -71,7 +71,8 @@ def quantize(
     scales = np.empty((rows, blocks), np.float16)
     for place, part in parts():
         # A block for each column makes every step of the rounding a plain vector operation.
-        rounded, scale = _round(_HADAMARD @ (part / factors).reshape(-1, COLUMNS).T, bits)
+        rotated = _HADAMARD @ (part / factors).reshape(-1, COLUMNS).T
+        rounded, scale = _round(rotated.astype(np.float32, copy=False), bits)
         values[place] = rounded.T.reshape(len(part), -1)
         scales[place] = scale.reshape(len(part), -1)
     return Blocks(bits, columns, values, scales, factors=factors)

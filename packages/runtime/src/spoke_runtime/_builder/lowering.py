@@ -133,7 +133,7 @@ class _Lowering:
                 self._parts(f"{prefix}experts.{index}.", parts, matrix, bias)
 
     def _vocabulary(self) -> None:
-        """As in transformers, an output matrix in the checkpoint counts even if it is called tied."""
+        """As in transformers, a saved output matrix counts even if it is called tied."""
         shape = self.sizes["vocabulary"], self.sizes["width"]
         tensor = self.tensors.take(f"{self.family.embedding}.weight", *shape)
         matrix = tensor.matrix()

@@ -9,8 +9,8 @@ from .blocks import Blocks, quantize
 from .weights_file import WeightsWriter
 
 PRECISIONS = "int8", "int4", "fp16", "fp32"
-# How many tiles of 16 logits are computed again after a draft of the output matrix. The error of the
-# others is then small beside that of the layers.
+# How many tiles of 16 logits are computed again after a draft of the output matrix. The error of
+# the others is then small beside that of the layers.
 _REFINED_TILES = {"int8": 384, "int4": 64}
 
 

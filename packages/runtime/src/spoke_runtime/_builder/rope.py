@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .blocks import Floats
 from .family import Family
 from .settings import Settings
+
+_Reals = NDArray[np.floating[Any]]
 
 _ORIGINAL = "original_max_position_embeddings"
 _SHARE = "partial_rotary_factor"
@@ -23,9 +25,9 @@ class Rope:
     """`context` is the length that it is made for. `numbers` are those of Rope in weights.hpp."""
 
     base: float
-    frequencies: Floats
+    frequencies: _Reals
     context: int
-    long_frequencies: Floats | None = None
+    long_frequencies: _Reals | None = None
     numbers: dict[str, float] = field(default_factory=dict)
 
 
@@ -79,8 +81,9 @@ def _refuse_unread(settings: Settings, owner: str, *harmless: str) -> None:
         raise ValueError(f"{owner} has {', '.join(unread)}, which is not supported")
 
 
-def _divided(rope: Rope, settings: Settings, key: str) -> Floats:
-    return rope.frequencies / np.array(settings.numbers(key, len(rope.frequencies)), np.float32)
+def _divided(rope: Rope, settings: Settings, key: str) -> _Reals:
+    factors = np.array(settings.numbers(key, len(rope.frequencies)), np.float32)
+    return rope.frequencies / factors
 
 
 def _linear(rope: Rope, settings: Settings) -> Rope:
@@ -97,7 +100,7 @@ def _dynamic(rope: Rope, settings: Settings) -> Rope:
     return replace(rope, context=int(rope.context * max(factor, 1)), numbers=numbers)
 
 
-def _blended(rope: Rope, factor: float, slowed: Floats) -> Rope:
+def _blended(rope: Rope, factor: float, slowed: _Reals) -> Rope:
     """`slowed` goes from 0, which keeps a frequency, to 1, which divides it by the factor."""
     slowed = slowed.clip(0, 1)
     frequencies = rope.frequencies / factor * slowed + rope.frequencies * (1 - slowed)

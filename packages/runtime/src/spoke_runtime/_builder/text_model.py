@@ -43,18 +43,16 @@ _TEXT = re.compile(r"(model\.)?(language_model|text_model)\.(model\.)?")
 
 def text_model(source: Source) -> Source:
     """Return any other source as it is."""
-    outer = Settings(source.config)
-    kind = outer.get("model_type")
+    kind = source.config.get("model_type")
     if not isinstance(kind, str) or kind not in _WRAPPERS:
         return source
     wrapper = _WRAPPERS[kind]
+    outer = Settings(source.config, {"tie_word_embeddings": wrapper.is_tied})
     config = wrapper.defaults | (outer.section("text_config") or source.config)
     config["architectures"] = None
     if config.get("model_type") in (None, kind, f"{kind}_text"):
         config["model_type"] = wrapper.text_type
-    if Settings(source.config, {"tie_word_embeddings": wrapper.is_tied}).flag(
-        "tie_word_embeddings"
-    ):
+    if outer.flag("tie_word_embeddings"):
         config["tie_word_embeddings"] = True
     if outer.has("quantization_config"):
         config["quantization_config"] = outer.get("quantization_config")
