@@ -81,3 +81,10 @@ def test_bad_input_gets_one_line_and_writes_nothing(run, command, cause):
 def test_it_runs_as_a_module():
     command = [sys.executable, "-m", "spoke_knockout", "--help"]
     assert b"Bauwens" in subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def test_standard_output_may_be_closed(run, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        assert run("fit in.json --lexicon lexicon --out out.json") == []
+    assert Path("out.json").is_file()

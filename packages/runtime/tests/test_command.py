@@ -122,3 +122,8 @@ def test_too_little_memory_gets_one_line(run, tiny_folder, monkeypatch):
     code, _, err = run("generate", tiny_folder, "Hi")
     assert code == 2
     assert err.startswith("error: there is too little memory for the KV cache")
+
+
+def test_standard_output_may_be_closed(tiny_folder, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    assert _cli.main(["generate", str(tiny_folder), "a", "--max-new-tokens", "2"]) == 0

@@ -91,3 +91,8 @@ def test_a_mistake_is_one_line(run, arguments, cause):
     [line] = run(*arguments, status=2).err.splitlines()
     assert line.startswith("error: ")
     assert cause in line
+
+
+def test_standard_output_may_be_closed(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    assert main(["encode", "tokenizer.json", "a"]) == 0

@@ -28,6 +28,8 @@ _Counts = Mapping[str, int] | None
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # A stream that the caller has closed is None.
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
     options = parser().parse_args(arguments)
     run = {"count": _count, "fit": _fit, "score": _score, "explain": _explain, "export": _export}
     try:

@@ -38,6 +38,8 @@ _PERPLEXITY_CONTEXT = 1024
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # A stream that the caller has closed is None.
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
     use_utf8()
     options = _parser().parse_args(arguments)
     try:

@@ -26,6 +26,8 @@ _FORMAT_OF_SUFFIX = {".json": "json", ".bin": "llama2c", ".spoke": "compiled"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # A stream that the caller has closed is None.
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
     options = _parse(sys.argv[1:] if arguments is None else arguments)
     try:
         with warnings.catch_warnings(action="default", category=UserWarning):
