@@ -81,6 +81,25 @@ def test_it(benchmark, case):
     assert everything.reason.startswith("test_it[crash]: the suite ")
 
 
+def test_run_leaves_a_large_suite_to_bench_which_names_each_cause_once(tmp_path):
+    suite = """
+import pytest
+
+@pytest.mark.parametrize("case", range(40))
+def test_it(benchmark, case):
+    __import__(f"absent_{min(case % 20, 6)}")
+"""
+    project = Project(package(tmp_path, files={"benchmarks/test_it.py": suite}))
+    passed_over = project.run().outcomes[-1]
+    assert passed_over.status == "skipped"
+    assert passed_over.reason.startswith("benchmarks has 40 workloads, such as 'test_it[0]'. List")
+    failed = project.bench().outcomes[-1]
+    causes = failed.reason.split("; ")
+    assert causes[0] == "test_it[0] and 1 more: ModuleNotFoundError: No module named 'absent_0'"
+    assert causes[5:] == ["30 more failed, as the log shows"]
+    assert "bench-requires" in failed.notes[0]
+
+
 ASV_SUITE = """
 import demo, six
 

@@ -6,9 +6,24 @@ import pytest
 
 from wheelbench.errors import UsageError
 from wheelbench.verify import CHECKS, explain, finding
-from wheelbench.verify.catalog import findings_page
 
 PAGE = Path(__file__).parents[2] / "docs" / "findings.md"
+
+
+def findings_page():
+    """Return the text of docs/findings.md."""
+    lines = [
+        "# Findings",
+        "",
+        "Every code that [`wheelbench verify`](verify.md) reports. Errors fail a wheel, and so do",
+        "warnings under `--strict`. This page is generated from `verify/catalog.py` by",
+        "`python tests/verify/test_catalog.py`.",
+        "",
+        "| code | severity | meaning | remedy |",
+        "| --- | --- | --- | --- |",
+    ]
+    lines += [f"| `{c.code}` | {c.severity} | {c.summary} | {c.remedy} |" for c in CHECKS]
+    return "\n".join(lines) + "\n"
 
 
 def test_the_docs_page_is_current():

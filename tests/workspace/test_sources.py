@@ -1,5 +1,6 @@
 from samples import commit, needs_git, write
-from wheelbench.workspace.sources import prepare_output, source_files
+from wheelbench.workspace.output import prepare_output
+from wheelbench.workspace.sources import source_files
 
 CLUTTER = {
     "pyproject.toml": "",

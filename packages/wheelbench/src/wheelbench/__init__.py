@@ -5,17 +5,21 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from wheelbench.api.differences import diff_wheels as diff_wheels
+    from wheelbench.api.doctor import Diagnosis as Diagnosis
     from wheelbench.api.doctor import doctor as doctor
     from wheelbench.api.manifests import record_release as record_release
     from wheelbench.api.manifests import update_manifests as update_manifests
     from wheelbench.api.project import Project as Project
     from wheelbench.api.reports import merge_reports as merge_reports
+    from wheelbench.api.scaffolding import Scaffolded as Scaffolded
     from wheelbench.api.scaffolding import init_project as init_project
     from wheelbench.api.wheels import verify_installed as verify_installed
     from wheelbench.api.wheels import verify_wheels as verify_wheels
     from wheelbench.errors import MissingToolError as MissingToolError
     from wheelbench.errors import UsageError as UsageError
     from wheelbench.errors import WheelbenchError as WheelbenchError
+    from wheelbench.manifest.difference import Difference as Difference
+    from wheelbench.manifest.drafting import Draft as Draft
     from wheelbench.pipeline.options import Options as Options
     from wheelbench.results import Commit as Commit
     from wheelbench.results import Comparison as Comparison
@@ -32,6 +36,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "Commit": "results",
     "Comparison": "results",
+    "Diagnosis": "api.doctor",
+    "Difference": "manifest.difference",
+    "Draft": "manifest.drafting",
     "Finding": "results",
     "Hardware": "results",
     "Job": "workspace.plan",
@@ -42,6 +49,7 @@ _HOMES = {
     "Progress": "results",
     "Project": "api.project",
     "Result": "results",
+    "Scaffolded": "api.scaffolding",
     "Target": "target",
     "UsageError": "errors",
     "WheelbenchError": "errors",

@@ -56,3 +56,8 @@ def sha256_of(path: Path) -> str:
     """Return a file's SHA-256 in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def payload(part: str, name: str = "") -> Path:
+    """Return a file that a part of the harness, such as `build/zig`, hands to other programs."""
+    return Path(__file__).parent / part / "payload" / name

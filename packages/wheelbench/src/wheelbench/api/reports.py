@@ -8,7 +8,7 @@ from wheelbench.history.store import record as append
 from wheelbench.report.files import write_report
 from wheelbench.report.merging import merge_results
 from wheelbench.results import Result
-from wheelbench.workspace.sources import prepare_output
+from wheelbench.workspace.output import prepare_output
 
 
 def merge_reports(

@@ -4,16 +4,15 @@ import contextlib
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from wheelbench.bench.suite import Suite
 from wheelbench.process import CommandError, Conversation, Task
 from wheelbench.results import Status
-from wheelbench.storage import tools_folder
+from wheelbench.storage import payload, tools_folder
 from wheelbench.target.environment import Environment
 
-PAYLOAD = Path(__file__).with_name("payload")
+PAYLOAD = payload("bench")
 
 
 @dataclass(frozen=True)

@@ -21,13 +21,19 @@ from wheelbench.target import Target, host_target
 from wheelbench.target.environment import Environment, Siblings, create_environment
 from wheelbench.target.installation import install_wheel
 
+_CAUSES_SHOWN = 5
+
 
 @dataclass(frozen=True, kw_only=True)
 class BenchRequest:
-    """One wheel to measure on one target. An empty `selection` means every workload."""
+    """One wheel to measure on one target. An empty `selection` means every workload.
+
+    With none selected, a suite of more than `most` workloads is skipped.
+    """
 
     suite: Suite
     selection: Sequence[str]
+    most: int | None
     instructions: bool
     target: Target
     python: Path | None
@@ -82,10 +88,11 @@ def bench_wheel(task: Task, request: BenchRequest) -> Readings:
         start = functools.partial(start, counter.variables, counter.wrapper)
     sources = Sources(request.suite.folder)
     measurements: dict[str, Measurement] = {}
-    failures, skips = [], []
+    failures: dict[str, list[str]] = {}
+    skips = []
     for name, ended, counts in _run(task, start, request, counter):
         if ended.ended == "failed":
-            failures.append(f"{name}: {ended.reason}" if name else ended.reason)
+            failures.setdefault(ended.reason, []).append(name)
         elif ended.ended == "skipped":
             skips.append(ended.reason)
         else:
@@ -95,11 +102,29 @@ def bench_wheel(task: Task, request: BenchRequest) -> Readings:
     if not measurements and not failures:
         empty = f"{request.suite.path} holds no workload"
         raise UnavailableError("; ".join(dict.fromkeys(skips)) or empty)
-    for reason in skips:
-        task.note(f"a workload was skipped: {reason}")
+    for reason in dict.fromkeys(skips):
+        times = skips.count(reason)
+        task.note(
+            f"{'a workload was' if times == 1 else f'{times} workloads were'} skipped: {reason}"
+        )
+    if any(reason.startswith("ModuleNotFoundError") for reason in failures):
+        task.note(
+            "`bench-requires` in [tool.wheelbench], or --with, installs what workloads import"
+        )
     runner = counter.name if counter else "native"
     python = _python_version(environment)
-    return Readings(tuple(measurements.values()), tuple(failures), runner, python)
+    return Readings(tuple(measurements.values()), _by_cause(failures), runner, python)
+
+
+def _by_cause(failures: Mapping[str, list[str]]) -> tuple[str, ...]:
+    """Name the first few causes, each once: one missing file can fail hundreds of workloads."""
+    causes = []
+    for reason, names in list(failures.items())[:_CAUSES_SHOWN]:
+        who = f"{names[0]} and {len(names) - 1} more" if names[1:] else names[0]
+        causes.append(f"{who}: {reason}" if who else reason)
+    if rest := sum(map(len, list(failures.values())[_CAUSES_SHOWN:])):
+        causes.append(f"{rest} more failed, as the log shows")
+    return tuple(causes)
 
 
 def _run(
@@ -115,7 +140,7 @@ def _run(
         with start() as probe:
             names, troubles = probe.listing()
             if waiting is None:
-                waiting = _selected(names, request.selection)
+                waiting = _selected(names, request)
                 yield from ((trouble.name, trouble, ()) for trouble in troubles)
             elif not set(waiting) <= set(names):
                 raise StepError(f"the workloads of {request.suite.path} change from run to run")
@@ -129,7 +154,13 @@ def _run(
                     yield name, *_measure(probe, counter)
 
 
-def _selected(names: list[str], patterns: Sequence[str]) -> list[str]:
+def _selected(names: list[str], request: BenchRequest) -> list[str]:
+    patterns = request.selection
+    if not patterns and request.most is not None and len(names) > request.most:
+        raise UnavailableError(
+            f"{request.suite.path.name} has {len(names)} workloads, such as '{names[0]}'. "
+            "List the quick ones as `bench-quick` in [tool.wheelbench], or use --workload or --all"
+        )
     chosen = select(names, patterns)
     if names and not chosen:
         hint = suggestion(patterns[0], names)

@@ -10,10 +10,11 @@ from pathlib import Path
 from wheelbench.build.ccache import ccache_variables, find_ccache
 from wheelbench.build.request import BuildRequest
 from wheelbench.process import Task
+from wheelbench.storage import payload
 
 # A build's own PYTHONPATH and site packages must not reach the scripts, which start often.
 BARE_PYTHON = (sys.executable, "-I", "-S")
-LAUNCHER = Path(__file__).with_name("payload") / "launch.py"
+LAUNCHER = payload("build", "launch.py")
 
 
 class Wrappers:

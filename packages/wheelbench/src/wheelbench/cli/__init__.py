@@ -47,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, code: int) -> int:
-    from wheelbench.report.tables import printable
+    from wheelbench.results.wording import printable
 
     print(f"wheelbench: {printable(message)}", file=sys.stderr)
     return code

@@ -11,7 +11,7 @@ from wheelbench.report.document import PLAN_FILE, plan_content, to_json
 from wheelbench.report.matrix import matrix_entries
 from wheelbench.report.tables import plan_table
 from wheelbench.storage import write_text
-from wheelbench.workspace.sources import prepare_output
+from wheelbench.workspace.output import prepare_output
 
 
 def plan(arguments: Namespace) -> int:

@@ -4,7 +4,8 @@ import sys
 from collections.abc import Sequence
 
 from wheelbench.report.markdown import escape, table_markdown
-from wheelbench.report.tables import Table, printable
+from wheelbench.report.tables import Table
+from wheelbench.results.wording import printable
 
 
 def print_tables(tables: Sequence[Table], closing: str, form: str) -> None:

@@ -23,6 +23,7 @@ from wheelbench.history.store import Store, read_history
 from wheelbench.process import Task, git, query
 from wheelbench.results import Measurement
 from wheelbench.storage import write_text
+from wheelbench.workspace.output import mark_as_output
 from wheelbench.workspace.repository import Repository
 from wheelbench.workspace.sources import OUTPUT_MARKER
 
@@ -54,7 +55,7 @@ def build_dashboard(task: Task, repository: Repository, store: Store, folder: Pa
     task.run("asv publish", [*publish, "--config", settings])
     styles = pages / "summarylist.css"
     write_text(styles, styles.read_text(encoding="utf-8") + _RATE_COLOURS)
-    write_text(pages / OUTPUT_MARKER, "This is wheelbench's output, and no source.\n")
+    mark_as_output(pages)
     shutil.rmtree(earlier, ignore_errors=True)
     if folder.exists():
         folder.rename(earlier)

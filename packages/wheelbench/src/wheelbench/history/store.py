@@ -1,17 +1,14 @@
 """Where a history lies: in a folder, or on a git branch of its own. Both only ever gain files."""
 
-import random
-import tarfile
-import tempfile
-import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from filelock import FileLock
 
 from wheelbench.errors import UsageError
+from wheelbench.history.branch import Branch
 from wheelbench.history.entry import (
     LIST_FILE,
     MACHINE_FILE,
@@ -22,18 +19,11 @@ from wheelbench.history.entry import (
     parse_json,
     read_entry,
 )
-from wheelbench.process import git, query
 from wheelbench.results import Outcome
 from wheelbench.storage import write_text
+from wheelbench.workspace.output import mark_as_output
 from wheelbench.workspace.repository import Repository
-from wheelbench.workspace.sources import OUTPUT_MARKER, is_project
-
-_PATIENCE_SECONDS = 30
-_AUTHOR = {
-    f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "wheelbench"), ("EMAIL", "wheelbench@localhost"))
-}
+from wheelbench.workspace.sources import is_project
 
 
 class Store(Protocol):
@@ -66,7 +56,7 @@ class Folder:
 
     def append(self, entries: list[Entry]) -> None:
         """Add entries. Each file appears whole, and a result only after those that it needs."""
-        write_text(self.path / OUTPUT_MARKER, "These are wheelbench's results, and no source.\n")
+        mark_as_output(self.path)
         listing = self.path / LIST_FILE
         with FileLock(self.path / ".lock"):
             listed = parse_json(listing.read_bytes(), listing) if listing.exists() else {}
@@ -74,104 +64,6 @@ class Folder:
             for entry in entries:
                 for name, text in entry_files(entry).items():
                     write_text(self.path / name, text)
-
-
-@dataclass(frozen=True)
-class Branch:
-    """An orphan branch, which is written without a work tree or the repository's index."""
-
-    repository: Repository
-    name: str
-
-    def __post_init__(self) -> None:
-        if query(["git", "check-ref-format", self._local]) is None:
-            raise UsageError(f"'{self.name}' is not a name for a branch.")
-        for tip in self._tips():
-            if self._show(tip, LIST_FILE) is None:
-                raise UsageError(
-                    f"The branch {self.name} holds no results. Give --branch a name of its own."
-                )
-        checked_out = git(self.repository.top, "worktree", "list", "--porcelain").splitlines()
-        if f"branch {self._local}" in checked_out:
-            raise UsageError(
-                f"The branch {self.name} is checked out. Give its folder to --results."
-            )
-
-    def __str__(self) -> str:
-        return f"the branch {self.name}"
-
-    def files(self) -> Mapping[str, bytes]:
-        """Return the files of the branch, and of origin's as it was last fetched."""
-        files = {}
-        for tip in self._tips():
-            with tempfile.TemporaryDirectory() as scratch:
-                archive = Path(scratch, "results.tar")
-                git(self.repository.top, "archive", "--output", archive, tip)
-                with tarfile.open(archive) as members:
-                    for member in members:
-                        if member.name.endswith(".json") and (file := members.extractfile(member)):
-                            files[member.name] = file.read()
-        return files
-
-    def append(self, entries: list[Entry]) -> None:
-        """Add a commit. If another writer moves the branch first, start again from there."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while True:
-            local = self.repository.resolve(self._local)
-            commit = self._commit(self._start(local), entries)
-            try:
-                git(self.repository.top, "update-ref", self._local, commit, local or "")
-                return
-            except UsageError:
-                if time.monotonic() > deadline:
-                    raise
-            time.sleep(random.uniform(0, 0.2))
-
-    @property
-    def _local(self) -> str:
-        return f"refs/heads/{self.name}"
-
-    @property
-    def _remote(self) -> str:
-        return f"refs/remotes/origin/{self.name}"
-
-    def _tips(self) -> list[str]:
-        return list(filter(None, map(self.repository.resolve, (self._remote, self._local))))
-
-    def _show(self, commit: str, name: str) -> str | None:
-        return query(["git", "cat-file", "blob", f"{commit}:{name}"], self.repository.top)
-
-    def _start(self, local: str | None) -> list[str]:
-        """Return the new commit's parents. It joins origin's results, so a push needs no merge."""
-        tips = list(filter(None, (local, self.repository.resolve(self._remote))))
-        return (
-            git(self.repository.top, "merge-base", "--independent", *tips).split() if tips else []
-        )
-
-    def _commit(self, parents: list[str], entries: list[Entry]) -> str:
-        top = self.repository.top
-        listed: dict[str, Any] = {}
-        rows: list[str] = []
-        for parent in reversed(parents):
-            listing = (self._show(parent, LIST_FILE) or "{}").encode(errors="replace")
-            listed |= parse_json(listing, Path(f"{self.name}:{LIST_FILE}"))
-            rows += filter(None, git(top, "ls-tree", "-r", "-z", parent).split("\0"))
-        files = {name: text for entry in entries for name, text in entry_files(entry).items()}
-        for name, text in {**files, LIST_FILE: listing_with(listed, entries)}.items():
-            blob = git(top, "hash-object", "-w", "--stdin", "--no-filters", feed=text)
-            rows.append(f"100644 blob {blob}\t{name}")
-        with tempfile.TemporaryDirectory() as scratch:
-            index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
-            feed = "".join(f"{row}\0" for row in rows)
-            git(top, "update-index", "-z", "--index-info", feed=feed, variables=index)
-            tree = git(top, "write-tree", variables=index)
-        if len(parents) == 1 and tree == git(top, "rev-parse", f"{parents[0]}^{{tree}}"):
-            return parents[0]
-        message = f"Record {', '.join(dict.fromkeys(str(entry.commit) for entry in entries))}"
-        options = [word for parent in parents for word in ("-p", parent)]
-        return git(
-            top, "commit-tree", "--no-gpg-sign", *options, tree, feed=message, variables=_AUTHOR
-        )
 
 
 def open_store(project: Path, out: Path, results: Path | str | None, branch: str | None) -> Store:

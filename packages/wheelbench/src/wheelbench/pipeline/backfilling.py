@@ -21,9 +21,9 @@ from wheelbench.pipeline.wheels import Prebuilt
 from wheelbench.results import Commit, Outcome, Progress
 from wheelbench.target import Target
 from wheelbench.workspace import Package
+from wheelbench.workspace.output import prepare_output
 from wheelbench.workspace.plan import HOST, Plan
 from wheelbench.workspace.repository import Repository
-from wheelbench.workspace.sources import prepare_output
 
 _Case = tuple[Package, Target]
 

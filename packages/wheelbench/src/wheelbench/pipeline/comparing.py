@@ -26,10 +26,11 @@ from wheelbench.target import Target, host_target
 from wheelbench.target.environment import Siblings
 from wheelbench.workspace import Package, load_workspace
 from wheelbench.workspace.cibw import known_targets, matches
+from wheelbench.workspace.output import prepare_output
 from wheelbench.workspace.plan import HOST
 from wheelbench.workspace.repository import Repository
 from wheelbench.workspace.settings import Settings
-from wheelbench.workspace.sources import is_project, prepare_output
+from wheelbench.workspace.sources import is_project
 
 Wheels = Mapping[str, Path]
 

@@ -14,11 +14,13 @@ from wheelbench.pipeline.steps import Steps, pending
 from wheelbench.pipeline.wheels import Wheels
 from wheelbench.process import Task
 from wheelbench.results import Commit, Outcome, Step
+from wheelbench.results.wording import counted
 from wheelbench.storage import sha256_of
 from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
+from wheelbench.testing.layout import complete_options
 from wheelbench.testing.settings import configured_python
-from wheelbench.testing.step import TestRequest, complete_options, test_wheel
+from wheelbench.testing.step import TestRequest, test_wheel
 from wheelbench.workspace import Package
 
 _Action = Callable[[Task, Outcome, Path, Siblings], Outcome]
@@ -46,9 +48,12 @@ class Exercises:
         """Test every wheel."""
         self._steps.each(lambda case: self._test(*case), self._cases)
 
-    def bench_all(self, commit: Commit | None) -> None:
-        """Measure every wheel, one at a time so that none disturbs another."""
-        self._steps.each(lambda case: self._bench(*case, commit), self._cases, alone=True)
+    def bench_all(self, commit: Commit | None, *, briefly: bool = False) -> None:
+        """Measure every wheel, one at a time so that none disturbs another.
+
+        `briefly` passes over a large suite that nobody has chosen from.
+        """
+        self._steps.each(lambda case: self._bench(*case, commit, briefly), self._cases, alone=True)
 
     def _test(self, package: Package, target: Target) -> None:
         configuration = self._wheels.plan.configurations[package.name]
@@ -78,13 +83,16 @@ class Exercises:
         itself = f"{package.name}[{','.join(options.extras)}]"
         self._perform("test", package, target, [itself, *options.requires], test)
 
-    def _bench(self, package: Package, target: Target, commit: Commit | None) -> None:
+    def _bench(
+        self, package: Package, target: Target, commit: Commit | None, briefly: bool
+    ) -> None:
         extras, requires = workloads.needs(package, target)
 
         def bench(task: Task, outcome: Outcome, wheel: Path, siblings: Siblings) -> Outcome:
             request = BenchRequest(
                 suite=suite_of(package),
                 selection=workloads.selection(package, self._options),
+                most=workloads.most(package, self._options) if briefly else None,
                 instructions=self._options.instructions,
                 target=target,
                 python=configured_python(package.settings, self._root, target),
@@ -97,7 +105,7 @@ class Exercises:
             started = time.time()
             readings = bench_wheel(task, request)
             count = len(readings.measurements)
-            measured = f"{count} workload{'' if count == 1 else 's'}"
+            measured = counted(count, "workload")
             return dataclasses.replace(
                 outcome,
                 status="failed" if readings.failures else "passed",

@@ -10,9 +10,9 @@ from wheelbench.pipeline.planning import output_folder
 from wheelbench.pipeline.steps import Steps
 from wheelbench.process import Task
 from wheelbench.results import Outcome, Progress, Result
+from wheelbench.workspace.output import prepare_output
 from wheelbench.workspace.repository import Repository
 from wheelbench.workspace.settings import Settings
-from wheelbench.workspace.sources import prepare_output
 
 
 def publish(project: Path, options: Options, store: Store, progress: Progress | None) -> Result:

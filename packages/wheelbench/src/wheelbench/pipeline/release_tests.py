@@ -3,12 +3,13 @@
 import dataclasses
 
 from wheelbench.build.cibuildwheel.failure import RunError
-from wheelbench.build.cibuildwheel.finished import payload, run_tests
+from wheelbench.build.cibuildwheel.finished import run_tests
 from wheelbench.build.cibuildwheel.invocation import Invocation
 from wheelbench.errors import UnavailableError
 from wheelbench.process import Task
 from wheelbench.target.installation import top_level_names
-from wheelbench.testing.default import has_tests
+from wheelbench.testing import default
+from wheelbench.testing.layout import find_tests
 from wheelbench.testing.step import Tested, TestRequest
 from wheelbench.testing.summary import imports_in, summary_of, with_summary
 from wheelbench.workspace.cibw import BuildOptions
@@ -35,25 +36,18 @@ def test_with_cibuildwheel(task: Task, request: TestRequest, build: BuildOptions
 
 def _default_command(tool: Invocation, request: TestRequest) -> str:
     words = ["python {imports}", request.package.name, *top_level_names(request.wheel)]
-    scripts = {"imports": tool.bring(payload("wheelbench.testing", "import_modules.py"))}
-    if has_tests(request.package):
-        words.append("&& python {pytest} {package}")
-        scripts["pytest"] = tool.bring(payload("wheelbench.build.cibuildwheel", "run_pytest.py"))
+    scripts = {"imports": tool.bring(default.IMPORTS_SCRIPT)}
+    if folders := find_tests(request.package):
+        words += ["&& python {pytest} {package}", *folders]
+        scripts["pytest"] = tool.bring(default.PYTEST_SCRIPT)
     return tool.command(" ".join(words), **scripts)
 
 
 def _account_for_default(task: Task, request: TestRequest) -> None:
     log = task.log.read_text(encoding="utf-8", errors="replace")
-    imported = imports_in(log)
-    if not has_tests(request.package):
-        task.note(f"no test-command and no tests/: {imported}")
-    elif "wheelbench: pytest found no test" in log:
-        task.note(f"no test-command, and pytest found no test: {imported}")
-    else:
-        task.note(f"no test-command: {imported}, then ran pytest on tests/")
-        return
-    if imported.startswith("imported 0 "):
-        raise UnavailableError("there is no test, and the wheel has nothing to import")
+    imported, folders = imports_in(log), find_tests(request.package)
+    task.note(default.describe(imported, folders))
+    default.require_some_test(imported, folders, log, task.note)
 
 
 def _runner(tool: Invocation) -> str:

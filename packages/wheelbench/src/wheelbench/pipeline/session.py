@@ -14,9 +14,9 @@ from wheelbench.pipeline.verifying import verify_builds
 from wheelbench.pipeline.wheels import Prebuilt, Wheels
 from wheelbench.results import Outcome, Progress, Step
 from wheelbench.target import host_target
+from wheelbench.workspace.output import prepare_output
 from wheelbench.workspace.plan import HOST, Plan
 from wheelbench.workspace.repository import Repository
-from wheelbench.workspace.sources import prepare_output
 
 
 def run_steps(
@@ -56,7 +56,7 @@ def run_steps(
     if "test" in wanted:
         Exercises(wheels, steps, options).test_all()
     if "bench" in wanted:
-        Exercises(wheels, steps, options).bench_all(commit)
+        Exercises(wheels, steps, options).bench_all(commit, briefly="test" in wanted)
     if history:
         record(history, steps.outcomes)
     return _in_order(steps.outcomes, plan)

@@ -7,6 +7,7 @@ from pathlib import Path
 from wheelbench.pipeline.steps import Steps
 from wheelbench.pipeline.wheels import Wheels
 from wheelbench.results import Outcome, Waiver
+from wheelbench.results.wording import counted
 
 
 def errors_before_repair(wheel: Path, build: Outcome, waivers: Sequence[Waiver]) -> Outcome | None:
@@ -17,7 +18,7 @@ def errors_before_repair(wheel: Path, build: Outcome, waivers: Sequence[Waiver])
     errors = sum(finding.severity == "error" for finding in findings)
     if not errors:
         return None
-    reason = f"{errors} error{'' if errors == 1 else 's'} before repair"
+    reason = f"{counted(errors, 'error')} before repair"
     return dataclasses.replace(
         build, step="verify", wheel=wheel.name, status="failed", reason=reason, findings=findings
     )

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from wheelbench.pipeline.options import Options
 from wheelbench.target import Target
-from wheelbench.testing.step import complete_options
+from wheelbench.testing.layout import complete_options
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import Configuration
+
+_MOST_UNCHOSEN = 30
 
 
 def selection(package: Package, options: Options) -> tuple[str, ...]:
@@ -14,6 +16,11 @@ def selection(package: Package, options: Options) -> tuple[str, ...]:
     return tuple(options.workloads) or (
         () if options.all_workloads else package.settings.bench_quick
     )
+
+
+def most(package: Package, options: Options) -> int | None:
+    """Return how many workloads `run` takes from a suite that it merely found: some take hours."""
+    return None if options.all_workloads or package.settings.bench is not None else _MOST_UNCHOSEN
 
 
 def needs(package: Package, target: Target) -> tuple[Sequence[str], Sequence[str]]:

@@ -1,7 +1,8 @@
 """A result as GitHub Actions annotations."""
 
-from wheelbench.report.tables import printable, title
+from wheelbench.report.tables import title
 from wheelbench.results import Result
+from wheelbench.results.wording import printable
 
 
 def annotations(result: Result) -> str:

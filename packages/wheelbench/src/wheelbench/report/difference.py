@@ -8,7 +8,7 @@ from wheelbench.manifest.difference import Change, Difference, FileChange
 from wheelbench.manifest.names import without_version
 from wheelbench.report.document import to_json
 from wheelbench.report.tables import Table
-from wheelbench.verify.catalog import printable
+from wheelbench.results.wording import one_line
 
 # Nobody reads more in a terminal or a comment, and the JSON has them all.
 _MOST_ROWS = 2000
@@ -42,8 +42,8 @@ def difference_tables(difference: Difference) -> list[Table]:
         ("Linked libraries", difference.libraries),
     ]:
         if change and (change.added or change.removed):
-            rows = [("removed", printable(name)) for name in change.removed]
-            rows += [("added", printable(name)) for name in change.added]
+            rows = [("removed", one_line(name)) for name in change.removed]
+            rows += [("added", one_line(name)) for name in change.added]
             tables.append(Table(title, ("Change", "Details"), rows))
     return tables
 
@@ -65,4 +65,4 @@ def _row(change: FileChange) -> tuple[str, ...]:
     sizes = ["" if size is None else f"{size:,}" for size in (change.old_size, change.new_size)]
     growth = change.size_change
     grown = "" if growth is None else f"{growth:+,}" if growth else "0"
-    return change.change, printable(path), *sizes, grown
+    return change.change, one_line(path), *sizes, grown

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from wheelbench.manifest.drafting import Draft, Edit
 from wheelbench.report.document import to_json
 from wheelbench.report.tables import Table
+from wheelbench.results.wording import counted
 
 # A first draft lists every file of a wheel. The contract itself shows the rest.
 _MOST_ADDED_FILES = 200
@@ -38,7 +39,7 @@ def draft_table(draft: Draft) -> Table:
 def draft_totals(draft: Draft) -> str:
     """Say what became of the file."""
     changes = sum(edit.action != "kept" for edit in draft.edits)
-    source = f"{len(draft.wheels)} wheel{'' if len(draft.wheels) == 1 else 's'}"
+    source = counted(len(draft.wheels), "wheel")
     text = f"Wrote {draft.path} from {source}. Review it, and commit it."
     if not changes:
         text = f"{draft.path} is unchanged, after reading {source}."

@@ -13,6 +13,7 @@ from wheelbench.report.charts import charts_of
 from wheelbench.report.document import RESULT_FILE, result_json
 from wheelbench.report.peers import Standings, read_standings
 from wheelbench.results import Result
+from wheelbench.results.wording import printable
 from wheelbench.storage import write_text
 
 
@@ -38,7 +39,7 @@ def result_html(
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: tables.printable(value) if type(value) is str else value,
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
     return templates.get_template("report.html").render(
         result=result,

@@ -3,8 +3,9 @@
 import re
 
 from wheelbench.report import tables
-from wheelbench.report.tables import Table, printable
+from wheelbench.report.tables import Table
 from wheelbench.results import Outcome, Result
+from wheelbench.results.wording import printable
 
 # An underscore within a word, and most other punctuation, means nothing in the middle of a line.
 _SPECIAL = re.compile(r"[\\`*\[\]<>|~&$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.")

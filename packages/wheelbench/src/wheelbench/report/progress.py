@@ -11,9 +11,10 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from wheelbench.report.tables import printable, title
+from wheelbench.report.tables import title
 from wheelbench.report.terminal import STYLES, open_console
 from wheelbench.results import Outcome
+from wheelbench.results.wording import printable
 
 # CI services end a job that stays silent for minutes.
 HEARTBEAT_SECONDS = 30.0

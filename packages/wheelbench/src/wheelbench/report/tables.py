@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from wheelbench.results import Comparison, Hardware, Measurement, Outcome, Result
+from wheelbench.results.wording import counted
 
 if TYPE_CHECKING:
     from wheelbench.workspace.plan import Job
@@ -19,11 +20,6 @@ class Table:
     headings: tuple[str, ...]
     rows: Sequence[tuple[str, ...]]
     numeric: tuple[str, ...] = ()
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a name or a log cannot steer the terminal."""
-    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
 
 
 def title(outcome: Outcome) -> str:
@@ -74,7 +70,7 @@ def machine(hardware: Hardware) -> str:
     """Describe a machine."""
     if hardware.cpu == "qemu":
         return f"emulated {hardware.system} {hardware.architecture}"
-    cores = f"{hardware.cores} core{'' if hardware.cores == 1 else 's'}"
+    cores = counted(hardware.cores, "core")
     return f"{hardware.cpu}, {cores}, {hardware.system} {hardware.architecture}"
 
 
@@ -122,9 +118,7 @@ def figure_tables(result: Result) -> list[Table]:
 def plan_table(jobs: Sequence["Job"]) -> Table:
     """One row for each job."""
     rows = [(job.package.name, str(job.target), ", ".join(job.needs)) for job in jobs]
-    return Table(
-        f"{len(jobs)} job{'' if len(jobs) == 1 else 's'}", ("Package", "Target", "Needs"), rows
-    )
+    return Table(counted(len(jobs), "job"), ("Package", "Target", "Needs"), rows)
 
 
 def _at(outcome: Outcome) -> str:

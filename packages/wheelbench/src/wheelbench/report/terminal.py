@@ -9,8 +9,9 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from wheelbench.report import tables
-from wheelbench.report.tables import Table, printable
+from wheelbench.report.tables import Table
 from wheelbench.results import Outcome, Result
+from wheelbench.results.wording import printable
 
 STYLES = {
     "passed": "green",

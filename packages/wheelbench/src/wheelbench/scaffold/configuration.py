@@ -11,6 +11,7 @@ from wheelbench.workspace.sources import is_generated, is_project
 _HINTS = """\
 # Targets, test-command and test-requires come from each package's [tool.cibuildwheel].
 # bench = "benchmarks"
+# bench-quick = ["GLOB"]
 # ignore = [{ code = "CODE", path = "GLOB", reason = "Why it is fine." }]
 """
 

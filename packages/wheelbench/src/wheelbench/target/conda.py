@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wheelbench.errors import MissingToolError, UnavailableError
 from wheelbench.process import CommandError, Task
-from wheelbench.storage import tools_folder
+from wheelbench.storage import payload, tools_folder
 from wheelbench.target.identifier import Target
 from wheelbench.target.missing import ZIG_EXTRA, LackError
 
@@ -89,7 +89,7 @@ def _prefix(subdir: str, specs: Sequence[str]) -> Path:
 
 
 def _install(task: Task, prefix: Path, subdir: str, specs: Sequence[str]) -> None:
-    script = Path(__file__).with_name("payload") / "conda_install.py"
+    script = payload("target", "conda_install.py")
     downloads = tools_folder() / "conda-downloads"
     try:
         task.run(

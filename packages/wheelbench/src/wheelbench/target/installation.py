@@ -2,12 +2,12 @@
 
 import zipfile
 from collections.abc import Sequence
-from importlib import resources
 from pathlib import Path
 
 from packaging.utils import parse_wheel_filename
 
 from wheelbench.errors import StepError
+from wheelbench.storage import payload
 from wheelbench.target.environment import Environment
 
 _MODULE = "_wheelbench_prefer_wheel"
@@ -40,7 +40,7 @@ def install_wheels(
         for wheel, extras in wheels
     ]
     environment.install([*wanted, *requirements], cwd)
-    finder = resources.files("wheelbench.target").joinpath("payload/prefer_wheel.py")
+    finder = payload("target", "prefer_wheel.py")
     (environment.site_packages / f"{_MODULE}.py").write_bytes(finder.read_bytes())
     start = f"import {_MODULE}; {_MODULE}.install({names!a})\n"
     (environment.site_packages / f"{_MODULE}.pth").write_text(start, encoding="ascii")

@@ -10,11 +10,11 @@ from pathlib import Path, PureWindowsPath
 
 from wheelbench.errors import UnavailableError
 from wheelbench.process import CommandError, Task, inherited_variables, query
-from wheelbench.storage import tools_folder
+from wheelbench.storage import payload, tools_folder
 from wheelbench.target.forwarding_dll import forwarding_dll
 from wheelbench.target.runner import find_wine
 
-_PAYLOAD = Path(__file__).with_name("payload")
+_PAYLOAD = payload("target")
 _COMPLETE = "wheelbench-complete"
 _OVERRIDES = (
     "mscoree=;mshtml=",  # wine would offer to download .NET and a browser engine

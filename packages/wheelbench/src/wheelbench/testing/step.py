@@ -42,11 +42,6 @@ class Tested:
     summary: str
 
 
-def complete_options(package: Package, options: TestOptions) -> TestOptions:
-    """Return the options with what the default tests need, where there is no test command."""
-    return options if options.command else default.with_requirements(package, options)
-
-
 def test_wheel(task: Task, request: TestRequest) -> Tested:
     """Run the tests, and raise if they fail."""
     options = request.options

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from wheelbench.errors import UsageError, suggestion
 from wheelbench.results import Finding, Severity
+from wheelbench.results.wording import one_line
 
 
 @dataclass(frozen=True)
@@ -397,7 +398,7 @@ def finding(code: str, path: str, found: str, remedy: str = "") -> Finding:
     """Make a finding whose message says what was found, and then the remedy."""
     check = lookup(code)
     message = f"{found.rstrip('.')}. {remedy or check.remedy}"
-    return Finding(code, check.severity, printable(path), printable(message))
+    return Finding(code, check.severity, one_line(path), one_line(message))
 
 
 def some(names: Iterable[str], most: int = 5) -> str:
@@ -412,27 +413,3 @@ def explain(code: str) -> str:
     check = lookup(code)
     paragraphs = (f"{check.code} ({check.severity})", check.summary, f"Remedy: {check.remedy}")
     return "\n\n".join(textwrap.fill(paragraph, 80) for paragraph in paragraphs)
-
-
-def findings_page() -> str:
-    """Return the text of docs/findings.md."""
-    lines = [
-        "# Findings",
-        "",
-        "Every code that [`wheelbench verify`](verify.md) reports. Errors fail a wheel, and so do",
-        "warnings under `--strict`. This page is generated from `verify/catalog.py` by",
-        "`python tests/verify/test_catalog.py`.",
-        "",
-        "| code | severity | meaning | remedy |",
-        "| --- | --- | --- | --- |",
-    ]
-    lines += [f"| `{c.code}` | {c.severity} | {c.summary} | {c.remedy} |" for c in CHECKS]
-    return "\n".join(lines) + "\n"
-
-
-def printable(text: str) -> str:
-    """Escape line breaks and other control characters."""
-    # Names come from the wheel, and must neither steer a terminal nor break its encoding.
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from wheelbench.errors import UsageError
 from wheelbench.process import query
 from wheelbench.storage import write_text
 
@@ -63,24 +62,6 @@ def has_byte_order_mark(file: Path) -> bool:
 def is_project(folder: Path) -> bool:
     """Whether a folder has a file that describes a Python project."""
     return any((folder / name).is_file() for name in _PROJECT_FILES)
-
-
-def prepare_output(out: Path) -> None:
-    """Create the output folder, and hide it from git and from builds.
-
-    Of a folder that already holds the user's files, only our subfolders are hidden.
-    """
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        if is_project(out):
-            raise UsageError(f"{out} is a project's own folder. Give --out another one.")
-        ours = out.name == ".wheelbench" or (out / OUTPUT_MARKER).exists() or not any(out.iterdir())
-        for folder in [out] if ours else [out / name for name in ("logs", "sdists", "wheels")]:
-            write_text(folder / OUTPUT_MARKER, "This is wheelbench's output, and no source.\n")
-        if ours and not (out / ".gitignore").exists():
-            write_text(out / ".gitignore", "*\n")
-    except OSError as error:
-        raise UsageError(f"{out} cannot be the output folder: {error.strerror}.") from error
 
 
 def is_generated(folder: Path) -> bool:

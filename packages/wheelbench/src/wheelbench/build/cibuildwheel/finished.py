@@ -5,13 +5,12 @@ repair command hands over the real wheel.
 """
 
 import shlex
-from importlib import resources
 from pathlib import Path
 
 from wheelbench.build.cibuildwheel.invocation import Invocation
 from wheelbench.errors import UnavailableError
 from wheelbench.process import Task
-from wheelbench.storage import copy_into, write_text
+from wheelbench.storage import copy_into, payload, write_text
 from wheelbench.target.installation import top_level_names
 from wheelbench.workspace.cibw import TestOptions, ToolOptions
 
@@ -25,11 +24,6 @@ backend-path = ["."]
 _BEGUN = "wheelbench: the tests begin"
 
 
-def payload(package: str, name: str) -> Path:
-    """Return one of the scripts that a part of the harness runs with a target's Python."""
-    return Path(str(resources.files(package).joinpath("payload", name)))
-
-
 def run_tests(
     task: Task, tool: Invocation, settings: ToolOptions, wheel: Path, tests: TestOptions
 ) -> str:
@@ -41,9 +35,9 @@ def run_tests(
     stage.add(stage.sources())
     stage.add_test_sources(tests.sources)
     write_text(stage.folder / _STAND_IN / "pyproject.toml", _PYPROJECT)
-    copy_into(payload(__package__, "stand_in_backend.py"), stage.folder / _STAND_IN)
-    tool.bring(payload("wheelbench.target", "prefer_wheel.py"))
-    script = tool.bring(payload(__package__, "begin_tests.py"))
+    copy_into(payload("build/cibuildwheel", "stand_in_backend.py"), stage.folder / _STAND_IN)
+    tool.bring(payload("target", "prefer_wheel.py"))
+    script = tool.bring(payload("build/cibuildwheel", "begin_tests.py"))
     begin = tool.command(" ".join(["python {script}", *top_level_names(wheel)]), script=script)
     hand_over = f"{tool.copy_program} {{real}} {{dest_dir}}"
     # The frontend also decides whether pip or uv sets the tests up.

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from wheelbench.build.zig.platforms import Platform
 from wheelbench.build.zig.python import TargetPython
+from wheelbench.storage import payload
 
 Values = dict[str, str | Path]
 
-_MODULES = Path(__file__).with_name("payload") / "cmake"
+_MODULES = payload("build/zig", "cmake")
 
 
 def toolchain_text(

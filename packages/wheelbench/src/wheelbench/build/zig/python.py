@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wheelbench.errors import UnavailableError
 from wheelbench.process import CommandError, Task
-from wheelbench.storage import tools_folder
+from wheelbench.storage import payload, tools_folder
 from wheelbench.target import Target
 from wheelbench.target.conda import SUBDIRS, conda_python, require_zig_extra
 
@@ -69,7 +69,7 @@ def _unpacked(task: Task, target: Target) -> Path:
 
 
 def _download(task: Task, target: Target, subdir: str, folder: Path) -> None:
-    script = Path(__file__).with_name("payload") / "unpack_python.py"
+    script = payload("build/zig", "unpack_python.py")
     index = tools_folder() / "conda-downloads" / "index"
     wanted = f"Python {target.version} for {subdir}"
     require_zig_extra("rattler", f"Setting up {wanted}")

@@ -24,13 +24,13 @@ from wheelbench.build.zig.python import restrict_to_abi3, target_python
 from wheelbench.build.zig.runtime import runtime_library
 from wheelbench.errors import UnavailableError
 from wheelbench.process import CommandError, Task
-from wheelbench.storage import sha256_of, tools_folder
+from wheelbench.storage import payload, sha256_of, tools_folder
 from wheelbench.target import Target
 from wheelbench.target.conda import require_zig_extra
 from wheelbench.target.environment import Environment
 from wheelbench.workspace import Package
 
-_PAYLOAD = Path(__file__).with_name("payload")
+_PAYLOAD = payload("build/zig")
 _PLUGIN_HOSTS = ("setuptools", "hatchling", "scikit_build_core.setuptools")
 
 

@@ -1,0 +1,52 @@
+"""Run in a test environment: pytest on some folders of a source tree, which may hold no test."""
+
+from __future__ import annotations
+
+import os
+import runpy
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+NO_TESTS_COLLECTED = 5
+
+
+def argument_for(folder: Path) -> str:
+    """Name a subpackage as a module, since its tests have to lie within the wheel's package."""
+    top = folder
+    while top.parent.name and (top / "__init__.py").exists():
+        if not (top.parent / "__init__.py").exists():
+            break
+        top = top.parent
+    spec = None if top == folder else find_spec(top.name)
+    if not (spec and spec.submodule_search_locations):
+        return str(folder)
+    installed = Path(spec.submodule_search_locations[0], folder.relative_to(top))
+    shutil.copytree(folder, installed, copy_function=copy_if_absent, dirs_exist_ok=True)
+    return ".".join(folder.relative_to(top.parent).parts)
+
+
+def copy_if_absent(source: str, destination: str) -> None:
+    """What the wheel ships stays as it is."""
+    if not Path(destination).exists():
+        shutil.copyfile(source, destination)
+
+
+def main(source: str, *folders: str) -> None:
+    """Do as `python -m pytest` does in the source tree."""
+    os.chdir(source)
+    arguments = [argument_for(Path(folder)) for folder in folders]
+    by_name = any(not Path(argument).is_dir() for argument in arguments)
+    sys.path[:1] = [str(Path.cwd())]
+    sys.argv[1:] = ["--pyargs", *arguments] if by_name else arguments
+    try:
+        runpy.run_module("pytest", run_name="__main__", alter_sys=True)
+    except SystemExit as ending:
+        if ending.code != NO_TESTS_COLLECTED:
+            raise
+        print("wheelbench: pytest found no test")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
