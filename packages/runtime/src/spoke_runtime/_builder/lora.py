@@ -36,14 +36,14 @@ _UNSUPPORTED = (
     "use_dora",
     "use_qalora",
 )
-# The others, such as PiSSA, also change the weights of the model.
+# Others, such as PiSSA, also change the weights of the model.
 _PLAIN_STARTS = "eva", "gaussian", "orthogonal"
 
 
 def read_lora(path: Path, card: Card) -> NDArray[np.uint8]:
     """`path` is PEFT's folder, or a safetensors file beside its adapter_config.json."""
     file = _weights_file(path)
-    with naming(file.parent / CONFIG, re.error):
+    with naming(file.parent / CONFIG):
         settings = Settings(read_object(file.parent / CONFIG), _DEFAULTS)
         _check_supported(settings)
         return _pack(file, settings, card)
@@ -100,8 +100,10 @@ def _pair(
     """Return the two matrices, with the adapter's scale in the second."""
     first = tensors.unused.get(f"{name}.lora_A.weight")
     module = first.label.removeprefix(_PREFIX).removesuffix(".lora_A.weight") if first else name
-    rank = Settings.whole(*_setting_for(module, settings, "rank_pattern", "r"))
-    alpha = Settings.number(*_setting_for(module, settings, "alpha_pattern", "lora_alpha"))
+    owner, key = _setting_for(module, settings, "rank_pattern", "r")
+    rank = owner.whole(key)
+    owner, key = _setting_for(module, settings, "alpha_pattern", "lora_alpha")
+    alpha = owner.number(key)
     scale = alpha / (math.sqrt(rank) if settings.flag("use_rslora") else rank)
     down = tensors.take(f"{name}.lora_A.weight", rank, shape[1]).floats()
     up = tensors.take(f"{name}.lora_B.weight", shape[0], rank).floats()
@@ -114,6 +116,9 @@ def _setting_for(
     """As in PEFT, the first pattern counts that matches the end of the name, from a dot."""
     patterns = settings.section(patterns_key)
     for pattern in patterns:
-        if re.fullmatch(rf"(.*\.)?({pattern})", module):
-            return Settings(patterns), pattern
+        try:
+            if re.fullmatch(rf"(.*\.)?({pattern})", module):
+                return Settings(patterns), pattern
+        except re.error as error:
+            raise ValueError(f"{patterns_key} has {pattern!r}: {error.msg}") from error
     return settings, usual_key

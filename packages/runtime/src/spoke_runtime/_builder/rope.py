@@ -33,9 +33,12 @@ class Rope:
 
 def read_ropes(settings: Settings, family: Family, head_width: int) -> list[Rope]:
     """Return the RoPE of all layers, and then that of the layers with a window, if they differ."""
-    old, new = settings.section("rope_scaling"), settings.section("rope_parameters")
+    old = settings.section("rope_scaling")
+    new = settings.section("rope_parameters") or family.defaults.get("rope_parameters", {})
     if family.window_rope_base is None:
-        sections = [(old or new, "rope_theta")]
+        # Model cards tell users to add rope_scaling, which must not cost the model its base.
+        kept = {key: new[key] for key in ("rope_theta", _SHARE) if key in new}
+        sections = [(kept | (old or new), "rope_theta")]
     else:
         by_layer = Settings(new)
         sections = [
