@@ -50,9 +50,12 @@ def card(folder):
 
 
 @pytest.mark.parametrize(
-    ("precision", "error", "size"), [("fp16", 0.01, 0.55), ("int8", 0.05, 0.35), ("int4", 0.5, 0.27)]
+    ("precision", "error", "size"),
+    [("fp16", 0.01, 0.55), ("int8", 0.05, 0.35), ("int4", 0.5, 0.27)],
 )
-def test_a_lower_precision_is_smaller_and_near(precision, error, size, write, tiny_folder, tmp_path):
+def test_a_lower_precision_is_smaller_and_near(
+    precision, error, size, write, tiny_folder, tmp_path
+):
     folder = build(write(), tmp_path / "out", precision)
     exact = logits(tiny_folder)
     assert 0 < (logits(folder) - exact).std() < error * exact.std()
@@ -183,7 +186,11 @@ def test_no_setting_of_a_wrong_type_is_taken(name):
         ({}, {"attention_bias": True}, "q_proj.bias is missing"),
         ({}, {"num_hidden_layers": 1}, r"safetensors: the tensor model\.layers\.1.* has no place"),
         ({"lm_head.bias": np.ones(259, np.float32)}, {}, "lm_head.bias has no place"),
-        ({UP: TENSORS[UP][:95]}, {}, rf"safetensors: the tensor {UP} .* \[95, 64\], not \[96, 64\]"),
+        (
+            {UP: TENSORS[UP][:95]},
+            {},
+            rf"safetensors: the tensor {UP} .* \[95, 64\], not \[96, 64\]",
+        ),
         ({UP: TENSORS[UP].astype(np.int32)}, {}, f"{UP} holds int32"),
         ({UP: TENSORS[UP] * np.nan}, {}, f"{UP} .*not finite"),
         ({"model.norm.weight": np.full(64, np.inf, np.float32)}, {}, "norm.weight .*not finite"),

@@ -100,7 +100,9 @@ CASES = {
     ),
     "mistral": Case("mistral", WINDOW, {"window": None}),
     "nemotron": Case(
-        "nemotron", BIASES, NO_BIASES | NO_LAYER_NORM | NO_ACTIVATION | {"norm_weight_offset": 0, "rope_share": 1}
+        "nemotron",
+        BIASES,
+        NO_BIASES | NO_LAYER_NORM | NO_ACTIVATION | {"norm_weight_offset": 0, "rope_share": 1},
     ),
     "olmo": Case("olmo", {"clip_qkv": 1.5}, {"norms_centre": False, "qkv_limit": None}),
     "phi": Case(
@@ -108,7 +110,8 @@ CASES = {
         {"qk_layernorm": True},
         NO_BIASES
         | NO_LAYER_NORM
-        | NO_ACTIVATION | {"output_bias": False, "has_head_norms": False, "rope_share": 1},
+        | NO_ACTIVATION
+        | {"output_bias": False, "has_head_norms": False, "rope_share": 1},
     ),
     "phi3": Case(
         "phi3",

@@ -17,7 +17,7 @@ VARIANTS = {
     "patterned": {
         "target_modules": "all-linear",
         "rank_pattern": {"o_proj": 3, r"layers\.1\..*": 5},
-        "alpha_pattern": {"^model.layers.0.mlp.down_proj": 2, "up_proj": 30},
+        "alpha_pattern": {"^model.layers.0.mlp.down_proj": 2, "o_proj": 30},
     },
 }
 
