@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from spoke_tokenizers import Tokenizer, TokenizerFileError
+from spoke_tokenizers import AddedToken, Tokenizer, TokenizerFileError
 
 from .._errors import ModelError, naming
 from .._folder import read_object
+from .framing import frame
+from .sentencepiece_pieces import of_file
 from .source import Text
 
 FILES = (
@@ -18,7 +20,7 @@ FILES = (
     "chat_template.json",
 )
 # Read where there is no tokenizer.json.
-OTHER_TOKENIZERS = "tokenizer.model", "tekken.json"
+OTHER_TOKENIZERS = "tokenizer.model", "added_tokens.json", "tekken.json"
 
 _NUMBER = int, float
 _SEARCH: dict[str, tuple[type, ...]] = {
@@ -113,12 +115,39 @@ def _tokenizer(
             tokenizer.no_padding()
             return tokenizer
         if (folder / "tekken.json").is_file():
-            return Tokenizer.from_tekken(folder / "tekken.json")
+            tokenizer = Tokenizer.from_tekken(folder / "tekken.json")
+            # A chat template writes control tokens as text.
+            tokenizer.encode_special_tokens = False
+            frame(tokenizer, tokenizer.token_to_id("<s>"), None)
+            return tokenizer
         if not (folder / "tokenizer.model").is_file():
             return None
         if str(options.get("tokenizer_class")).startswith("ChatGLM"):
             notes.append("tokenizer.model is left out: only the model's own code completes it.")
             return None
-        return Tokenizer.from_sentencepiece(folder / "tokenizer.model")
     except (TokenizerFileError, OSError) as error:
         raise ModelError(str(error)) from error
+    added = _added_tokens(folder, options)
+    with naming(folder / "tokenizer.model", OSError):
+        tokenizer = of_file(folder / "tokenizer.model", added)
+
+    def id_if(role: str, usual: bool) -> int | None:
+        token = special.get(f"{role}_token")
+        is_added = options.get(f"add_{role}_token", usual)
+        return tokenizer.token_to_id(token) if token and is_added else None
+
+    frame(tokenizer, id_if("bos", True), id_if("eos", False))
+    return tokenizer
+
+
+def _added_tokens(folder: Path, options: dict[str, Any]) -> dict[int, AddedToken]:
+    added, older = {}, folder / "added_tokens.json"
+    if older.is_file():
+        with naming(older, TypeError):
+            listed = read_object(older).items()
+            added = {int(id): AddedToken(text, normalized=False) for text, id in listed}
+    with naming(folder / "tokenizer_config.json", AttributeError, KeyError, TypeError):
+        for id, token in options.get("added_tokens_decoder", {}).items():
+            flags = {key: bool(token.get(key)) for key in ("lstrip", "rstrip", "special")}
+            added[int(id)] = AddedToken(token["content"], normalized=False, **flags)
+    return added
