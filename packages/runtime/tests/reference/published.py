@@ -1,7 +1,7 @@
 """Rewrites a checkpoint of transformers in the layout of a publisher who has code of its own.
 
-The names and the packing are those of modeling_chatglm.py, modeling_internlm2.py and
-modeling_internlm3.py, which come with the published weights.
+The names and the packing are those of modeling_chatglm.py and modeling_internlm2.py, which come
+with the published weights.
 """
 
 import numpy as np
@@ -41,7 +41,9 @@ def as_chatglm(config, tensors):
 
 def as_internlm2(config, tensors):
     """From Llama."""
-    config = _old_llama(config) | {"bias": config["attention_bias"]}
+    own = {"bias": config["attention_bias"], "rope_theta": config["rope_parameters"]["rope_theta"]}
+    dropped = "attention_bias", "head_dim", "mlp_bias", "rope_parameters"
+    config = {key: value for key, value in config.items() if key not in dropped} | own
     names = {
         "embed_tokens": "tok_embeddings",
         "lm_head": "output",
@@ -55,12 +57,6 @@ def as_internlm2(config, tensors):
     }
     tensors = renamed(packed(tensors, config["num_key_value_heads"]), names)
     return config | {"architectures": ["InternLM2ForCausalLM"], "model_type": "internlm2"}, tensors
-
-
-def as_internlm3(config, tensors):
-    """From Llama with every bias."""
-    config = _old_llama(config) | {"qkv_bias": True, "bias": True}
-    return config | {"architectures": ["InternLM3ForCausalLM"], "model_type": "internlm3"}, tensors
 
 
 def packed(tensors, groups):
@@ -77,9 +73,3 @@ def renamed(tensors, names):
     for old, new in names.items():
         tensors = {name.replace(old, new): values for name, values in tensors.items()}
     return tensors
-
-
-def _old_llama(config):
-    dropped = "attention_bias", "mlp_bias", "rope_parameters"
-    kept = {key: value for key, value in config.items() if key not in dropped}
-    return kept | {"rope_theta": config["rope_parameters"]["rope_theta"]}

@@ -91,7 +91,7 @@ CASES = {
         NO_ATTENTION_BIASES | {"interleaves_parts": False},
         published.as_internlm2,
     ),
-    "internlm3": Case("llama", BIASES, NO_BIASES, published.as_internlm3),
+    "internlm3": Case("internlm3", BIASES | {"head_dim": 16}, NO_BIASES),
     "llama": Case("llama", BIASES | {"head_dim": 20}, NO_BIASES),
     "ministral": Case(
         "ministral",
@@ -167,6 +167,8 @@ def in_older_words(name, config):
         config[key] = rope[key]
     if rope.get("rope_type", "default") != "default":
         config["rope_scaling"] = {key: rope[key] for key in rope.keys() - config.keys()}
+    if name == "internlm3":
+        config |= {"qkv_bias": config.pop("attention_bias"), "bias": config.pop("mlp_bias")}
     if name != "ministral":
         config.pop("layer_types", None)
     config.pop("no_rope_layers", None)

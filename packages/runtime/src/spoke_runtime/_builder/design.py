@@ -47,7 +47,8 @@ def read_design(config: dict[str, Any]) -> Design:
     """Raise a `ValueError` for anything that the core would not compute as its makers do."""
     name = _family_name(Settings(config))
     family = FAMILIES[name]
-    settings = Settings(config, family.defaults)
+    respelled = {key: config[alias] for alias, key in family.aliases.items() if alias in config}
+    settings = Settings(respelled | config, family.defaults)
     _check_supported(settings, family)
     sizes = _sizes(settings, family)
     ropes = read_ropes(settings, family, sizes["head_width"])

@@ -218,7 +218,8 @@ _INTERNLM2 = Family(
 
 _INTERNLM3 = Family(
     architectures=("InternLM3ForCausalLM",),
-    defaults=_defaults(128512, 32768, 32, 4096, 11008, 32, 32),
+    defaults=_defaults(128512, 32768, 48, 4096, 10240, 32, 2, head_dim=128, rms_norm_eps=1e-5),
+    aliases={"attention_bias": "qkv_bias", "mlp_bias": "bias"},
     qkv_bias="qkv_bias",
     attention_out_bias="bias",
     feed_forward_bias="bias",

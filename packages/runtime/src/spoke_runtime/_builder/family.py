@@ -42,6 +42,8 @@ class Family:
 
     architectures: tuple[str, ...]
     defaults: Mapping[str, Any]
+    # Other spellings of keys, each with the key that it stands for.
+    aliases: Mapping[str, str] = field(default_factory=dict)
     # Keys that may have only this value, and keys that may have any but this.
     requires: Mapping[str, Any] = field(default_factory=dict)
     refuses: Mapping[str, Any] = field(default_factory=dict)

@@ -107,7 +107,7 @@ def _pack(values: NDArray[np.int8], scales: NDArray[Any], bits: int) -> NDArray[
     groups = stored.view(np.uint32).reshape(tiles, _TILE_ROWS, blocks, COLUMNS // 4)
     groups = groups.transpose(0, 2, 3, 1)
     if bits == 4:
-        groups = groups[:, :, 0::2] | groups[:, :, 1::2] << 4
+        groups = groups[:, :, 0::2] | groups[:, :, 1::2] << np.uint32(4)
     halves = scales.transpose(0, 2, 1), groups.reshape(tiles, blocks, -1)
     return np.concatenate([np.ascontiguousarray(each).view(np.uint8) for each in halves], axis=2)
 
