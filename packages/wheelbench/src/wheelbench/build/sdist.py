@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 from wheelbench.build.backend import call_backend
+from wheelbench.build.snapshot import needs_snapshot, take_snapshot
 from wheelbench.errors import StepError
 from wheelbench.storage import copy_into, replacing
 from wheelbench.target.environment import Environment
@@ -59,7 +60,10 @@ def member_paths(sdist: Path) -> list[str]:
 
 def _make(package: Package, environment: Environment) -> Path:
     source = package.folder
-    if has_byte_order_mark(source / "pyproject.toml"):
+    if needs_snapshot(package):
+        source = environment.task.scratch / "snapshot"
+        take_snapshot(environment.task, package, source, SOURCE_DATE_EPOCH)
+    elif has_byte_order_mark(source / "pyproject.toml"):
         source = environment.task.scratch / "without-bom"
         package.copy_files(source)
     sdist = call_backend(environment, source, "sdist")

@@ -18,14 +18,9 @@ from wheelbench.history.entry import (
     parse_json,
 )
 from wheelbench.process import git, query
-from wheelbench.workspace.repository import Repository
+from wheelbench.workspace.repository import OWN_AUTHOR, Repository
 
 _PATIENCE_SECONDS = 30
-_AUTHOR = {
-    f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "wheelbench"), ("EMAIL", "wheelbench@localhost"))
-}
 
 
 @dataclass(frozen=True)
@@ -122,5 +117,5 @@ class Branch:
         message = f"Record {', '.join(dict.fromkeys(str(entry.commit) for entry in entries))}"
         options = [word for parent in parents for word in ("-p", parent)]
         return git(
-            top, "commit-tree", "--no-gpg-sign", *options, tree, feed=message, variables=_AUTHOR
+            top, "commit-tree", "--no-gpg-sign", *options, tree, feed=message, variables=OWN_AUTHOR
         )

@@ -9,6 +9,11 @@ from wheelbench.process import Task, git, query
 from wheelbench.results import Commit
 from wheelbench.workspace.sources import is_generated
 
+OWN_AUTHOR = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "wheelbench"), ("EMAIL", "wheelbench@localhost"))
+}
 _BUILT = (".whl", ".tar.gz")
 
 
