@@ -15,7 +15,7 @@ from wheelbench.build.host import compiler_identity
 from wheelbench.build.zig.toolchain import check_zig
 from wheelbench.errors import MissingToolError, StepError, UnavailableError, UsageError, suggestion
 from wheelbench.pipeline.options import Options
-from wheelbench.pipeline.planning import plan_project
+from wheelbench.pipeline.planning import plan_project, words
 from wheelbench.process import Task, inherited_variables, query
 from wheelbench.target import Target, host_target
 from wheelbench.target.interpreter import require_native_python
@@ -190,7 +190,7 @@ def _usual_targets(options: Options) -> list[Target]:
     if not options.targets:
         return [Target.parse(f"{host.python}-{platform}") for platform in _USUAL_PLATFORMS]
     chosen: list[Target] = []
-    for pattern in " ".join(options.targets).split():
+    for pattern in words(options.targets, "--target"):
         found = [host] if pattern == HOST else [t for t in known_targets() if matches(pattern, t)]
         if not found:
             hint = suggestion(pattern, map(str, known_targets()))

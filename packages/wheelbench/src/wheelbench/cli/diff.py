@@ -14,5 +14,5 @@ def diff(arguments: Namespace) -> int:
     if arguments.format == "json":
         sys.stdout.write(difference_json(difference))
     else:
-        print_tables(difference_tables(difference), difference_totals(difference), arguments.format)
+        print_tables(difference_tables(difference), arguments.format, difference_totals(difference))
     return 0

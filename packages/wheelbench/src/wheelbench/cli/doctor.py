@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from wheelbench.api import doctor as api
 from wheelbench.api.doctor import Ability, Diagnosis
 from wheelbench.cli.steps import options_from
+from wheelbench.cli.tables import print_tables
 from wheelbench.report.document import to_json
-from wheelbench.report.markdown import table_markdown
 from wheelbench.report.tables import Table
-from wheelbench.report.terminal import open_console, print_table
 
 
 def doctor(arguments: Namespace) -> int:
@@ -22,13 +21,7 @@ def doctor(arguments: Namespace) -> int:
         sys.stdout.write(to_json({"outcomes": [], "targets": entries}))
         return 0
     tables = [_targets_table(diagnoses, arguments.builder), _install_table(diagnoses)]
-    tables = [table for table in tables if table.rows]
-    if arguments.format == "markdown":
-        sys.stdout.write("\n".join(map(table_markdown, tables)))
-    else:
-        console = open_console(sys.stdout)
-        for table in tables:
-            print_table(console, table)
+    print_tables([table for table in tables if table.rows], arguments.format)
     return 0
 
 

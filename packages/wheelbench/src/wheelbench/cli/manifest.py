@@ -22,5 +22,5 @@ def manifest(arguments: Namespace) -> int:
         return 0
     for draft in drafts:
         tables = [draft_table(draft)] if draft.edits else []
-        print_tables(tables, draft_totals(draft), arguments.format)
+        print_tables(tables, arguments.format, draft_totals(draft))
     return 0

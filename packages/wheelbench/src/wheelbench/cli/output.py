@@ -5,12 +5,13 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from wheelbench.cli.tables import print_tables
 from wheelbench.errors import MissingToolError
 from wheelbench.report.annotations import annotations
 from wheelbench.report.document import result_json, to_json
-from wheelbench.report.markdown import result_markdown, table_markdown
+from wheelbench.report.markdown import result_markdown
 from wheelbench.report.tables import Table, totals
-from wheelbench.report.terminal import open_console, print_result, print_table
+from wheelbench.report.terminal import open_console, print_result
 from wheelbench.results import Result
 
 # GitHub drops a job summary of more than 1 MiB whole.
@@ -41,10 +42,8 @@ def show(table: Table, content: Mapping[str, object], form: str) -> None:
     """Print a listing: the table as text or Markdown, or the same content as JSON."""
     if form == "json":
         sys.stdout.write(to_json(content))
-    elif form == "markdown":
-        sys.stdout.write(table_markdown(table))
     else:
-        print_table(open_console(sys.stdout), table)
+        print_tables([table], form)
 
 
 def append_for_actions(variable: str, text: str) -> None:
