@@ -1,6 +1,6 @@
 """Try the harness, installed from its wheel, on other people's projects, from their sdists.
 
-Each goes through `init`, `run` and `plan`, unedited. The sdists' own code is run on this machine.
+Each goes through `init`, `run` and `plan`. The sdists' own code is run on this machine.
 """
 
 import argparse
@@ -41,11 +41,15 @@ class Release:
 
 @dataclass(frozen=True)
 class Trial:
-    """One project, or several placed together. `earlier` is a release to compare with."""
+    """One project, or several placed together.
+
+    `settings` continues the table that `init` writes. `earlier` is a release to compare with.
+    """
 
     releases: tuple[Release, ...]
     oldest_minor: int = 11
     tools: tuple[str, ...] = ()
+    settings: str = ""
     earlier: Release | None = None
     workloads: tuple[str, ...] = ()
 
@@ -55,8 +59,12 @@ TRIALS = {
     "ujson": Trial((UJSON,)),
     "mapbox-earcut": Trial((Release("mapbox-earcut", "2.1.0", tests=13),)),
     "contourpy": Trial((Release("contourpy", "1.4.0", tests=1),), oldest_minor=12),
-    # Its sdist holds its crates.
-    "orjson": Trial((Release("orjson", "3.13.0", tests=1),), tools=("cargo",)),
+    # Its sdist holds its crates, but not the data that nearly half of its tests need.
+    "orjson": Trial(
+        (Release("orjson", "3.13.0", tests=850),),
+        tools=("cargo",),
+        settings='old-cpu-command = "pytest {package}/test/test_api.py"\n',
+    ),
     "pathspec": Trial(
         (Release("pathspec", "1.1.1", tests=197),),
         earlier=Release("pathspec", "1.0.4"),
@@ -172,6 +180,8 @@ def adopt(wheelbench: Path, trial: Trial, folder: Path) -> list[str]:
     """Do as a new user would, and return what came of it."""
     project = place(trial.releases, folder)
     print(call(wheelbench, "init", cwd=project), flush=True)
+    with (project / "pyproject.toml").open("a", encoding="utf-8") as file:
+        file.write(trial.settings)
     host, target = host_target(), []
     if host.minor < trial.oldest_minor:
         target = ["--target", f"cp3{trial.oldest_minor}-{host.platform}"]

@@ -6,6 +6,7 @@ import pytest
 import samples
 import targets
 from targets import HOST, needs_old_x86
+from wheelbench import Project
 
 CPU = Path("/proc/cpuinfo")
 pytestmark = [
@@ -44,6 +45,15 @@ def test_a_portable_wheel_passes_and_the_run_is_named(run_on):
     outcome = run_on(f'python -c "{CALL}"')
     assert (outcome["status"], outcome["runner"]) == ("passed", "native")
     assert outcome["reason"] == "the test command passed; on Nehalem: passed"
+
+
+@pytest.mark.usefixtures("own_cache")
+def test_a_slow_run_names_the_setting_that_shortens_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("wheelbench.testing.step._SLOW_SECONDS", 0)
+    folder = targets.project(tmp_path / "demo", {"test-command": f'python -c "{CALL}"'})
+    kernel_wheel(tmp_path, "-march=x86-64").write(folder / "dist")
+    [outcome] = Project(folder).test(folder / "dist").outcomes
+    assert "`old-cpu-command`" in outcome.notes[0]
 
 
 CHILD = f"import subprocess as s, sys; s.check_output([sys.executable, '-c', {CALL!r}], env={{}})"

@@ -10,6 +10,8 @@ from wheelbench.workspace.sources import is_generated, is_project
 
 _HINTS = """\
 # Targets, test-command and test-requires come from each package's [tool.cibuildwheel].
+# Tests run again on an emulated old CPU, many times slower. Name a short part of a long suite:
+# old-cpu-command = "pytest {package}/tests/test_kernels.py"
 # bench = "benchmarks"
 # bench-quick = ["GLOB"]
 # ignore = [{ code = "CODE", path = "GLOB", reason = "Why it is fine." }]

@@ -4,6 +4,7 @@ import contextlib
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,8 @@ from wheelbench.testing.settings import configured_python, old_cpu
 from wheelbench.testing.summary import summary_of, with_summary
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import Assignments, TestOptions
+
+_SLOW_SECONDS = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,7 +128,14 @@ def _on_old_cpu(environment: Environment, request: TestRequest) -> list[str]:
     def tests(what: str) -> str:
         return _run(environment, request, command, what, task.write)
 
+    started = time.monotonic()
     summary = summary_of(OldCpuRun(environment, package, request.target, cpu, tests).perform())
+    seconds = time.monotonic() - started
+    if seconds > _SLOW_SECONDS and not package.settings.old_cpu_command:
+        task.note(
+            f"the tests took {seconds:.0f} s on an emulated {cpu}: "
+            "`old-cpu-command` in [tool.wheelbench] can name a shorter run"
+        )
     if not command and summary.startswith("imported "):
         task.note(
             f"an import alone does not show that the wheel runs on {cpu}: "
