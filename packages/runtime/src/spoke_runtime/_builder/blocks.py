@@ -11,8 +11,6 @@ COLUMNS = 32
 
 Floats = NDArray[np.float32]
 
-_INDEX = np.arange(COLUMNS)
-_HADAMARD = np.where(np.bitwise_count(_INDEX[:, None] & _INDEX) % 2, -1, 1).astype(np.float32)
 # The level that a block's largest weight is tried at. Past the last level, that weight is clipped
 # and the others get finer steps.
 _TRIALS = {8: (127.0,), 4: (7.0, 7.5, 8.0, 8.4, 8.8, 9.3)}
