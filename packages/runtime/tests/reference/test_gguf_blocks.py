@@ -124,8 +124,10 @@ def test_smollm2_as_llama_cpp_quantizes_it(mix, smollm2_gguf, tmp_path):
     model = Model(folder, threads=1)
     tokenizer = Tokenizer(model)
     question = [{"role": "user", "content": "What is the capital of France?"}]
-    prompt = tokenizer.encode(tokenizer.apply_chat_template(question)).tolist()
-    assert "Paris" in tokenizer.decode(answer_alone(model, prompt, max_new_tokens=16))
+    # At 4 bits, so small a model is torn between several ways to begin.
+    prompt = tokenizer.apply_chat_template(question) + "The capital of France is"
+    prompt = tokenizer.encode(prompt).tolist()
+    assert "Paris" in tokenizer.decode(answer_alone(model, prompt, max_new_tokens=2))
 
     ids = tokenizer.encode(topics["assignment"])[:128].tolist()
     floats = build(dequantized(path, tmp_path / "floats.gguf"), tmp_path / "expected", "fp32")

@@ -162,6 +162,8 @@ def convert_here(model, architecture, folder):
     config = model.config.to_dict()
     settings, tensors = own_rope(model)
     settings |= {KEYS[key]: config[key] for key in KEYS if config.get(key) is not None}
+    if architecture == "nemotron":
+        settings["attention.layer_norm_rms_epsilon"] = config["norm_eps"]
     if architecture == "olmo":
         settings["attention.layer_norm_epsilon"] = 1e-5
     if architecture == "gpt-oss":

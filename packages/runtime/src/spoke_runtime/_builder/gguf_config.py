@@ -13,8 +13,12 @@ _NEUTRAL: dict[str, bool | int | float] = {
     "expert_used_count": 0,
     "pooling_type": 0,
     "rope.scaling.attn_factor": 1.0,
+    "rope.scaling.yarn_ext_factor": 1.0,
 }
 _IGNORED = {
+    # A file may have the epsilon of both kinds of norm.
+    "attention.layer_norm_epsilon": float,
+    "attention.layer_norm_rms_epsilon": float,
     "rope.scaling.finetuned": bool,
     "rope.scaling.original_context_length": int,
     "tensor_data_layout": str,
