@@ -63,17 +63,27 @@ def quantize(
     factors = np.ones(blocks * COLUMNS, np.float32)
     if evens_columns:
         squares = (part * part for _, part in parts())
-        shares = sum(1 / (each.sum(axis=1) + 1e-20) @ each for each in squares)
+        shares = sum((each / (each.sum(axis=1)[:, None] + 1e-20)).sum(axis=0) for each in squares)
         factors *= np.sqrt(np.maximum(shares * columns / rows, 1e-4))
     values = np.empty((rows, blocks * COLUMNS), np.int8)
     scales = np.empty((rows, blocks), np.float16)
     for place, part in parts():
         # A block for each column makes every step of the rounding a plain vector operation.
-        rotated = _HADAMARD @ (part / factors).reshape(-1, COLUMNS).T
-        rounded, scale = _round(rotated.astype(np.float32, copy=False), bits)
+        rounded, scale = _round(_rotate((part / factors).reshape(-1, COLUMNS).T), bits)
         values[place] = rounded.T.reshape(len(part), -1)
         scales[place] = scale.reshape(len(part), -1)
     return Blocks(bits, columns, values, scales, factors=factors)
+
+
+def _rotate(blocks: NDArray[Any]) -> Floats:
+    """The Walsh-Hadamard transform. A matrix product would stall in BLAS on a busy machine."""
+    result, spare = np.array(blocks, np.float32, order="C"), np.empty(blocks.shape, np.float32)
+    for runs in 1, 2, 4, 8, 16:
+        halves, out = result.reshape(runs, 2, -1), spare.reshape(runs, 2, -1)
+        np.add(halves[:, 0], halves[:, 1], out=out[:, 0])
+        np.subtract(halves[:, 0], halves[:, 1], out=out[:, 1])
+        result, spare = spare, result
+    return result
 
 
 def _round(blocks: Floats, bits: int) -> tuple[Floats, NDArray[np.float16]]:
