@@ -110,7 +110,8 @@ def test_every_kernel_gives_the_logits_of_the_floats(
 def test_groups_of_16_are_quantized_again_and_it_is_said(tmp_path):
     packed, plain = write_packed(tmp_path, ACT_ORDER | {"group_size": 16})
     folder = build(packed, tmp_path / "built", "fp32")
-    note = json.loads((folder / "model.json").read_bytes())["notes"][0]
+    note, origin = json.loads((folder / "model.json").read_bytes())["notes"]
+    assert origin == "Matrices came quantized as GPTQ 4-bit, so the layers are int8."
     assert "quantized again, to 8 bits" in note
     assert "1 down_proj" in note
     expected = logits_of(build(plain, tmp_path / "expected", "fp32"))

@@ -62,10 +62,9 @@ def _write(source: Source, design: Design, folder: Path, precision: str, progres
     tensors.on_take = bar.update
     with bar, (folder / _folder.WEIGHTS).open("wb") as file:
         held = write_weights(design, tensors, file, precision)
-    if held != precision:
-        source.notes.append(
-            f"The matrices that came quantized keep their values, so the layers are {held}."
-        )
+    if source.quantization or held != precision:
+        origin = f" as {source.quantization}" if source.quantization else ""
+        source.notes.append(f"Matrices came quantized{origin}, so the layers are {held}.")
     if text.tokenizer is None:
         source.notes.append("The source has no tokenizer, so the model takes and gives only ids.")
     else:
