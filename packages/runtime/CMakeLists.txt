@@ -49,7 +49,8 @@ if(WIN32)
 endif()
 
 # The library is beside the extension, the one folder that Windows searches with no help.
-nanobind_add_module(_core STABLE_ABI NB_STATIC binding/module.cpp)
+# Extensions of one domain share exception translators, which fails if each has its own libc++.
+nanobind_add_module(_core STABLE_ABI NB_STATIC NB_DOMAIN spoke_runtime binding/module.cpp)
 target_link_libraries(_core PRIVATE spoke_runtime)
 if(APPLE)
   set_target_properties(_core PROPERTIES INSTALL_RPATH @loader_path)
