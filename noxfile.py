@@ -66,7 +66,7 @@ def everything(session: nox.Session) -> None:
 @nox.session(default=False)
 def matrix(session: nox.Session) -> None:
     """Build and verify the wheels of every target, test all that run here, and write one report."""
-    wheelbench(session, "run", "--target", "*")
+    wheelbench(session, "run", "--no-bench", "--target", "*")
 
 
 @nox.session(default=False)

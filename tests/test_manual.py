@@ -112,10 +112,11 @@ def test_the_readme_and_the_reference_work_on_a_project(cli, folder):
     git(project, "branch", "--move", "main")
     cli("build", "--out", "dist", cwd=project, expect=0)
     for arguments in commands("README.md", "wheelbench"):
-        # The cross builds have tests of their own, and the gate need not decide here.
-        if "--target" not in arguments:
-            more = ["--threshold", "50"] * (arguments[0] == "compare")
-            cli(*arguments, *more, cwd=project, expect=0)
+        # The cross builds and the gate have tests of their own.
+        if "--target" not in arguments and "compare" not in arguments:
+            cli(*arguments, cwd=project, expect=0)
+    shutil.copytree(project / "dist", folder / "dist")
+    run_python("docs/reference.md", {})
 
 
 def test_the_tokenizer_readme_runs(folder):

@@ -220,3 +220,9 @@ def test_a_skip_exits_0_unless_a_run_is_required(tmp_path, cli):
     assert "test-skip" in cli("test", "--format", "json", expect=0).one("test")["reason"]
     cli("test", "--require-run", expect=3)
     assert cli("report", "--format", "json", expect=0).one("test")["status"] == "skipped"
+
+
+def test_run_can_leave_out_the_benchmarks(tmp_path, cli):
+    ran = cli("run", package(tmp_path / "demo"), "--no-bench", "--format", "json", expect=0)
+    assert [each["step"] for each in ran.outcomes] == ["build", "verify", "test"]
+    assert Path(json.loads(ran.stdout)["report"]).is_file()

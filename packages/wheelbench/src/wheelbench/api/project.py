@@ -89,11 +89,12 @@ class Project:
 
         return publish(self._folder, self._options, self._history(), self._progress)
 
-    def run(self) -> Result:
+    def run(self, *, bench: bool = True) -> Result:
         """Build, verify, test and measure the wheels, and write the report."""
         from wheelbench.report.files import write_report
 
-        outcomes = self._steps(["build", "verify", "test", "bench"], None)
+        steps: list[Step] = ["build", "verify", "test", "bench"]
+        outcomes = self._steps(steps if bench else steps[:-1], None)
         return write_report(Result(outcomes), self._out, self._history())
 
     @property

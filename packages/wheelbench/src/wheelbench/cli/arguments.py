@@ -149,6 +149,7 @@ def _run(parser: Parser) -> None:
     _steps(parser)
     _strict(parser)
     _measuring(parser)
+    parser.add_argument("--no-bench", action="store_true", help="leave out the benchmarks")
 
 
 def _plan(parser: Parser) -> None:

@@ -20,7 +20,7 @@ def options_from(arguments: Namespace) -> Options:
 
 def run(arguments: Namespace) -> int:
     """Do every step."""
-    return _perform(arguments, Project.run)
+    return _perform(arguments, lambda project: project.run(bench=not arguments.no_bench))
 
 
 def build(arguments: Namespace) -> int:
