@@ -58,7 +58,7 @@ UJSON = Release("ujson", "6.1.0", tests=476)
 TRIALS = {
     "ujson": Trial((UJSON,)),
     "mapbox-earcut": Trial((Release("mapbox-earcut", "2.1.0", tests=13),)),
-    "contourpy": Trial((Release("contourpy", "1.4.0", tests=1),), oldest_minor=12),
+    "contourpy": Trial((Release("contourpy", "1.4.0", tests=26),), oldest_minor=12),
     # Its sdist holds its crates, but not the data that nearly half of its tests need.
     "orjson": Trial(
         (Release("orjson", "3.13.0", tests=850),),
