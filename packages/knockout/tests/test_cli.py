@@ -49,6 +49,11 @@ def test_counts_are_made_merged_and_used(run):
     assert "t s" in merges_of(Tokenizer.from_file("out.json"))
 
 
+def test_files_may_follow_an_option(run):
+    run("count lexicon --out counts lexicon")
+    assert read_counts("counts")["cats"] == 2
+
+
 def test_explain_shows_each_merge_and_no_control_character(run):
     assert run("explain in.json cats --lexicon lexicon")[1:] == [
         "0 0 0 - Ġ + c",
@@ -70,12 +75,23 @@ def test_explain_shows_each_merge_and_no_control_character(run):
         ("fit in.json --lexicon lexicon --out no/o", "--out must be"),
         ("fit in.json --lexicon lexicon --holdout 1 --out o", "the share to hold out"),
         ("count --out o", "name a text"),
+        ("count lexicon --out lexicon", "--out would replace lexicon"),
+        ("fit in.json --lexicon lexicon --out ./lexicon", "--out would replace ./lexicon"),
+        ("export in.json --lexicon lexicon --out in.json", "--out would replace in.json"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(run, command, cause):
     [line] = run(command, status=2)
     assert line.startswith(f"error: {cause}")
     assert not Path("o").exists()
+
+
+def test_too_little_memory_gets_one_line(run, monkeypatch):
+    def exhaust(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("spoke_knockout._cli.count_files", exhaust)
+    assert run("count lexicon --out o", status=2) == ["error: there is too little memory"]
 
 
 def test_it_runs_as_a_module():

@@ -189,3 +189,11 @@ def test_a_bad_setting_is_named(setting):
 def test_only_bpe_can_be_fitted():
     with pytest.raises(ValueError, match="this one is WordLevel"):
         fit(Tokenizer(models.WordLevel({"a": 0}, "a")), lexicon("a-a"))
+
+
+@pytest.mark.parametrize("call", [fit, score])
+def test_a_path_is_neither_a_tokenizer_nor_a_lexicon(call):
+    with pytest.raises(TypeError, match=r"spoke_tokenizers\.Tokenizer, not builtins\.str"):
+        call("tokenizer.json", [Entry.of("ab", ["a", "b"])])
+    with pytest.raises(TypeError, match="as read_lexicon returns them"):
+        call(byte_level("a b"), "lexicon.tsv")

@@ -2,12 +2,23 @@
 
 import argparse
 import typing
+from collections.abc import Sequence
 
 from ._entry import Boundaries
 from ._fit import Settings
 from ._lexicon import FORMATS
 
 _Parser = argparse.ArgumentParser
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """argparse leaves over the files that follow an option, unless it parses them intermixed."""
+    main = parser()
+    options, left_over = main.parse_known_args(arguments)
+    if left_over and arguments[0] == options.command:
+        command: _Parser = options.parser
+        return command.parse_intermixed_args(arguments[1:])
+    return main.parse_args(arguments)
 
 
 def parser() -> _Parser:
@@ -25,7 +36,9 @@ def parser() -> _Parser:
         ("explain", "show the merges applied to a word, and the blame on each", _explain),
         ("export", "write a pairs-only tokenizer.json, which `tokenizers` loads", _export),
     ):
-        define(commands.add_parser(name, help=summary, description=summary, allow_abbrev=False))
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(command=name, parser=command)
+        define(command)
     return main
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from spoke_tokenizers import Tokenizer
 
-from ._entry import Boundaries, Entry
+from ._entry import Boundaries, Entry, entries_of
 from ._merges import Merge, MergeList
 from ._splitting import split_words
 from ._tracing import Sample, Tracer, pieces_of, samples_of
@@ -57,7 +57,7 @@ def explain(
     counts: Mapping[str, int] | None = None,
 ) -> list[Step]:
     """Return the merges that are applied to a word, in order."""
-    model, entries = MergeList(tokenizer), list(lexicon)
+    model, entries = MergeList(tokenizer), entries_of(lexicon)
     blames = blame_samples(model, samples_of(model, entries, boundaries, counts))
     reference = next((each.reference(boundaries) for each in entries if each.word == word), None)
     [split] = split_words(model.unmerged(), [word])

@@ -12,11 +12,12 @@ from tqdm import tqdm
 
 from spoke_tokenizers import Tokenizer
 
-from ._arguments import parser
+from ._arguments import parse
 from ._blame import explain
-from ._counts import count_files, filter_counts, read_counts, write_counts
+from ._counts import count_files, filter_counts, read_counts, text_files, write_counts
 from ._entry import Entry
 from ._export import disagreement, pairs_only
+from ._files import PathLike
 from ._fit import Settings, fit
 from ._lexicon import hold_out, read_lexicon
 from ._score import score
@@ -30,19 +31,20 @@ _Counts = Mapping[str, int] | None
 def main(arguments: Sequence[str] | None = None) -> int:
     # A stream that the caller has closed is None.
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
-    options = parser().parse_args(arguments)
+    options = parse(sys.argv[1:] if arguments is None else arguments)
     run = {"count": _count, "fit": _fit, "score": _score, "explain": _explain, "export": _export}
     try:
         with warnings.catch_warnings(action="default", category=UserWarning):
             warnings.showwarning = lambda text, *_, **__: say(f"warning: {text}", error=True)
-            _check_destination(getattr(options, "out", None))
+            if "out" in options:
+                _check_destination(options)
             run[options.command](options)
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
         # Python flushes the stream once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, MemoryError) as error:
         say(f"error: {_cause(error)}", error=True)
         return 2
     return 0
@@ -51,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _cause(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    return str(error)
+    return "there is too little memory" if isinstance(error, MemoryError) else str(error)
 
 
 def _count(options: Namespace) -> None:
@@ -151,7 +153,20 @@ def _load(name: str) -> Tokenizer:
     return Tokenizer.from_pretrained(name) if Path(name).is_dir() else Tokenizer.from_file(name)
 
 
-def _check_destination(name: str | None) -> None:
+def _check_destination(options: Namespace) -> None:
     """Before the work, which can take minutes."""
-    if name is not None and (Path(name).is_dir() or not Path(name).parent.is_dir()):
-        raise ValueError(f"--out must be a file in a folder that exists, and {name} is not")
+    out = Path(options.out)
+    if out.is_dir() or not out.parent.is_dir():
+        raise ValueError(f"--out must be a file in a folder that exists, and {options.out} is not")
+    if out.exists() and any(map(out.samefile, _files_to_keep(options))):
+        raise ValueError(f"--out would replace {options.out}, which is an input")
+
+
+def _files_to_keep(options: Namespace) -> list[PathLike]:
+    """Counts to --merge are not among them: the result holds them, so it may take their place."""
+    if options.command == "count":
+        return list(text_files(options.texts))
+    tokenizer = Path(options.tokenizer)
+    if tokenizer.is_dir():
+        tokenizer /= "tokenizer.json"
+    return [name for name in (tokenizer, options.lexicon, options.counts) if name is not None]

@@ -34,7 +34,7 @@ def count_words(texts: Iterable[str | Mapping[str, object]], field: str = "text"
 
 def count_files(*paths: PathLike) -> Counter[str]:
     """Count the words of UTF-8 files. A folder stands for the .txt files below it."""
-    return count_words(line for path in _text_files(paths) for _, line in numbered_lines(path))
+    return count_words(line for path in text_files(paths) for _, line in numbered_lines(path))
 
 
 def filter_counts(
@@ -83,7 +83,7 @@ def _ranked(counts: Mapping[str, int]) -> list[tuple[str, int]]:
     return sorted(counts.items(), key=lambda row: (-row[1], row[0]))
 
 
-def _text_files(paths: Iterable[PathLike]) -> Iterator[PathLike]:
+def text_files(paths: Iterable[PathLike]) -> Iterator[PathLike]:
     for path in paths:
         if not Path(path).is_dir():
             yield path

@@ -1,7 +1,7 @@
 """A word of a lexicon, and the boundaries in it."""
 
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -39,6 +39,13 @@ class Entry:
 
     def reference(self, kind: Boundaries) -> frozenset[int]:
         return {"morphemes": self.boundaries, "words": self.word_boundaries}[kind]
+
+
+def entries_of(lexicon: Iterable[Entry]) -> list[Entry]:
+    entries = list(lexicon) if isinstance(lexicon, Iterable) else [lexicon]
+    if not all(isinstance(entry, Entry) for entry in entries):
+        raise TypeError("a lexicon must be entries, as read_lexicon returns them")
+    return entries
 
 
 def is_inner_gap(word: str, index: int) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Sequence
 
-from ._entry import Entry
+from ._entry import Entry, entries_of
 from ._files import InputError, PathLike, at_line, numbered_lines, unquoted
 from ._formats import celex, morphynet, sigmorphon
 
@@ -49,7 +49,7 @@ def hold_out(
     if not 0 <= share < 1:
         raise ValueError(f"the share to hold out must be at least 0 and below 1, not {share}")
     kept, held = list[Entry](), list[Entry]()
-    for entry in lexicon:
+    for entry in entries_of(lexicon):
         draw = int.from_bytes(hashlib.sha256(f"{seed} {entry.word}".encode()).digest()[:8])
         (held if draw < share * 2**64 else kept).append(entry)
     return kept, held

@@ -6,6 +6,8 @@ from typing import Any
 
 from spoke_tokenizers import Tokenizer, models
 
+from ._splitting import model_of
+
 Merge = tuple[str, ...]
 
 
@@ -13,7 +15,7 @@ class MergeList:
     """The merges are in order of rank. No edit gives one token's id to another."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        if not isinstance(tokenizer.model, models.BPE):
+        if not isinstance(model_of(tokenizer), models.BPE):
             kind = type(tokenizer.model).__name__
             raise ValueError(f"knockout needs a BPE tokenizer, and this one is {kind}")
         self._document: dict[str, Any] = json.loads(tokenizer.to_str())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from spoke_tokenizers import Tokenizer
 
-from ._entry import Boundaries, Entry
+from ._entry import Boundaries, Entry, entries_of
 from ._splitting import split_words
 from ._tracing import weight_of
 
@@ -45,7 +45,7 @@ def score(
     counts: Mapping[str, int] | None = None,
 ) -> Score:
     """Score a tokenizer of any model. Only the gaps between a word's letters count."""
-    entries = list(lexicon)
+    entries = entries_of(lexicon)
     found = split_words(tokenizer, (entry.word for entry in entries))
     words = tokens = splits = wanted = correct = 0
     for entry, split in zip(entries, found, strict=True):

@@ -19,6 +19,14 @@ class Split(NamedTuple):
     pieces: list[int | None]
 
 
+def model_of(tokenizer: Tokenizer) -> models.Model:
+    """That of `tokenizers` or of `transformers` is an easy mistake, as is a path."""
+    if not isinstance(tokenizer, Tokenizer):
+        kind = f"{type(tokenizer).__module__}.{type(tokenizer).__name__}"
+        raise TypeError(f"the tokenizer must be a spoke_tokenizers.Tokenizer, not {kind}")
+    return tokenizer.model
+
+
 def split_words(tokenizer: Tokenizer, words: Iterable[str]) -> Iterator[Split]:
     tokenizer, lead = _bare(tokenizer), None
     for word in words:
@@ -35,7 +43,7 @@ def split_words(tokenizer: Tokenizer, words: Iterable[str]) -> Iterator[Split]:
 
 def _bare(tokenizer: Tokenizer) -> Tokenizer:
     """Return one that adds, trims, cuts and draws nothing."""
-    model = tokenizer.model
+    model = model_of(tokenizer)
     if isinstance(model, models.BPE) and model.dropout:
         model = copy.deepcopy(model)
         model.dropout = None

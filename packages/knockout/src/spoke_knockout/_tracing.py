@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ._entry import Boundaries, Entry
+from ._entry import Boundaries, Entry, entries_of
 from ._merges import Merge, MergeList
 from ._splitting import Split, split_words
 
@@ -28,7 +28,7 @@ class Trace(NamedTuple):
 def samples_of(
     model: MergeList, lexicon: Iterable[Entry], kind: Boundaries, counts: Mapping[str, int] | None
 ) -> list[Sample]:
-    entries = list(lexicon)
+    entries = entries_of(lexicon)
     splits = split_words(model.unmerged(), (entry.word for entry in entries))
     return [
         Sample(symbols, gaps, entry.reference(kind), weight_of(entry, counts))
