@@ -82,6 +82,7 @@ def test_html_is_the_visualizers_page(show, tmp_path):
         (["--beside", "none.json"], "none.json: No such file"),
         (["--beside", "ranks"], "needs --beside-pattern"),
         (["--beside-pattern", "gpt2"], "needs --beside"),
+        (["--html", "bytes"], "--html would replace bytes"),
         (["--html", "none/out.html"], "none/out.html: No such file"),
     ],
 )

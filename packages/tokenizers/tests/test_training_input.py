@@ -8,6 +8,7 @@ import json
 import random
 import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -185,6 +186,18 @@ def test_the_command_trains_on_word_counts(folder):
     options = "--counts", "--glob", "*.tsv", "--min-frequency", "4"
     assert main(["train", folder, "--out", "out.json", *options]) == 0
     assert Tokenizer.from_file("out.json").encode(" cat mat").tokens == ["Ġcat", "Ġ", "m", "at"]
+
+
+def test_the_header_of_a_count_file_is_no_word_and_a_third_column_is_refused(folder, capfd):
+    counts = Path("counts", "A.TXT")
+    counts.parent.mkdir()
+    command = ["train", "counts", "--counts", "--model", "wordlevel", "--out", "out.json", "counts"]
+    counts.write_text("# spoke-knockout word counts, version 1\ncat\t5\n", encoding="utf-8")
+    assert main(command) == 0
+    assert Tokenizer.from_file("out.json").get_vocab() == {"[UNK]": 0, "cat": 1}
+    counts.write_text("cat\t5\t7\n", encoding="utf-8")
+    assert main(command) == 2
+    assert "line 1 must be a word, a tab and its count" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(

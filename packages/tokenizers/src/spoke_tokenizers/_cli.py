@@ -40,8 +40,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         _say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
         return 2
-    except (ValueError, RuntimeError, MemoryError) as error:
+    except (ValueError, RuntimeError) as error:
         _say(f"error: {error}")
+        return 2
+    except MemoryError:
+        _say("error: there is too little memory")
         return 2
     except KeyboardInterrupt:
         return 130
@@ -52,7 +55,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     """Python 3.11 leaves over a text that follows an option, unless it parses them intermixed."""
     parser = _parser()
     options, left_over = parser.parse_known_args(arguments)
-    if left_over and "parser" in options:
+    if left_over and arguments[0] == options.command:
         command: _Parser = options.parser
         return command.parse_intermixed_args(arguments[1:])
     return parser.parse_args(arguments)
@@ -60,7 +63,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("spoke-tokenizers", allow_abbrev=False)
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     shared = argparse.ArgumentParser(add_help=False)
     shared.add_argument("tokenizer", help="a file of any format, a folder, or a model on the Hub")
     shared.add_argument("--pattern", help=f"for a rank file: a regex, or {', '.join(NAMED)}")
@@ -101,7 +104,7 @@ def _parser() -> argparse.ArgumentParser:
     train = commands.add_parser(
         "train", help=summary, description=summary, parents=[reading], allow_abbrev=False
     )
-    train.set_defaults(run=_train_command.run)
+    train.set_defaults(run=_train_command.run, parser=train)
     _train_command.add_arguments(train)
     return parser
 

@@ -16,6 +16,9 @@ from ._tokenizer import Tokenizer
 from .models import BPE, Unigram, WordLevel, WordPiece
 
 _UNKNOWN = {"bpe": None, "wordpiece": "[UNK]", "unigram": "<unk>", "wordlevel": "[UNK]"}
+_TEXT_FILES = "*.txt"
+# Its last word would pass for a count.
+_COUNTS_HEADER = "# spoke-knockout word counts, version 1"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--min-frequency", type=_positive, metavar="N", help="of a pair or a word; not for unigram")
     add("--special", action="append", default=[], metavar="TOKEN", help="a special token")
     add("--lowercase", action="store_true", help="turn all text into lower case")
-    add("--glob", default="*.txt", help="the files to take from below a folder (default: *.txt)")
+    add(
+        "--glob", default=_TEXT_FILES, help="the files to take from below a folder (default: *.txt)"
+    )
     add("--counts", action="store_true", help="each line is a word, a tab and its count")
     add("--threads", type=_positive, metavar="N", help="default: the CPUs that it may use")
     add("--quiet", action="store_true", help="show no progress and no summary")
@@ -106,7 +111,7 @@ def _files_at(path: Path, pattern: str) -> list[Path]:
         raise ValueError(f"--glob takes a relative pattern, such as *.txt, not {pattern!r}")
     files = [
         file
-        for file in sorted(path.rglob(pattern))
+        for file in sorted(path.rglob("*.[tT][xX][tT]" if pattern == _TEXT_FILES else pattern))
         if file.is_file() and not any(part[0] == "." for part in file.relative_to(path).parts)
     ]
     if not files:
@@ -127,7 +132,9 @@ def _read_counts(path: Path) -> Iterator[tuple[str, int]]:
     """Each word gets the space that it would have before it in a text."""
     with naming(path), path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, 1):
-            if found := re.fullmatch(r"(.*\S)[\t ]+([0-9]{1,19})", line.strip()):
-                yield f" {found[1]}", int(found[2])
-            elif line.strip():
+            row = line.strip()
+            if not row or row.lower() == _COUNTS_HEADER:
+                continue
+            if not (found := re.fullmatch(r"([^\t]*[^\t ])[\t ]+([0-9]{1,19})", row)):
                 raise ValueError(f"line {number} must be a word, a tab and its count")
+            yield f" {found[1]}", int(found[2])

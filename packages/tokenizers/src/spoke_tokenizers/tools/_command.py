@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 from .._tokenizer import Tokenizer
 from . import _terminal
@@ -43,11 +44,19 @@ def show(
     elif options.beside_pattern is not None:
         raise ValueError("--beside-pattern needs --beside")
     if options.html is not None:
+        _check_page(Path(options.html), options.tokenizer, options.beside, options.file)
         EncodingVisualizer(by_name).save(options.html, text, annotations)
         return ""
     views = [view_of(name, each, text, annotations) for name, each in by_name.items()]
     colored = _has_color() if options.color == "auto" else options.color == "always"
     return _terminal.render(views, shutil.get_terminal_size().columns, colored)
+
+
+def _check_page(page: Path, *inputs: str | None) -> None:
+    for path in map(Path, filter(None, inputs)):
+        file = path / "tokenizer.json" if path.is_dir() else path
+        if page.exists() and file.exists() and page.samefile(file):
+            raise ValueError(f"--html would replace {page}, which is an input")
 
 
 def _beside(
