@@ -3,6 +3,7 @@
 import json
 import os
 import weakref
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -11,7 +12,7 @@ import tiny
 from generating import started
 from safetensors.numpy import save_file
 
-from spoke_runtime import Model, ModelError, build
+from spoke_runtime import Model, ModelError, Tokenizer, build
 from spoke_runtime._builder import cache
 from spoke_runtime._builder.design import read_design
 from spoke_runtime._builder.families import FAMILIES
@@ -214,6 +215,55 @@ def test_a_failed_build_leaves_the_older_model_whole(write, tmp_path):
     assert {path.name: path.read_bytes() for path in out.iterdir()} == before
     assert list(out.parent.iterdir()) == [out]
     assert card(build(write(), out, "int4"))["precision"] == "int4"
+
+
+def test_the_working_folder_is_filled_where_it_is(write, tmp_path, monkeypatch):
+    out = tmp_path / "out"
+    out.mkdir()
+    monkeypatch.chdir(out)
+    build(tiny.write_checkpoint(tmp_path / "with text"), ".")
+    with pytest.raises(ModelError):
+        build(write({UP: None}), ".", "int4")
+    assert card(Path())["precision"] == "int8"
+    build(write(), ".", "int4")
+    assert card(Path())["precision"] == "int4"
+    assert sorted(path.name for path in Path().iterdir()) == ["model.json", "weights.bin"]
+
+
+@pytest.mark.parametrize(
+    ("given", "kept", "left"),
+    [
+        ({"top_k": -1, "top_p": 1.5, "min_p": None}, {"top_k": 0}, "top_p"),
+        ({"num_beams": 4, "do_sample": True}, {"do_sample": True}, "num_beams"),
+        ({"num_beams": 4, "typical_p": 0.9}, {"num_beams": 4}, "typical_p"),
+    ],
+)
+def test_a_search_default_that_cannot_be_used_is_left_out(given, kept, left, write, tmp_path):
+    source = write()
+    (source / "generation_config.json").write_text(json.dumps(given))
+    built = card(build(source, tmp_path / "out"))
+    assert built["search"] == kept
+    assert f"These search options are left out: {left}." in built["notes"]
+
+
+def test_a_token_that_only_tokenizer_config_lists_is_added(tmp_path):
+    source = tiny.write_checkpoint(tmp_path / "source", vocab_size=260)
+    (source / "tokenizer.json").write_text(json.dumps(tiny.tokenizer_json()))
+    added = {"259": {"content": "<|eot|>", "special": True}}
+    options = {"added_tokens_decoder": added, "eos_token": "<|eot|>"}
+    (source / "tokenizer_config.json").write_text(json.dumps(options))
+    tokenizer = Tokenizer(Model(build(source, tmp_path / "out"), 1))
+    assert tokenizer.encode("a<|eot|>").tolist() == [97, 259]
+    assert tokenizer.decode([97, 259]) == "a"
+    assert tokenizer.eos_token_ids.tolist() == [tiny.EOS, 259]
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json", "model.gguf"])
+def test_a_git_lfs_pointer_is_named(name, write, tmp_path):
+    path = write() / name
+    path.write_text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")
+    with pytest.raises(ModelError, match=f"{name} is only a Git LFS pointer"):
+        build(path if path.suffix == ".gguf" else path.parent, tmp_path / "out")
 
 
 def test_a_folder_of_other_files_is_not_replaced(write):

@@ -18,8 +18,9 @@ gguf = pytest.importorskip("gguf")
 from gguf_editing import read_whole, write_whole  # noqa: E402
 from gguf_writing import can_quantize, quantize_gguf, write_gguf  # noqa: E402
 
-from spoke_runtime._builder import gguf_blocks, row_runs  # noqa: E402
-from spoke_runtime._builder.gguf_file import list_gguf  # noqa: E402
+from spoke_runtime._builder import row_runs  # noqa: E402
+from spoke_runtime._builder.gguf.blocks import decode  # noqa: E402
+from spoke_runtime._builder.gguf.file import list_gguf  # noqa: E402
 
 BITS = dict.fromkeys(["Q4_0", "Q4_1", "Q4_K"], 4)
 BITS |= dict.fromkeys(["Q8_0", "Q5_0", "Q5_1", "Q5_K", "IQ4_NL", "IQ4_XS"], 8)
@@ -62,7 +63,7 @@ def wide(tmp_path_factory):
 def test_blocks_hold_the_same_weights(kind, monkeypatch):
     monkeypatch.setattr(row_runs, "_VALUES_AT_ONCE", 1)
     data, stored = random_bytes(kind, 40, 512)
-    blocks = gguf_blocks.decode(kind, data.ravel(), (40, 512))
+    blocks = decode(kind, data.ravel(), (40, 512))
     assert blocks.bits == BITS[kind]
     # Each side rounds one sum to single precision.
     rounding = 0 if blocks.shifts is None else 2e-6

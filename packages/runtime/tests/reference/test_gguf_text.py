@@ -18,8 +18,8 @@ tokenizers = pytest.importorskip("tokenizers")
 from gguf_editing import read_whole, write_whole  # noqa: E402
 from gguf_writing import add_tokenizer, finish, write_gguf  # noqa: E402
 
-from spoke_runtime._builder.gguf_file import list_gguf  # noqa: E402
-from spoke_runtime._builder.gguf_text import read_text  # noqa: E402
+from spoke_runtime._builder.gguf.file import list_gguf  # noqa: E402
+from spoke_runtime._builder.gguf.text import read_text  # noqa: E402
 
 TEXTS = [
     topics["assignment"],

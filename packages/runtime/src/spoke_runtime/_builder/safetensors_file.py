@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 
 from .._errors import ModelError, naming
 from .._folder import read_object
+from .lfs import refuse_pointer
 from .tensors import Tensor
 
 SINGLE = "model.safetensors"
@@ -50,6 +51,7 @@ def list_folder(folder: Path) -> dict[str, Tensor]:
 
 
 def list_file(path: Path) -> dict[str, Tensor]:
+    refuse_pointer(path)
     with naming(path, SafetensorError, OSError), safe_open(path, "np") as file:
         names = file.keys()
         shapes = {name: tuple(file.get_slice(name).get_shape()) for name in names}

@@ -1,6 +1,7 @@
 """Makes a model's folder appear whole, in place of nothing but another model."""
 
 import contextlib
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ from .. import _folder
 from .._errors import ModelError
 
 _OWN = {_folder.CARD, _folder.WEIGHTS, _folder.TOKENIZER, _folder.CHAT_TEMPLATE}
+_SCRATCH = ".building-"
 
 
 def check_replaceable(out: Path) -> None:
@@ -16,7 +18,7 @@ def check_replaceable(out: Path) -> None:
         return
     if not out.is_dir():
         raise ModelError(f"{out} is a file: choose a folder for the model")
-    entries = list(out.iterdir())
+    entries = [entry for entry in out.iterdir() if not entry.name.startswith(_SCRATCH)]
     names = {entry.name for entry in entries}
     is_model = {_folder.CARD, _folder.WEIGHTS} <= names <= _OWN and all(map(Path.is_file, entries))
     if names and not is_model:
@@ -28,19 +30,39 @@ def check_replaceable(out: Path) -> None:
 def staged(out: Path) -> Iterator[Path]:
     out = out.resolve()
     out.parent.mkdir(parents=True, exist_ok=True)
+    stays = _must_stay(out)
     with tempfile.TemporaryDirectory(
-        prefix=".building-", dir=out.parent, ignore_cleanup_errors=True
+        prefix=_SCRATCH, dir=out if stays else out.parent, ignore_cleanup_errors=True
     ) as scratch:
         # Unlike the scratch folder, this one has the user's usual permissions.
         new, old = Path(scratch, "new"), Path(scratch, "old")
         new.mkdir()
         yield new
         check_replaceable(out)
-        try:
-            if out.exists():
-                out.rename(old)
-            new.rename(out)
-        except BaseException:
-            if old.exists() and not out.exists():
-                old.rename(out)
-            raise
+        if stays:
+            old.mkdir()
+            # Nothing loads without the card, so it is the first to leave and the last to come.
+            names = [_folder.CARD, *sorted(_OWN - {_folder.CARD})]
+            moves = [(out / name, old / name) for name in names]
+            moves += [(new / name, out / name) for name in reversed(names)]
+        else:
+            moves = [(out, old), (new, out)]
+        _move_all_or_none([move for move in moves if move[0].exists()])
+
+
+def _must_stay(out: Path) -> bool:
+    """A shell would be left in the deleted folder, and a container's volume cannot be renamed."""
+    if not out.is_dir():
+        return False
+    return out.samefile(os.curdir) or os.path.ismount(out) or not os.access(out.parent, os.W_OK)
+
+
+def _move_all_or_none(moves: list[tuple[Path, Path]]) -> None:
+    try:
+        for source, target in moves:
+            source.rename(target)
+    except BaseException:
+        for source, target in reversed(moves):
+            if target.exists() and not source.exists():
+                target.rename(source)
+        raise

@@ -8,6 +8,8 @@ from spoke_tokenizers import AddedToken, Tokenizer, TokenizerFileError
 from .._errors import ModelError, naming
 from .._folder import read_object
 from .framing import frame
+from .lfs import refuse_pointer
+from .search_defaults import usable_search
 from .sentencepiece_pieces import of_file
 from .source import Text
 
@@ -22,19 +24,19 @@ FILES = (
 # Read where there is no tokenizer.json.
 OTHER_TOKENIZERS = "tokenizer.model", "added_tokens.json", "tekken.json"
 
-_NUMBER = int, float
-_SEARCH: dict[str, tuple[type, ...]] = {
-    "do_sample": (bool,),
-    "early_stopping": (bool,),
-    "length_penalty": _NUMBER,
-    "min_p": _NUMBER,
-    "no_repeat_ngram_size": (int,),
-    "num_beams": (int,),
-    "repetition_penalty": _NUMBER,
-    "temperature": _NUMBER,
-    "top_k": (int,),
-    "top_p": _NUMBER,
-}
+_SEARCH = (
+    "do_sample",
+    "early_stopping",
+    "length_penalty",
+    "min_p",
+    "no_repeat_ngram_size",
+    "num_beams",
+    "repetition_penalty",
+    "temperature",
+    "top_k",
+    "top_p",
+)
+# The runtime has no such options, so they only get a note.
 _LEFT_OUT = "bad_words_ids", "forced_bos_token_id", "suppress_tokens", "typical_p"
 
 
@@ -55,9 +57,8 @@ def read_text(folder: Path, config: dict[str, Any], notes: list[str]) -> Text:
         named = tokenizer.token_to_id(token) if tokenizer and token else None
         return found if named is None or named in found else [*found, named]
 
-    search = {key: generation[key] for key in _SEARCH if type(generation.get(key)) in _SEARCH[key]}
-    if left := [key for key in (*_SEARCH, *_LEFT_OUT) if generation.get(key) and key not in search]:
-        notes.append(f"These search options are left out: {', '.join(left)}.")
+    search = {key: generation[key] for key in _SEARCH if generation.get(key) is not None}
+    search |= {key: generation[key] for key in _LEFT_OUT if generation.get(key)}
     return Text(
         tokenizer,
         _chat_template(folder, options | optional("chat_template.json"), notes),
@@ -65,7 +66,7 @@ def read_text(folder: Path, config: dict[str, Any], notes: list[str]) -> Text:
         pad_token_id=next(iter(ids("pad")), None),
         eos_token_ids=ids("eos"),
         special_tokens=special,
-        search=search,
+        search=usable_search(search, notes),
     )
 
 
@@ -107,29 +108,33 @@ def _chat_template(folder: Path, options: dict[str, Any], notes: list[str]) -> s
 def _tokenizer(
     folder: Path, options: dict[str, Any], special: dict[str, str], notes: list[str]
 ) -> Tokenizer | None:
+    names = "tokenizer.json", "tekken.json", "tokenizer.model"
+    path = next((folder / name for name in names if (folder / name).is_file()), None)
+    if path is None:
+        return None
+    refuse_pointer(path)
     try:
-        if (folder / "tokenizer.json").is_file():
-            tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
+        if path.name == "tokenizer.json":
+            tokenizer = Tokenizer.from_file(path)
             # A file keeps whatever its last training run asked for.
             tokenizer.no_truncation()
             tokenizer.no_padding()
+            _add_missing(tokenizer, _configured_tokens(folder, options))
             return tokenizer
-        if (folder / "tekken.json").is_file():
-            tokenizer = Tokenizer.from_tekken(folder / "tekken.json")
+        if path.name == "tekken.json":
+            tokenizer = Tokenizer.from_tekken(path)
             # A chat template writes control tokens as text.
             tokenizer.encode_special_tokens = False
             frame(tokenizer, tokenizer.token_to_id("<s>"), None)
             return tokenizer
-        if not (folder / "tokenizer.model").is_file():
-            return None
         if str(options.get("tokenizer_class")).startswith("ChatGLM"):
             notes.append("tokenizer.model is left out: only the model's own code completes it.")
             return None
     except (TokenizerFileError, OSError) as error:
         raise ModelError(str(error)) from error
-    added = _added_tokens(folder, options)
-    with naming(folder / "tokenizer.model", OSError):
-        tokenizer = of_file(folder / "tokenizer.model", added)
+    added = _listed_tokens(folder / "added_tokens.json") | _configured_tokens(folder, options)
+    with naming(path, OSError):
+        tokenizer = of_file(path, added)
 
     def id_if(role: str, usual: bool) -> int | None:
         token = special.get(f"{role}_token")
@@ -140,14 +145,23 @@ def _tokenizer(
     return tokenizer
 
 
-def _added_tokens(folder: Path, options: dict[str, Any]) -> dict[int, AddedToken]:
-    added, older = {}, folder / "added_tokens.json"
-    if older.is_file():
-        with naming(older, TypeError):
-            listed = read_object(older).items()
-            added = {int(id): AddedToken(text, normalized=False) for text, id in listed}
+def _add_missing(tokenizer: Tokenizer, configured: dict[int, AddedToken]) -> None:
+    """Some publishers list a token in tokenizer_config.json alone, and transformers adds it."""
+    known = {token.content for token in tokenizer.get_added_tokens_decoder().values()}
+    tokens = (configured[id] for id in sorted(configured))
+    tokenizer.add_tokens([token for token in tokens if token.content not in known])
+
+
+def _listed_tokens(path: Path) -> dict[int, AddedToken]:
+    listed = read_object(path) if path.is_file() else {}
+    with naming(path, TypeError):
+        return {int(id): AddedToken(text, normalized=False) for text, id in listed.items()}
+
+
+def _configured_tokens(folder: Path, options: dict[str, Any]) -> dict[int, AddedToken]:
+    added = {}
     with naming(folder / "tokenizer_config.json", AttributeError, KeyError, TypeError):
-        for id, token in options.get("added_tokens_decoder", {}).items():
+        for id, token in (options.get("added_tokens_decoder") or {}).items():
             flags = {key: bool(token.get(key)) for key in ("lstrip", "rstrip", "special")}
             added[int(id)] = AddedToken(token["content"], normalized=False, **flags)
     return added

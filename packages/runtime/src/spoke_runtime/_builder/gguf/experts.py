@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import ModelError
-from .blocks import COLUMNS
-from .gguf_architectures import Config
-from .gguf_blocks import FLOATS, nibbles
-from .gguf_file import GgufFile
-from .tensors import Tensor
+from ..._errors import ModelError
+from ..blocks import COLUMNS
+from ..tensors import Tensor
+from .architectures import Config
+from .blocks import FLOATS, nibbles
+from .file import GgufFile
 
 _MODULES = {"gate_up_proj": ("gate", "up"), "down_proj": ("down",)}
 # A block of MXFP4 is an exponent and 32 codes of 4 bits.

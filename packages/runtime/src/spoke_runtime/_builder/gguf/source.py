@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from .gguf_architectures import ARCHITECTURES
-from .gguf_blocks import EXACT, FLOATS
-from .gguf_config import read_config
-from .gguf_experts import take_experts
-from .gguf_file import GgufFile, list_gguf
-from .gguf_tensors import restore
-from .gguf_text import read_text
-from .source import Source
-from .tensors import Tensors
+from ..source import Source
+from ..tensors import Tensors
+from .architectures import ARCHITECTURES
+from .blocks import EXACT, FLOATS
+from .config import read_config
+from .experts import take_experts
+from .file import GgufFile, list_gguf
+from .tensors import restore
+from .text import read_text
 
 
 def read_gguf(path: Path) -> Source:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from .framing import frame
-from .gguf_file import Metadata
-from .gguf_tokenizer import adds_bos, read_tokenizer
-from .source import Text
+from ..framing import frame
+from ..search_defaults import usable_search
+from ..source import Text
+from .file import Metadata
+from .tokenizer import adds_bos, read_tokenizer
 
 _ROLES = {"bos": "bos", "eos": "eos", "unk": "unknown", "pad": "padding"}
 # The file keeps one id where generation_config.json had a list, so the others are told by name.
@@ -64,7 +65,7 @@ def read_text(metadata: Metadata, config: dict[str, Any], notes: list[str]) -> T
         special_tokens={
             f"{role}_token": tokens[id] for role, id in ids.items() if tokens and id is not None
         },
-        search=_search(metadata.under("general.sampling")),
+        search=usable_search(_search(metadata.under("general.sampling")), notes),
     )
 
 

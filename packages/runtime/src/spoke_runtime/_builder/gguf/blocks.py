@@ -8,9 +8,9 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from .blocks import Blocks, quantize
-from .row_runs import in_runs
-from .tensors import Values
+from ..blocks import Blocks, quantize
+from ..row_runs import in_runs
+from ..tensors import Values
 
 Bytes = NDArray[np.uint8]
 # The bits, values, scales and shifts of some of GGUF's blocks, one to a row.

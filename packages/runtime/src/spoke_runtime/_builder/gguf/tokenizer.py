@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from spoke_tokenizers import AddedToken, Regex, Tokenizer, decoders, normalizers, pre_tokenizers
 from spoke_tokenizers.models import BPE
 
-from .._errors import naming
-from .gguf_file import Metadata
-from .sentencepiece_pieces import BYTE, CONTROL, NORMAL, UNKNOWN, UNUSED, USER_DEFINED, of_pieces
+from ..._errors import naming
+from ..sentencepiece_pieces import BYTE, CONTROL, NORMAL, UNKNOWN, UNUSED, USER_DEFINED, of_pieces
+from .file import Metadata
 
 _ENDINGS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _LEAD = r"[^\r\n\p{L}\p{N}]?"

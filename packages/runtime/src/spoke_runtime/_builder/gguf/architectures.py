@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from .gguf_file import Metadata
+from .file import Metadata
 
 Config = dict[str, Any]
 

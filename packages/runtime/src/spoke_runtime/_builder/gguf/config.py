@@ -1,9 +1,9 @@
 """Turns a GGUF file's settings into a config.json, and refuses those that have no place in it."""
 
-from .._errors import ModelError
-from .gguf_architectures import Architecture, Config
-from .gguf_file import Metadata
-from .tensors import Tensor
+from ..._errors import ModelError
+from ..tensors import Tensor
+from .architectures import Architecture, Config
+from .file import Metadata
 
 # Other values of these would change the result.
 _NEUTRAL: dict[str, bool | int | float] = {

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .gguf_architectures import Architecture, Config
-from .tensors import Tensor, rows_of
+from ..tensors import Tensor, rows_of
+from .architectures import Architecture, Config
 
 _NAME = re.compile(r"(?:blk\.(\d+)\.)?(\w+)\.(weight|bias)", re.ASCII)
 _MODULES = {

@@ -10,9 +10,9 @@ import numpy as np
 from gguf import GGUFReader, GGUFValueType, ReaderTensor
 from numpy.typing import DTypeLike, NDArray
 
-from .._errors import ModelError, naming
-from .gguf_blocks import decode
-from .tensors import Tensor, Values
+from ..._errors import ModelError, naming
+from ..tensors import Tensor, Values
+from .blocks import decode
 
 _Value = TypeVar("_Value")
 _LENGTH = struct.Struct("<Q")

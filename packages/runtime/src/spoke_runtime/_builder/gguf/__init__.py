@@ -1,0 +1,1 @@
+"""Reads a GGUF file as a `Source`, in the terms of a Hugging Face checkpoint."""
