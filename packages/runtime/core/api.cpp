@@ -1,5 +1,6 @@
 // The C interface. No exception leaves it.
 #include <cstdio>
+#include <system_error>
 
 #include "failure.hpp"
 #include "sampler.hpp"
@@ -38,6 +39,9 @@ Result guarded(spoke_runtime_error* error, Result failed, Call call) {
     return report(failure.code, failure.what());
   } catch (const std::bad_alloc&) {
     return report(SPOKE_RUNTIME_MEMORY, "there is too little memory to run the model");
+  } catch (const std::system_error&) {
+    // Starting a thread is all that the core asks of the system, apart from memory.
+    return report(SPOKE_RUNTIME_SYSTEM, "the system cannot start so many threads: ask for fewer");
   } catch (const std::exception& failure) {
     return report(SPOKE_RUNTIME_SYSTEM, failure.what());
   }

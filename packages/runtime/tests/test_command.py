@@ -40,6 +40,19 @@ def test_a_checkpoint_is_built_on_the_way(run, tiny_checkpoint, tiny_model):
     assert (code, out) == (0, "".join(tiny_model.generate("Hi", max_new_tokens=9)) + "\n")
 
 
+@pytest.mark.parametrize("prompt", [["Hi"], ["--", "-x"]])
+def test_the_prompt_may_follow_an_option(run, tiny_folder, tiny_model, prompt):
+    text = "".join(tiny_model.generate(prompt[-1], raw=True, max_new_tokens=3))
+    code, out, _ = run("generate", tiny_folder, "--raw", "--max-new-tokens", 3, *prompt)
+    assert (code, out) == (0, text + "\n")
+
+
+def test_an_argument_that_is_no_text_is_named(run, tiny_folder, capsys):
+    with pytest.raises(SystemExit):
+        run("generate", tiny_folder, "Hi", "--system", "\udcff")
+    assert "argument --system: it is not text" in capsys.readouterr().err
+
+
 def test_build_writes_what_inspect_shows(run, tiny_checkpoint, tmp_path):
     assert run("build", tiny_checkpoint, "--out", tmp_path / "m", "--precision", "int4")[0] == 0
     assert json.loads(run("inspect", tmp_path / "m", "--format", "json")[1])["precision"] == "int4"
@@ -102,6 +115,8 @@ def test_perplexity_is_that_of_each_next_token(run, tiny_folder, tiny_model, tmp
     ("arguments", "typed", "cause"),
     [
         (["generate", "--raw"], b"a" * 513, "513 tokens do not fit"),
+        (["generate", "--raw"], b"a" * 512, "leaves none for an answer"),
+        (["build", "--out", "absent"], b"", "is already built"),
         (["generate", "--top-p", "2"], b"a", "top_p must be"),
         (["generate", "--json-schema", "absent.json"], b"a", "absent.json"),
         (["generate", "--precision", "int4"], b"a", "already built"),
@@ -124,6 +139,16 @@ def test_too_little_memory_gets_one_line(run, tiny_folder, monkeypatch):
     assert err.startswith("error: there is too little memory for the KV cache")
 
 
-def test_standard_output_may_be_closed(tiny_folder, monkeypatch):
-    monkeypatch.setattr(sys, "stdout", None)
-    assert _cli.main(["generate", str(tiny_folder), "a", "--max-new-tokens", "2"]) == 0
+def test_a_failed_allocation_elsewhere_is_put_in_words(run, tiny_folder, monkeypatch):
+    def exhaust(*_):
+        raise MemoryError("std::bad_alloc")
+
+    monkeypatch.setattr(_cli, "answer", exhaust)
+    assert run("generate", tiny_folder, "Hi") == (2, "", "error: there is too little memory\n")
+
+
+@pytest.mark.parametrize("stream", ["stdin", "stdout"])
+def test_a_standard_stream_may_be_closed(tiny_folder, monkeypatch, stream):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("a"))
+    monkeypatch.setattr(sys, stream, None)
+    assert _cli.main(["generate", str(tiny_folder), "--max-new-tokens", "2"]) == 0

@@ -1,5 +1,7 @@
 """Loading a model, its settings, and the errors of both."""
 
+import errno
+import mmap
 import shutil
 from pathlib import Path
 
@@ -100,3 +102,26 @@ def test_the_folders_for_c_programs_hold_their_files():
     assert Path(spoke_runtime.get_include(), "spoke/runtime.h").is_file()
     assert Path(spoke_runtime.get_cmake_dir(), "spoke_runtime-config.cmake").is_file()
     assert list(Path(spoke_runtime.get_library_dir()).glob("*spoke_runtime*"))
+
+
+@pytest.mark.parametrize("name", ["Adapters", "Engine", "GeneratorParams", "Request", "Tokenizer"])
+def test_an_argument_of_the_wrong_type_is_named(name):
+    with pytest.raises(TypeError, match=r"(model|params) must be of the type \w+, not str"):
+        getattr(spoke_runtime, name)("folder")
+
+
+def test_messages_cannot_be_continued_raw(tiny_model):
+    with pytest.raises(TypeError, match="must be a str, not list"):
+        tiny_model.generate([{"role": "user", "content": "Hi"}], raw=True)
+
+
+@pytest.mark.parametrize(
+    ("number", "kind"), [(errno.ENOMEM, MemoryError), (errno.ENODEV, ModelError)]
+)
+def test_weights_that_cannot_be_mapped_are_named(tiny_folder, monkeypatch, number, kind):
+    def refuse(*_, **__):
+        raise OSError(number, "refused")
+
+    monkeypatch.setattr(mmap, "mmap", refuse)
+    with pytest.raises(kind, match=r"weights\.bin"):
+        Model(tiny_folder)

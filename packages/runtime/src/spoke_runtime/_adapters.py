@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from . import _core
-from ._errors import naming
+from ._errors import naming, require_type
 from ._model import Model
 
 
@@ -12,6 +12,7 @@ class Adapters:
     """The adapters that are loaded for one model. Its weights stay as they are."""
 
     def __init__(self, model: Model) -> None:
+        require_type(model, Model, "model")
         self._model = model
         self._loaded: dict[str, _core.Adapter] = {}
 

@@ -35,6 +35,8 @@ def answer(params: GeneratorParams, prompt: str | Messages, raw: bool) -> Iterat
     model = params._model
     if params._options.num_return_sequences > 1:
         raise ValueError("a stream holds one answer: use a Generator for num_return_sequences")
+    if raw and not isinstance(prompt, str):
+        raise TypeError(f"with raw=True the prompt must be a str, not {type(prompt).__name__}")
     if isinstance(prompt, str) and (raw or not (model._folder / _folder.CHAT_TEMPLATE).is_file()):
         ids = model._vocabulary.encode(prompt, add_special_tokens=True)
     else:
@@ -42,6 +44,8 @@ def answer(params: GeneratorParams, prompt: str | Messages, raw: bool) -> Iterat
         ids = model._vocabulary.encode(Tokenizer(model).apply_chat_template(messages))
     generator = Generator(model, params)
     generator.append_tokens([ids])
+    if generator.is_done():
+        raise ValueError(f"the prompt takes all {len(ids)} tokens, and leaves none for an answer")
     return stream(generator)
 
 

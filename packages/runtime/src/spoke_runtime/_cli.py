@@ -22,7 +22,7 @@ _Options = argparse.Namespace
 _Parser = argparse.ArgumentParser
 _PRECISIONS = ["int8", "int4", "fp16", "fp32"]
 _SEARCH: dict[str, tuple[type, str]] = {
-    "max_new_tokens": (int, "the longest answer"),
+    "max_new_tokens": (int, "the longest answer; 0 is no limit"),
     "max_length": (int, "the most tokens of prompt and answer; default: the model's context"),
     "temperature": (float, "sample at this temperature; 0 takes the likeliest token"),
     "top_k": (int, "sample from this many of the likeliest tokens; 0 is all"),
@@ -40,8 +40,9 @@ _PERPLEXITY_CONTEXT = 1024
 def main(arguments: Sequence[str] | None = None) -> int:
     # A stream that the caller has closed is None.
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
+    sys.stdin = sys.stdin or Path(os.devnull).open()  # noqa: SIM115
     use_utf8()
-    options = _parser().parse_args(arguments)
+    options = _parse(sys.argv[1:] if arguments is None else arguments)
     try:
         options.run(options)
         sys.stdout.flush()
@@ -54,21 +55,40 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say(f"error: {error}")
         return 2
     except MemoryError as error:
-        say(f"error: {str(error) or 'there is too little memory'}")
+        # Python gives no message, and C++ only "std::bad_alloc".
+        cause = "there is too little memory"
+        say(f"error: {error if str(error).startswith(cause) else cause}")
         return 2
     except KeyboardInterrupt:
         return 130
     return 0
 
 
+def _parse(arguments: Sequence[str]) -> _Options:
+    """Python 3.11 leaves over a prompt that follows an option, unless it parses them intermixed."""
+    parser = _parser()
+    options, left_over = parser.parse_known_args(arguments)
+    if left_over and arguments[0] == options.command:
+        command: _Parser = options.parser
+        return command.parse_intermixed_args(arguments[1:])
+    return parser.parse_args(arguments)
+
+
+def _text(argument: str) -> str:
+    try:
+        return argument.encode().decode()
+    except UnicodeEncodeError:
+        raise argparse.ArgumentTypeError("it is not text in the terminal's encoding") from None
+
+
 def _parser() -> _Parser:
     parser = _Parser("spoke-runtime", description="Generate text on a CPU.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, run: Callable[[_Options], None], summary: str) -> _Parser:
         child = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        child.set_defaults(run=run)
+        child.set_defaults(run=run, parser=child)
         child.add_argument("model", help="a name on the Hub, a folder or a GGUF file")
         child.add_argument(
             "--precision", choices=_PRECISIONS, help="of a model that is built; default: int8"
@@ -79,12 +99,12 @@ def _parser() -> _Parser:
     building.add_argument("--out", metavar="DIR", required=True)
 
     generating = command("generate", _generate, "answer one prompt")
-    generating.add_argument("prompt", nargs="?", help="default: standard input")
+    generating.add_argument("prompt", nargs="?", type=_text, help="default: standard input")
     form = generating.add_mutually_exclusive_group()
     form.add_argument("--raw", action="store_true", help="continue the text, with no chat template")
     chatting = command("chat", _chat, "hold a conversation")
     for group in form, chatting:
-        group.add_argument("--system", metavar="TEXT", help="the system prompt")
+        group.add_argument("--system", type=_text, metavar="TEXT", help="the system prompt")
 
     measuring = command("perplexity", _measure, "measure how well a model predicts a text")
     measuring.add_argument("file", nargs="?", default="-", help="default: standard input")
@@ -114,7 +134,7 @@ def _add_search(parser: _Parser) -> None:
     )
     guidance = parser.add_argument_group("guidance").add_mutually_exclusive_group()
     guidance.add_argument("--json-schema", metavar="FILE", help="answer with JSON of this schema")
-    guidance.add_argument("--regex", help="answer with a match of this pattern")
+    guidance.add_argument("--regex", type=_text, help="answer with a match of this pattern")
     guidance.add_argument("--grammar", metavar="FILE", help="answer in this Lark grammar")
 
 

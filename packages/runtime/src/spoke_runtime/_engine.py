@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 
+from ._errors import require_type
 from ._model import Model
 from ._request import Request
 from ._schedule import Schedule, Step
@@ -14,6 +15,7 @@ class Engine:
     """Requests join and leave at any time, from any thread, also while `step` runs."""
 
     def __init__(self, model: Model) -> None:
+        require_type(model, Model, "model")
         self._model = model
         self._schedule = Schedule(model)
         self._ready: dict[Request, None] = {}
@@ -23,6 +25,7 @@ class Engine:
         self._changing = threading.Lock()
 
     def add_request(self, request: Request) -> None:
+        require_type(request, Request, "request")
         if request._text.model is not self._model:
             raise ValueError("this request is for another model")
         if not request._text.tokens:

@@ -9,6 +9,11 @@ class ModelError(ValueError):
     """A model's files cannot be used. The message names the file and the cause."""
 
 
+def require_type(value: object, kind: type, name: str) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be of the type {kind.__name__}, not {type(value).__name__}")
+
+
 @contextlib.contextmanager
 def naming(file: str | os.PathLike[str], *kinds: type[Exception]) -> Iterator[None]:
     """Blame a file for a `ValueError`, or for an exception of the other kinds."""

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._adapters import Adapters
 from ._beams import BeamSearch
 from ._continuation import Continuation, FinishReason
+from ._errors import require_type
 from ._ids import Batch, as_prompts, pad_id
 from ._model import Model
 from ._params import GeneratorParams
@@ -21,6 +22,8 @@ class Generator:
     """
 
     def __init__(self, model: Model, params: GeneratorParams) -> None:
+        require_type(model, Model, "model")
+        require_type(params, GeneratorParams, "params")
         if params._model is not model:
             raise ValueError("these params are for another model")
         params._options.check_together()
@@ -140,6 +143,7 @@ class Generator:
 
     def set_active_adapter(self, adapters: Adapters, adapter_name: str | None) -> None:
         """Run with an adapter, or with none. The tokens so far are computed again with it."""
+        require_type(adapters, Adapters, "adapters")
         adapter = adapters._find(adapter_name, self._model)
         beams = [text for search in self._searches for text in search.all_texts()]
         for text in self._blank, *self._texts, *beams:

@@ -68,7 +68,13 @@ class GrammarCompiler:
         if kind not in _FORMATS:
             raise ValueError(f"{kind!r} is no type of guidance: there are {', '.join(_FORMATS)}")
         text = data if isinstance(data, str) else json.dumps(data)
+        if kind != "regex":
+            # `open` leaves a file's BOM in the text.
+            text = text.removeprefix("\ufeff")
         try:
+            if kind == "json_schema":
+                # llguidance would give a fault's place in a document of its own making.
+                json.loads(text)
             grammar = llguidance.grammar_from(_FORMATS[kind], text)
         except ValueError as error:
             raise ValueError(f"the {kind} cannot be used: {error}") from error

@@ -1,10 +1,12 @@
 """A loaded model, which generators, engines and tokenizers share."""
 
+import errno
 import functools
 import mmap
 import operator
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -39,9 +41,8 @@ class Model:
         path = self._folder / _folder.WEIGHTS
         if not path.is_file():
             raise ModelError(f"{path} is missing: build the model again")
-        with naming(path), path.open("rb") as file:
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            self._native = _core.Model(np.frombuffer(mapped, np.uint8), self._threads)
+        with naming(path, OSError):
+            self._native = _core.Model(_mapped(path), self._threads)
         self._end_ids = [id for id in self._card.eos_token_ids if 0 <= id < self.vocab_size]
         self._memory = _limits.usable_memory()
 
@@ -113,3 +114,14 @@ class Model:
                 f"{needed / 1e6:.1f} MB, the program {_PROCESS_BYTES / 1e6:.0f} MB, and this "
                 f"machine or container has {self._memory / 1e6:.0f} MB"
             )
+
+
+def _mapped(path: Path) -> NDArray[np.uint8]:
+    with path.open("rb") as file:
+        try:
+            return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+        except OSError as error:
+            if error.errno != errno.ENOMEM:
+                raise
+            size = f"{path.stat().st_size / 1e6:.1f} MB"
+            raise MemoryError(f"there is too little memory to map the {size} of {path}") from error

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from ._errors import require_type
 from ._model import Model
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ class GeneratorParams:
     """Starts from the model's defaults. A generator or a request takes a copy when it is made."""
 
     def __init__(self, model: Model) -> None:
+        require_type(model, Model, "model")
         self._model, self._options = model, model._search
         self._guide: Guide | None = None
         # A default must not make the model unusable.

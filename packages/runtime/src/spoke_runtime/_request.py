@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._adapters import Adapters
 from ._continuation import Continuation, FinishReason
+from ._errors import require_type
 from ._ids import as_prompt
 from ._params import GeneratorParams
 
@@ -15,6 +16,7 @@ class Request:
     """Gets the text that a `Generator` with the same params would give."""
 
     def __init__(self, params: GeneratorParams) -> None:
+        require_type(params, GeneratorParams, "params")
         options = params._options
         if max(options.num_beams, options.num_return_sequences) > 1:
             raise ValueError("a request has one sequence: use a Generator for beams or several")
@@ -34,6 +36,7 @@ class Request:
         self._seen = len(text.tokens)
 
     def set_active_adapter(self, adapters: Adapters, adapter_name: str | None) -> None:
+        require_type(adapters, Adapters, "adapters")
         self._require_idle()
         self._text.reset_cache(adapters._find(adapter_name, self._text.model))
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _folder
-from ._errors import ModelError, naming
+from ._errors import ModelError, naming, require_type
 from ._ids import Batch, Tensor, as_ids, pad_id
 from ._model import Model
 from ._vocabulary import TokenizerStream
@@ -21,6 +21,7 @@ class Tokenizer:
     """Turns text into a model's ids, and back."""
 
     def __init__(self, model: Model) -> None:
+        require_type(model, Model, "model")
         self._model, self._vocabulary = model, model._vocabulary
         self._options = {"add_special_tokens": False, "skip_special_tokens": True}
 

@@ -73,3 +73,10 @@ def test_a_padded_vocabulary_with_marked_spaces_is_guided(tiny_folder, tmp_path)
 def test_a_bad_grammar_is_refused_when_it_is_set(tiny_model, guidance):
     with pytest.raises(ValueError, match=guidance[0]):
         params_for(tiny_model, guidance)
+
+
+def test_a_schema_may_have_a_bom_and_its_faults_are_placed(tiny_model):
+    schema = '\ufeff{"const": 7}\r\n'
+    assert answer_alone(tiny_model, [1], guidance=("json_schema", schema)) == list(b"7")
+    with pytest.raises(ValueError, match="line 1 column 2 "):
+        params_for(tiny_model, ("json_schema", "{type: 1}"))
