@@ -1,6 +1,7 @@
 """Write small real projects for the harness to work on."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -21,6 +22,10 @@ PyMODINIT_FUNC PyInit__native(void) { return PyModule_Create(&module); }
 
 needs_compiler = pytest.mark.skipif(
     sys.platform == "win32" or not shutil.which("cc"), reason="the sample backend compiles with cc"
+)
+slow = pytest.mark.skipif(
+    not os.environ.get("WHEELBENCH_SLOW_TESTS"),
+    reason="it compiles for minutes; WHEELBENCH_SLOW_TESTS=1 runs it",
 )
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 needs_sh = pytest.mark.skipif(sys.platform == "win32", reason="the command is written for sh")

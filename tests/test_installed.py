@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from samples import needs_compiler, needs_git
+from samples import needs_compiler, needs_git, slow
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = Path(sysconfig.get_path("scripts")).name
@@ -35,7 +35,7 @@ def ujson(tmp_path_factory):
 
 @needs_compiler
 @needs_git
-@pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=slow)])
 def test_run_works_on_the_sdist_of_ujson(tmp_path, own_cache, ujson, origin):
     uv = find_uv_bin()
     if origin == "wheel":

@@ -185,6 +185,7 @@ def test_a_monorepo_is_built_checked_and_tested(containers, cli, tmp_path, monke
     assert changed.one("build", "core")["reason"] == "before-all exited with status 4"
 
 
+@samples.slow
 def test_the_tokenizer_is_built_repaired_and_tested(containers, cli, tmp_path):
     selection = ("--package", "spoke-tokenizers", "--target", CP312, "--target", CP314)
     ran = cli("test", ROOT, *BUILDER, *selection, "--out", tmp_path / "out", expect=0)

@@ -1,7 +1,6 @@
 """Real cross builds. Only aarch64 Linux and win_amd64 get C++, for which zig must build libc++."""
 
 import io
-import os
 import shutil
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from elftools.elf.elffile import ELFFile
 from packaging.utils import parse_wheel_filename
 
 import samples
+from samples import slow
 from wheelbench.build.zig.payload.driver import link_arguments
 from wheelbench.target import host_target
 from wheelbench.wheel import read_wheel
@@ -24,11 +24,6 @@ pytestmark = [
         host_target().platform != "manylinux_x86_64", reason="the targets are chosen for this host"
     ),
 ]
-
-slow = pytest.mark.skipif(
-    not os.environ.get("WHEELBENCH_SLOW_TESTS"),
-    reason="zig first compiles MinGW for ARM, for minutes; WHEELBENCH_SLOW_TESTS=1 runs this",
-)
 
 LIBC = {"memcmp", "memcpy", "memset", "strlen", "expf", "log", "sin"}
 # The 128-bit division comes from zig's runtime, and brings the rest of that along.
@@ -139,10 +134,17 @@ def awkward_temporary_folder(tmp_path, monkeypatch):
         ("manylinux_x86_64", "manylinux_2_17_x86_64", "demo.cpython-312-x86_64-linux-gnu.so"),
         ("manylinux_aarch64", "manylinux_2_17_aarch64", "demo.cpython-312-aarch64-linux-gnu.so"),
         ("musllinux_x86_64", "musllinux_1_2_x86_64", "demo.cpython-312-x86_64-linux-musl.so"),
-        ("musllinux_aarch64", "musllinux_1_2_aarch64", "demo.cpython-312-aarch64-linux-musl.so"),
+        pytest.param(
+            "musllinux_aarch64",
+            "musllinux_1_2_aarch64",
+            "demo.cpython-312-aarch64-linux-musl.so",
+            marks=slow,
+        ),
         ("win_amd64", "win_amd64", "demo.cp312-win_amd64.pyd"),
         pytest.param("win_arm64", "win_arm64", "demo.pyd", marks=slow),
-        ("macosx_x86_64", "macosx_11_0_x86_64", "demo.cpython-312-darwin.so"),
+        pytest.param(
+            "macosx_x86_64", "macosx_11_0_x86_64", "demo.cpython-312-darwin.so", marks=slow
+        ),
         ("macosx_arm64", "macosx_11_0_arm64", "demo.cpython-312-darwin.so"),
     ],
 )
@@ -167,6 +169,7 @@ def test_a_zig_wheel_for_this_machine_runs(cli, tmp_path):
     assert float(printed) == pytest.approx(2**70 / 98)
 
 
+@slow
 @pytest.mark.parametrize("platform", ["manylinux_aarch64", "win_amd64"])
 def test_a_nanobind_project_builds(cli, tmp_path, platform):
     cmake = """\

@@ -30,7 +30,8 @@ def call_backend(
     gets them: the tools that the backend asks for have to run on this machine.
     """
     task = environment.task
-    added: dict[str, str] = {}
+    # An sdist is made in the user's own tree, whose modules the backend may import.
+    added = {"PYTHONDONTWRITEBYTECODE": "1"} if kind == "sdist" else {}
 
     def runner(
         cmd: Sequence[str], cwd: str | None = None, extra_environ: Mapping[str, str] | None = None
