@@ -2,6 +2,7 @@
 
 import _thread
 import multiprocessing
+import signal
 import sys
 import threading
 import time
@@ -16,6 +17,15 @@ from spoke_runtime import Model, build
 PROMPT, LENGTH = tiny.PROMPT, len(tiny.ANSWER)
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background job, as CI may be, starts with SIGINT ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_from_another_thread_stops_a_long_prompt(tmp_path):
     """That thread can only run if the GIL is free. The whole prompt would take minutes."""
     checkpoint = tiny.write_checkpoint(tmp_path / "source", max_position_embeddings=400_000)

@@ -7,6 +7,7 @@ import itertools
 import json
 import random
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -140,6 +141,15 @@ def test_progress_is_bars_on_a_terminal_and_json_on_request(monkeypatch):
     assert states[-1] == {"stage": "Compute merges", "current": 30000, "total": 30000}
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background job, as CI may be, starts with SIGINT ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_stops_the_cores_threads_and_changes_nothing(words, monkeypatch):
     """The run would never end. The signal comes from another thread, once the core is at work."""
     trainer = UnigramTrainer(vocab_size=300, n_sub_iterations=2**60)
