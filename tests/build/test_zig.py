@@ -133,7 +133,12 @@ def awkward_temporary_folder(tmp_path, monkeypatch):
     [
         ("manylinux_x86_64", "manylinux_2_17_x86_64", "demo.cpython-312-x86_64-linux-gnu.so"),
         ("manylinux_aarch64", "manylinux_2_17_aarch64", "demo.cpython-312-aarch64-linux-gnu.so"),
-        ("musllinux_x86_64", "musllinux_1_2_x86_64", "demo.cpython-312-x86_64-linux-musl.so"),
+        pytest.param(
+            "musllinux_x86_64",
+            "musllinux_1_2_x86_64",
+            "demo.cpython-312-x86_64-linux-musl.so",
+            marks=slow,
+        ),
         pytest.param(
             "musllinux_aarch64",
             "musllinux_1_2_aarch64",
@@ -151,7 +156,7 @@ def awkward_temporary_folder(tmp_path, monkeypatch):
 def test_every_platform_builds_and_leaves_libc_in_place(cli, tmp_path, platform, tag, name):
     folder = project(tmp_path, STABLE, ABI3) if platform == "win_arm64" else project(tmp_path)
     # One platform for each of zig's linkers is built twice.
-    twice = platform in ("musllinux_x86_64", "win_amd64", "macosx_arm64")
+    twice = platform in ("manylinux_aarch64", "win_amd64", "macosx_arm64")
     options = ["--toolchain", "zig", *["--check-reproducible"] * twice]
     wheel = built_wheel(cli, folder, f"cp312-{platform}", *options)
     platforms = {each.platform for each in parse_wheel_filename(wheel.name)[3]}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from targets import ARM, WINDOWS, needs_arm, needs_wine
+from targets import ARM, HOST, WINDOWS, needs_arm, needs_wine
 from wheelbench import Options, Project
 from wheelbench.process import Task
 from wheelbench.target import Target
@@ -16,7 +16,6 @@ from wheelbench.target.installation import install_wheel
 
 ROOT = Path(__file__).resolve().parents[2]
 NAME = "spoke-tokenizers"
-X86 = "cp312-manylinux_x86_64"
 FETCH = """\
 import json, shutil, sys
 sys.path.insert(0, sys.argv[1])
@@ -99,7 +98,7 @@ def workload(tmp_path_factory):
 @pytest.fixture(scope="module")
 def on_x86(workload):
     """GPT-2's ids for the benchmarks' prose, code and translations, and for generated text."""
-    with installed_on(X86, workload, "pip", "platformdirs") as environment:
+    with installed_on(HOST, workload, "pip", "platformdirs") as environment:
         output = environment.run_python("downloading", ["-c", FETCH, ROOT / "bench"], workload)
         if not (workload / "real.json").exists():
             pytest.skip(output)
