@@ -122,13 +122,13 @@ def json_lines():
     """`doctor` and `init` print the fields of their classes, which are pinned as such."""
     result = wheelbench.Result(read_stored(HERE / "stored/1/result.json").outcomes)
     target = wheelbench.Target.parse("cp312-win_amd64")
-    jobs = [wheelbench.Job(Package("a", HERE, "", (), (), None, Settings()), target, (), ())]
+    jobs = [wheelbench.Job(Package("a", HERE, "", (), (), None, Settings()), target, (target,), ())]
     files = (FileChange("added", None, "a", None, 1),)
     sizes = {"old_size": 0, "new_size": 1, "unchanged": 0}
     change = wheelbench.Difference(old=HERE, new=HERE, **sizes, files=files, tags=SetChange((), ()))
     documents = {
         "result": result_json(result),
-        "plan": to_json(plan_content(jobs)),
+        "plan": to_json(plan_content(jobs, ())),
         "matrix": json.dumps(matrix_entries(jobs)),
         "diff": difference_json(change),
         "manifest": drafts_json(

@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from samples import needs_sh, package
+from samples import needs_sh, package, write
 
 # A backend that has begun to write its wheel, and whose own child ignores signals.
 HANG = """
@@ -38,9 +38,10 @@ def has_ended(marker):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_every_child_and_leaves_no_wheel(hanging, own_cache, number):
     project, marker = hanging
+    earlier = write(project / ".wheelbench", {"result.json": "green", "report.html": "green"})
     # A shell's background job, as CI may be, starts with SIGINT ignored.
     with subprocess.Popen(
-        [sys.executable, "-m", "wheelbench", "build", project],
+        [sys.executable, "-m", "wheelbench", "run", project],
         stderr=subprocess.PIPE,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -51,6 +52,7 @@ def test_a_signal_ends_every_child_and_leaves_no_wheel(hanging, own_cache, numbe
         stderr = command.communicate(timeout=60)[1]
     assert (command.returncode, stderr.splitlines()[-1]) == (130, "wheelbench: interrupted")
     assert has_ended(marker)
+    assert not [*earlier.glob("*.json"), *earlier.glob("*.html")]
     assert not [*project.rglob("*.whl"), *project.rglob("*.part"), *own_cache.glob("builds/*")]
 
 

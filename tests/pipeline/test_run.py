@@ -215,11 +215,41 @@ def test_a_missing_compiler_exits_3(tmp_path, cli, monkeypatch):
     assert "compiler" in build["reason"]
 
 
-def test_a_skip_exits_0_unless_a_run_is_required(tmp_path, cli):
+def test_a_skip_exits_0_unless_a_run_is_required_or_it_was_all_the_work(tmp_path, cli):
     package(tmp_path, toml='[tool.cibuildwheel]\ntest-skip = "*"')
-    assert "test-skip" in cli("test", "--format", "json", expect=0).one("test")["reason"]
-    cli("test", "--require-run", expect=3)
+    assert "test-skip" in cli("run", "--format", "json", expect=0).one("test")["reason"]
+    cli("run", "--require-run", expect=3)
+    assert "none of the requested work" in cli("test", expect=3).stderr
+    assert not Project(tmp_path).test().ok
     assert cli("report", "--format", "json", expect=0).one("test")["status"] == "skipped"
+
+
+def test_a_run_whose_every_build_is_skipped_exits_3(tmp_path, cli):
+    package(tmp_path, native=True)
+    other = "cp312-win_amd64" if host_target().system != "windows" else "cp312-macosx_arm64"
+    ran = cli("run", "--toolchain", "host", "--target", other, "--format", "json", expect=3)
+    assert {each["status"] for each in ran.outcomes} == {"skipped"}
+    assert "wheelbench: skipped" in (tmp_path / ".wheelbench/report.html").read_text("utf-8")
+
+
+@needs_git
+def test_no_changed_package_is_no_work_left_undone(tmp_path, cli):
+    commit(package(tmp_path))
+    assert cli("run", "--changed-since", "HEAD", "--format", "json", expect=0).outcomes == []
+
+
+def test_targets_that_cannot_be_served_are_listed_as_skipped(tmp_path, cli):
+    build = f"{host_target()} cp313-ios_arm64_iphoneos cp313-android_x86_64 cp313-pyodide*"
+    package(tmp_path, native=True, toml=f'[tool.cibuildwheel]\nbuild = "{build}"')
+    ran = cli("plan", "--format", "json", expect=0)
+    assert {each["target"]: (each["status"], each["reason"]) for each in ran.outcomes} == {
+        "cp313-ios_arm64_iphoneos": ("skipped", "wheelbench cannot build for iOS"),
+        "cp313-android_x86_64": ("skipped", "wheelbench cannot build for Android"),
+        "cp313-pyodide_wasm32": ("skipped", "wheelbench cannot build for Pyodide"),
+    }
+    assert "3 skipped" in cli("plan", expect=0).stdout
+    assert len(cli("run", "--target", "*-ios_*", "--format", "json", expect=3).outcomes) == 1
+    assert Project(package(tmp_path / "plain", native=True)).skipped_targets() == ()
 
 
 def test_run_can_leave_out_the_benchmarks(tmp_path, cli):

@@ -27,6 +27,17 @@ def test_each_platform_gets_its_native_runner_and_all_its_pythons(tmp_path, cli)
     assert [name for name, entry in entries.items() if entry["emulated"]] == ["manylinux_s390x"]
 
 
+def test_a_pure_package_gets_one_job_for_each_system_with_all_its_pythons(tmp_path, cli):
+    package(tmp_path, toml='[tool.cibuildwheel]\nbuild = "cp31{2,3}-*"')
+    assert {entry["runner"]: entry["target"] for entry in matrix(cli, "--out", "out")} == {
+        "ubuntu-24.04": "cp312-manylinux_x86_64 cp313-manylinux_x86_64",
+        "windows-2025": "cp312-win_amd64 cp313-win_amd64",
+        "macos-15": "cp312-macosx_arm64 cp313-macosx_arm64",
+    }
+    [job] = json.loads((tmp_path / "out/plan.json").read_bytes())["jobs"]
+    assert len(job["tested_on"]) == 6
+
+
 def test_a_large_monorepo_fits_in_256_jobs_and_loses_none(tmp_path, own_cache):
     monorepo(tmp_path)
     table = '[tool.cibuildwheel]\nbuild = "cp312-*"'

@@ -35,6 +35,19 @@ def test_a_planned_job_fails_if_it_is_missing_skipped_or_only_built_as_a_sibling
     assert failed == ["build a t failed", "build b t failed", "build d t failed"]
 
 
+def test_a_pure_package_fails_for_each_system_and_python_with_no_test(tmp_path):
+    linux, windows = "manylinux_x86_64", "win_amd64"
+    targets = [f"{python}-{on}" for on in (linux, windows) for python in ("cp312", "cp313")]
+    results = [f"test a {target} passed" for target in targets]
+    files = {
+        "plan.json": document(jobs=[{"package": "a", "target": "any", "tested_on": targets}]),
+        "1/result.json": document("build a any passed", *results[:2]),
+    }
+    assert merged(tmp_path, files)[-2:] == [f"test a {name} failed" for name in targets[2:]]
+    files["2/result.json"] = document("build a any passed", *results[2:])
+    assert merged(tmp_path, files) == ["build a any passed", *results]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -76,7 +76,7 @@ def installed_from(monkeypatch, origin):
 )
 def test_the_default_source_is_where_this_copy_came_from(monkeypatch, origin, source):
     installed_from(monkeypatch, origin)
-    assert workflow.own_source() == source
+    assert f'WHEELBENCH_SOURCE: "{source}"' in workflow.workflow_text(workflow.own_source())
 
 
 @needs_git

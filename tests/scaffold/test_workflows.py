@@ -133,7 +133,7 @@ class TestRehearsal:
         root = monorepo(tmp_path / "repository")
         table = f'[tool.cibuildwheel]\nbuild = "{host_target()}"'
         package(root / "packages/core", "core", native=True, toml=table)
-        package(root / "packages/app", "app", needs=["core"])
+        package(root / "packages/app", "app", needs=["core"], toml=table)
         init_project(root, "git+https://example.invalid/wheelbench.git")
         commit(root)
         return root

@@ -2,11 +2,16 @@
 
 from collections.abc import Iterable
 
+from wheelbench.redaction import redact
+
 
 class WheelbenchError(Exception):
     """Something went wrong. The message says what happened, then what to do."""
 
     exit_code = 1
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
 
 
 class UsageError(WheelbenchError):

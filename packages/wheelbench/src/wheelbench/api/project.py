@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from wheelbench.pipeline.options import Options
 from wheelbench.pipeline.planning import output_folder, plan_project
-from wheelbench.report.document import RESULT_FILE, result_json
+from wheelbench.report.document import REPORT_FILE, RESULT_FILE, result_json
 from wheelbench.results import Outcome, Progress, Result, Step
 from wheelbench.storage import write_text
 from wheelbench.workspace.plan import Job
@@ -35,6 +35,10 @@ class Project:
         """Return the jobs in the order of their dependencies; by default, for every target."""
         return plan_project(self._folder, self._options, "*").jobs
 
+    def skipped_targets(self) -> tuple[Outcome, ...]:
+        """Return a skipped build for each selected target that no job can serve, as on iOS."""
+        return plan_project(self._folder, self._options, "*").unsupported
+
     def build(self) -> Result:
         """Build and repair the wheels."""
         return self._run(["build"])
@@ -55,8 +59,9 @@ class Project:
         """Measure and record the commits of a git range, such as `v1.0..HEAD`."""
         from wheelbench.pipeline.backfilling import backfill
 
+        self._forget(RESULT_FILE)
         outcomes = backfill(self._folder, self._options, span, self._history(), self._progress)
-        return self._keep(Result(outcomes))
+        return self._keep(Result(outcomes, requested="bench"))
 
     def compare(
         self,
@@ -72,7 +77,7 @@ class Project:
         from wheelbench.pipeline.comparing import compare
 
         with self._comparing(suite, threshold) as comparer:
-            return Result(compare(comparer, str(base), str(head), threshold))
+            return Result(compare(comparer, str(base), str(head), threshold), requested="compare")
 
     def bisect(
         self, good: str, bad: str, suite: Path | str | None = None, threshold: float = 0.02
@@ -94,6 +99,7 @@ class Project:
         from wheelbench.report.files import write_report
 
         steps: list[Step] = ["build", "verify", "test", "bench"]
+        self._forget(REPORT_FILE)
         outcomes = self._steps(steps if bench else steps[:-1], None)
         return write_report(Result(outcomes), self._out, self._history())
 
@@ -115,15 +121,21 @@ class Project:
         return comparing(self._folder, self._options, path, threshold, self._progress)
 
     def _run(self, steps: Sequence[Step], wheels: Path | str | None = None) -> Result:
-        return self._keep(Result(self._steps(steps, None if wheels is None else Path(wheels))))
+        outcomes = self._steps(steps, None if wheels is None else Path(wheels))
+        return self._keep(Result(outcomes, requested=steps[-1]))
 
     def _steps(self, steps: Sequence[Step], wheels: Path | None) -> tuple[Outcome, ...]:
         from wheelbench.pipeline.session import run_steps
 
+        self._forget(RESULT_FILE)
         history = self._history() if self._options.record and "bench" in steps else None
         return run_steps(self._folder, self._options, steps, wheels, self._progress, history)
 
+    def _forget(self, name: str) -> None:
+        """Remove an earlier command's file, which must not pass for that of an interrupted one."""
+        if (self._out / name).is_file():
+            (self._out / name).unlink(missing_ok=True)
+
     def _keep(self, result: Result) -> Result:
-        # `report` reads this, and must never take an earlier command's result for the latest.
         write_text(self._out / RESULT_FILE, result_json(result))
         return result

@@ -10,7 +10,7 @@ from wheelbench.manifest.contract import contract_paths
 from wheelbench.manifest.drafting import first_draft
 from wheelbench.pipeline.contracts import manifests_folder
 from wheelbench.scaffold.configuration import with_settings
-from wheelbench.scaffold.workflow import is_local, own_source, workflow_text
+from wheelbench.scaffold.workflow import is_local, own_source, public_source, workflow_text
 from wheelbench.storage import write_text
 from wheelbench.workspace import Workspace, load_workspace
 from wheelbench.workspace.cibw import Configuration
@@ -50,7 +50,9 @@ def init_project(project: Path | str = ".", source: str | None = None) -> tuple[
         for package in workspace.packages.values()
     )
     write_text(workflow, workflow_text(source, max(oldest)))
-    note = f"installs wheelbench from {source}"
+    note = f"installs wheelbench from {public_source(source)}"
+    if public_source(source) != source:
+        note += ", without its credentials: if it needs them, set WHEELBENCH_SOURCE from a secret"
     if is_local(source):
         note += ", which GitHub's runners cannot reach: set WHEELBENCH_SOURCE in it to a URL"
     return (*files, Scaffolded(workflow, "created", note))

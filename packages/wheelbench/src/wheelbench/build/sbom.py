@@ -21,6 +21,7 @@ from wheelbench.manifest import origin
 from wheelbench.manifest.linking import bundled_library, shipped_libraries
 from wheelbench.manifest.names import library_name
 from wheelbench.process import Task
+from wheelbench.redaction import redact_all
 from wheelbench.wheel import Member, UnreadableError, Wheel, read_wheel
 
 _LINKAGE = "wheelbench:linkage"
@@ -45,6 +46,7 @@ def add_sbom(task: Task, path: Path, provenance: Provenance) -> Path:
 
 def describe(wheel: Wheel, provenance: Provenance) -> str:
     """Return the SBOM. It holds no date, no path of this machine, and nothing random."""
+    provenance = Provenance(**redact_all(vars(provenance)))
     name, version = wheel.name.package, str(wheel.name.version)
     purl = PackageURL("pypi", None, name, version, {"file_name": wheel.name.text})
     root = Component(name=name, version=version, purl=purl, bom_ref=str(purl))

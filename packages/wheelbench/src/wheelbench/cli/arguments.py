@@ -2,13 +2,14 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from wheelbench.errors import suggestion
+from wheelbench.redaction import redact
 
 FORMATS = ("text", "json", "markdown")
 _EXIT_CODES = """exit codes: 0 nothing failed; 1 a build, check or test failed; 2 bad usage or
-configuration; 3 a needed tool is missing, or --require-run met a skip"""
+configuration; 3 a needed tool is missing, none of the work was done, or --require-run met a skip"""
 
 
 class Parser(argparse.ArgumentParser):
@@ -26,6 +27,10 @@ class Parser(argparse.ArgumentParser):
                 hint = suggestion(word.partition("=")[0], self._option_string_actions)
                 self.error(f"unknown option '{word}'. {hint}")
         return parsed, extra
+
+    def error(self, message: str) -> NoReturn:
+        """Exit with the usage and the message, which may quote an argument."""
+        super().error(redact(message))
 
     def _check_value(self, action: argparse.Action, value: Any) -> None:
         if action.choices is not None and value not in action.choices:

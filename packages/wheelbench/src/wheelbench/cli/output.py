@@ -30,8 +30,11 @@ def conclude(result: Result, form: str, *, require_run: bool = False) -> int:
         print(totals(result))
     else:
         print_result(open_console(sys.stdout), result)
-    if not result.ok:
+    if result.status == "failed":
         return 1
+    if result.status == "skipped":
+        print("wheelbench: none of the requested work was done.", file=sys.stderr)
+        return MissingToolError.exit_code
     skips = [outcome for outcome in result.outcomes if outcome.status == "skipped"]
     if any(require_run or outcome.missing_tool for outcome in skips):
         return MissingToolError.exit_code

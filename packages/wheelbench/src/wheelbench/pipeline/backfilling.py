@@ -44,7 +44,8 @@ def backfill(
             own = steps.about(commit)
             done = [case for case in cases if _is_done(history, commit, case, options)]
             for case in done:
-                own.skip(pending("bench", *case), "it is recorded already")
+                recorded = dataclasses.replace(pending("bench", *case), cached=True)
+                own.skip(recorded, "it is recorded already")
             if wanted := [case for case in cases if case not in done]:
                 folder = Path(scratch).resolve() / "commit"
                 _measure(project, plan, options, own, commit, wanted, folder)

@@ -49,6 +49,8 @@ def run_steps(
             target = str(host_target())
             outcome = Outcome(step=wanted[0], package=package.name, target=target, status="skipped")
             steps.skip(outcome, "this is not one of its targets")
+    for outcome in plan.unsupported:
+        steps.record(outcome)
     if isinstance(wheels, Builds):
         wheels.build_all()
     if "verify" in wanted:

@@ -3,13 +3,15 @@
 import copy
 import dataclasses
 import os
+import sysconfig
 import time
+import traceback
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Self, TypeVar
 
-from wheelbench.errors import MissingToolError, StepError, UnavailableError
+from wheelbench.errors import MissingToolError, StepError, UnavailableError, UsageError
 from wheelbench.pipeline.options import Options
 from wheelbench.process import Supervisor, Task
 from wheelbench.results import Commit, Outcome, Progress, Step
@@ -91,6 +93,12 @@ class Steps:
                 outcome = dataclasses.replace(
                     outcome, status="failed", reason=str(error), log_tail=task.last_lines()
                 )
+            except UsageError:
+                raise
+            except Exception as error:
+                task.write(traceback.format_exc())
+                reason = f"wheelbench met an unexpected {error!r}. Its traceback is in {log}"
+                outcome = dataclasses.replace(outcome, status="failed", reason=reason)
             task.write(f"{outcome.status}: {outcome.reason}")
         seconds = time.perf_counter() - started
         notes = tuple(task.notes)
@@ -98,6 +106,8 @@ class Steps:
 
     def each(self, work: Callable[[T], object], items: Iterable[T], *, alone: bool = False) -> None:
         """Do the work for every item. Ctrl-C or an unexpected error ends all child processes."""
+        # Before Python 3.12, a second thread sees this table while the first still fills it.
+        sysconfig.get_config_vars()
         with ThreadPoolExecutor(1 if alone else self._workers) as pool:
             try:
                 running = {pool.submit(work, item) for item in items}

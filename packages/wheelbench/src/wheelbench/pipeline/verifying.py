@@ -34,7 +34,7 @@ def verify_builds(wheels: Wheels, steps: Steps, folder: Path, *, strict: bool) -
     for build in [outcome for outcome in steps.outcomes if outcome.step == "build"]:
         if build.wheel:
             builds.setdefault(build.wheel, build)
-        elif (build.package, build.target) not in judged:
+        elif (build.package, build.target) not in judged and build not in wheels.plan.unsupported:
             unverified = Outcome(
                 step="verify", package=build.package, target=build.target, status="skipped"
             )

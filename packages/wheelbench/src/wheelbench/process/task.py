@@ -17,7 +17,9 @@ from filelock import FileLock, Timeout
 
 from wheelbench.errors import MissingToolError, StepError
 from wheelbench.process.conversation import Conversation
+from wheelbench.process.log import Log
 from wheelbench.process.supervisor import Supervisor, end, signal_group
+from wheelbench.redaction import redact
 
 # A list is a program and its arguments. A string is a project's own command, for the shell.
 Command = Sequence[str | os.PathLike[str]] | str
@@ -55,10 +57,8 @@ class Task:
         self._output_start = 0
 
     def __enter__(self) -> Self:
-        self.log.parent.mkdir(parents=True, exist_ok=True)
-        self.log.write_bytes(b"")
-        self._file = self.log.open("ab", buffering=0)
         self._folders = contextlib.ExitStack()
+        self._log = Log(self.log, self._new_folder("wheelbench-output-") / "output")
         self.scratch = self._new_folder("wheelbench-")
         self._deadline = time.monotonic() + self._timeout
         return self
@@ -66,7 +66,7 @@ class Task:
     def __exit__(self, *_: object) -> None:
         for leader in self._background:
             signal_group(leader, "SIGKILL")
-        self._file.close()
+        self._log.close()
         self._folders.close()
 
     @contextlib.contextmanager
@@ -86,7 +86,7 @@ class Task:
 
     def write(self, line: str) -> None:
         """Add a line to the log."""
-        self._file.write(f"{line}\n".encode(errors="replace"))
+        self._log.write(line)
 
     def note(self, text: str) -> None:
         """Tell the user something about this step, in its outcome and its log."""
@@ -123,9 +123,7 @@ class Task:
 
     def tail(self, start: int = 0) -> str:
         """Return the end of the log, from no earlier than the offset `start`."""
-        with self.log.open("rb") as file:
-            file.seek(max(start, self.log.stat().st_size - _TAIL_BYTES))
-            return file.read().decode(errors="replace")
+        return self._log.tail(start, _TAIL_BYTES)
 
     def last_lines(self) -> str:
         """Return as much of the log as a report shows."""
@@ -140,7 +138,7 @@ class Task:
         variables: Mapping[str, str] | None = None,
     ) -> str:
         """Run a command with its output in the log, and return the end of that output."""
-        return self._execute(what, command, cwd, variables, self._file)
+        return self._execute(what, command, cwd, variables, self._log.sink)
 
     def capture(
         self,
@@ -178,6 +176,7 @@ class Task:
         ):
             yield conversation
         signal_group(child.pid, "SIGKILL")
+        self._log.flush()
 
     def _new_folder(self, prefix: str) -> Path:
         folder = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
@@ -191,7 +190,7 @@ class Task:
         variables: Mapping[str, str] | None,
         output: IO[bytes],
     ) -> str:
-        self.activity = what
+        self.activity = redact(what)
         late = threading.Event()
         with (
             self._start(what, command, cwd, variables, subprocess.DEVNULL, output) as child,
@@ -219,7 +218,7 @@ class Task:
     ) -> Iterator[subprocess.Popen[bytes]]:
         arguments = command if isinstance(command, str) else [os.fspath(part) for part in command]
         self.write(f"$ {arguments if isinstance(arguments, str) else shlex.join(arguments)}")
-        self._output_start = self.log.stat().st_size
+        self._output_start = self._log.flush()
         starting = self._supervisor.start(
             arguments,
             shell=isinstance(arguments, str),
@@ -227,7 +226,7 @@ class Task:
             env=inherited_variables() if variables is None else variables,
             stdin=stdin,
             stdout=stdout,
-            stderr=self._file,
+            stderr=self._log.sink,
         )
         with contextlib.ExitStack() as running:
             try:

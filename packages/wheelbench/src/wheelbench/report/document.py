@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wheelbench.errors import UsageError
+from wheelbench.redaction import redact_all
 from wheelbench.results import Outcome, Result
 from wheelbench.schema import restore
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 SCHEMA = 1
 RESULT_FILE = "result.json"
 PLAN_FILE = "plan.json"
+REPORT_FILE = "report.html"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class StoredJob:
 
     package: str
     target: str
+    tested_on: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,8 @@ def result_json(result: Result) -> str:
     return to_json({"outcomes": list(map(_outcome, result.outcomes)), "report": result.report})
 
 
-def plan_content(jobs: Sequence["Job"]) -> dict[str, object]:
-    """Return the jobs. No step has run, so there are no outcomes."""
+def plan_content(jobs: Sequence["Job"], skipped: Sequence[Outcome]) -> dict[str, object]:
+    """Return the jobs, and as outcomes the targets that no job can serve."""
     entries = [
         {
             "package": job.package.name,
@@ -74,12 +77,12 @@ def plan_content(jobs: Sequence["Job"]) -> dict[str, object]:
         }
         for job in jobs
     ]
-    return {"outcomes": [], "jobs": entries}
+    return {"outcomes": list(map(_outcome, skipped)), "jobs": entries}
 
 
 def to_json(content: Mapping[str, object]) -> str:
     """Return a versioned document. Paths become strings."""
-    return json.dumps({"schema": SCHEMA, **content}, indent=2, default=str) + "\n"
+    return json.dumps(redact_all({"schema": SCHEMA, **content}), indent=2, default=str) + "\n"
 
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from wheelbench.history.entry import Entry
 from wheelbench.history.store import Store, read_history
 from wheelbench.report import overview, tables
 from wheelbench.report.charts import charts_of
-from wheelbench.report.document import RESULT_FILE, result_json
+from wheelbench.report.document import REPORT_FILE, RESULT_FILE, result_json
 from wheelbench.report.peers import Standings, read_standings
 from wheelbench.results import Result
 from wheelbench.results.wording import printable
@@ -22,10 +22,10 @@ def write_report(result: Result, out: Path, history: Store, more: Sequence[Path]
 
     The peers' tables are those of `out`, and of `more` folders.
     """
-    result = dataclasses.replace(result, report=out / "report.html")
+    result = dataclasses.replace(result, report=out / REPORT_FILE)
     write_text(out / RESULT_FILE, result_json(result))
     page = result_html(result, read_history(history), read_standings([out, *more]))
-    write_text(out / "report.html", page)
+    write_text(out / REPORT_FILE, page)
     return result
 
 

@@ -1,14 +1,16 @@
 """A plan as a GitHub Actions matrix."""
 
+import dataclasses
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-from wheelbench.target import ANY, Target
+from wheelbench.target import Target
 from wheelbench.workspace.plan import Job
 
 MAXIMUM_JOBS = 256
 _LINUX, _LINUX_ARM = "ubuntu-24.04", "ubuntu-24.04-arm"
+_USUAL_PLATFORMS = ("manylinux_x86_64", "win_amd64", "macosx_arm64")
 _RUNNERS = {
     ("linux", "x86_64"): _LINUX,
     ("linux", "i686"): _LINUX,
@@ -23,14 +25,32 @@ _RUNNERS = {
 }
 
 
+def as_in_matrix(job: Job) -> Job:
+    """Narrow a pure package's tests to one target for each of its Pythons on each system."""
+    platforms: dict[str, list[Target]] = defaultdict(list)
+    for target in job.tested_on:
+        platforms[target.platform].append(target)
+
+    def rank(platform: str) -> tuple[int, bool]:
+        return -len(platforms[platform]), platform not in _USUAL_PLATFORMS
+
+    chosen: dict[tuple[str, str], Target] = {}
+    for platform in sorted(platforms, key=rank):
+        for target in platforms[platform]:
+            chosen.setdefault((target.system, target.python), target)
+    tested_on = tuple(target for target in job.tested_on if target in chosen.values())
+    return dataclasses.replace(job, tested_on=tested_on)
+
+
 def matrix_entries(jobs: Sequence[Job]) -> list[dict[str, object]]:
     """Return one entry for each package and platform, so that an abi3 wheel is built once.
 
     Where that is more than GitHub allows, the packages of a platform share entries.
     """
-    platforms: dict[str, dict[str, list[Job]]] = defaultdict(lambda: defaultdict(list))
+    platforms: dict[str, dict[str, list[Target]]] = defaultdict(lambda: defaultdict(list))
     for job in jobs:
-        platforms[job.target.platform if job.target != ANY else "any"][job.package.name].append(job)
+        for target in as_in_matrix(job).tested_on:
+            platforms[target.platform][job.package.name].append(target)
     size = 1
     while sum(math.ceil(len(packages) / size) for packages in platforms.values()) > MAXIMUM_JOBS:
         size += 1
@@ -39,14 +59,14 @@ def matrix_entries(jobs: Sequence[Job]) -> list[dict[str, object]]:
         names = list(packages)
         for start in range(0, len(names), size):
             batch = names[start : start + size]
-            targets = list(dict.fromkeys(job.target for name in batch for job in packages[name]))
+            targets = list(dict.fromkeys(target for name in batch for target in packages[name]))
             entries.append(_entry(batch, platform, targets))
     return entries
 
 
 def _entry(packages: list[str], platform: str, targets: list[Target]) -> dict[str, object]:
     first = targets[0]
-    runner = _LINUX if first == ANY else _RUNNERS.get((first.system, first.architecture))
+    runner = _RUNNERS.get((first.system, first.architecture))
     return {
         "name": f"{packages[0]}-{platform}",
         "package": " ".join(packages),

@@ -8,9 +8,10 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from wheelbench.errors import UsageError
-from wheelbench.report.document import PLAN_FILE, RESULT_FILE, Stored, read_stored
+from wheelbench.report.document import PLAN_FILE, RESULT_FILE, Stored, StoredJob, read_stored
 from wheelbench.results import Outcome, Result
 from wheelbench.storage import copy_into
+from wheelbench.target import Target
 
 _Key = tuple[str, str]
 _STATUS_ORDER = ("skipped", "passed", "failed")
@@ -32,14 +33,21 @@ class _Source:
             if outcome.package == package and target in (outcome.target, "any")
         ]
 
+    def weight(self, job: _Key) -> tuple[bool, int]:
+        """Rank the sources of a job. Of a pure wheel, Linux's has the repository's line ends."""
+        own = self.outcomes_of(job)
+        return any(each.step == "test" and "linux" in each.target for each in own), len(own)
+
 
 def merge_results(paths: Sequence[Path], out: Path) -> Result:
     """Merge the documents in these files and folders, and gather their wheels and sdists in `out`.
 
     If one of them is a plan, each of its jobs that built nothing, or has no test outcome, fails.
+    So does each of a pure package's Pythons that was not tested on one of its systems.
     """
     sources = [_Source(file.parent, read_stored(file)) for file in _documents(paths, out)]
-    planned = [(job.package, job.target) for source in sources for job in source.stored.jobs or ()]
+    jobs = [job for source in sources for job in source.stored.jobs or ()]
+    planned = [(job.package, job.target) for job in jobs]
     has_plan = any(source.stored.jobs is not None for source in sources)
     builds = [
         (outcome.package, outcome.target)
@@ -51,7 +59,7 @@ def merge_results(paths: Sequence[Path], out: Path) -> Result:
     built: list[tuple[Path, list[Outcome]]] = []
     for job in dict.fromkeys(planned if has_plan else builds):
         # A sibling is built wherever it is needed. The machine that also tested it speaks for it.
-        source = max(sources, key=lambda each: len(each.outcomes_of(job)))
+        source = max(sources, key=lambda each: each.weight(job))
         own = source.outcomes_of(job)
         outcomes += _as_planned(job, own) if has_plan else own
         built.append((source.folder, own))
@@ -59,6 +67,7 @@ def merge_results(paths: Sequence[Path], out: Path) -> Result:
     for folder, own in reversed(built):
         _gather(folder, own, out)
     outcomes += (outcome for source in sources for outcome in source.stored.outcomes)
+    outcomes += [each for job in jobs if job.target == "any" for each in _untested(job, outcomes)]
     return Result(_without_repeats(outcomes))
 
 
@@ -89,6 +98,21 @@ def _as_planned(job: _Key, outcomes: list[Outcome]) -> list[Outcome]:
         return outcomes
     reason = f"this job was planned, but built nothing: {build.reason}"
     return [dataclasses.replace(build, status="failed", reason=reason), *outcomes]
+
+
+def _untested(job: StoredJob, outcomes: list[Outcome]) -> list[Outcome]:
+    def place(identifier: str) -> tuple[str, str]:
+        target = Target.parse(identifier)
+        return target.system, target.python
+
+    tests = (each for each in outcomes if (each.step, each.package) == ("test", job.package))
+    tested = {place(each.target) for each in tests}
+    missing = {place(name): name for name in reversed(job.tested_on) if place(name) not in tested}
+    reason = "this test was planned, but left no result"
+    return [
+        Outcome(step="test", package=job.package, target=name, status="failed", reason=reason)
+        for name in reversed(missing.values())
+    ]
 
 
 def _without_repeats(outcomes: list[Outcome]) -> tuple[Outcome, ...]:

@@ -115,10 +115,13 @@ def figure_tables(result: Result) -> list[Table]:
     ]
 
 
-def plan_table(jobs: Sequence["Job"]) -> Table:
-    """One row for each job."""
+def plan_tables(jobs: Sequence["Job"], skipped: Sequence[Outcome]) -> list[Table]:
+    """One row for each job, and one for each target that no job can serve."""
     rows = [(job.package.name, str(job.target), ", ".join(job.needs)) for job in jobs]
-    return Table(counted(len(jobs), "job"), ("Package", "Target", "Needs"), rows)
+    tables = [Table(counted(len(jobs), "job"), ("Package", "Target", "Needs"), rows)]
+    if rows := [(each.package, each.target, each.reason) for each in skipped]:
+        tables.append(Table(f"{len(rows)} skipped", ("Package", "Target", "Details"), rows))
+    return tables
 
 
 def _at(outcome: Outcome) -> str:

@@ -59,7 +59,7 @@ def print_result(console: Console, result: Result) -> None:
             _print_remarks(console, outcome)
     for table in (*tables.figure_tables(result), tables.summary_table(result)):
         print_table(console, table)
-    console.print(tables.totals(result), style=STYLES["passed" if result.ok else "failed"])
+    console.print(tables.totals(result), style=STYLES[result.status])
     if result.report:
         console.print(f"Report: {printable(str(result.report))}", soft_wrap=True)
 

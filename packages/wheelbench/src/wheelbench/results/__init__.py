@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from wheelbench.redaction import redact_all
+
 Step = Literal["build", "verify", "test", "bench", "compare", "bisect", "publish"]
 Status = Literal["passed", "failed", "skipped"]
 Severity = Literal["error", "warning"]
@@ -14,8 +16,15 @@ Verdict = Literal[
 ]
 
 
+class _Redacted:
+    """A dataclass that holds no secret, whatever text it is made from."""
+
+    def __post_init__(self) -> None:
+        vars(self).update({name: redact_all(value) for name, value in vars(self).items()})
+
+
 @dataclass(frozen=True)
-class Finding:
+class Finding(_Redacted):
     """One thing that is wrong with a wheel. `path` is inside it, or empty for the whole."""
 
     code: str
@@ -38,7 +47,7 @@ class Waiver:
 
 
 @dataclass(frozen=True)
-class Measurement:
+class Measurement(_Redacted):
     """What one call of a workload takes, in `metric`, and the work that the call does.
 
     `metric` is `seconds`, `bytes` of memory, `instructions`, or a unit of the workload's own.
@@ -64,7 +73,7 @@ class Measurement:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(_Redacted):
     """One workload on two sides. `ratio` is HEAD's time over BASE's, within `low` and `high`."""
 
     name: str
@@ -99,7 +108,7 @@ class Hardware:
 
 
 @dataclass(frozen=True)
-class Commit:
+class Commit(_Redacted):
     """A state of the source. `date` is in Unix seconds, and `depth` counts its ancestors."""
 
     hash: str
@@ -113,7 +122,7 @@ class Commit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outcome:
+class Outcome(_Redacted):
     """How one step ended for one package on one target."""
 
     step: Step
@@ -144,15 +153,31 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Result:
-    """Every outcome of one command, and the HTML report if it wrote one."""
+    """Every outcome of one command, and the HTML report if it wrote one.
+
+    `requested` is the step that the command was asked for, where the others only lead up to it.
+    """
 
     outcomes: tuple[Outcome, ...]
     report: Path | None = None
+    requested: Step | None = None
+
+    @property
+    def status(self) -> Status:
+        """`failed` if any step failed, and `skipped` if none of the requested work was done."""
+        if any(outcome.status == "failed" for outcome in self.outcomes):
+            return "failed"
+        done = [
+            each.status == "passed" or each.cached or any(one.pairs for one in each.comparisons)
+            for each in self.outcomes
+            if self.requested in (None, each.step)
+        ]
+        return "passed" if any(done) or not self.outcomes else "skipped"
 
     @property
     def ok(self) -> bool:
-        """Whether nothing failed. A skipped step is no failure."""
-        return all(outcome.status != "failed" for outcome in self.outcomes)
+        """Whether nothing failed, and some of the requested work was done."""
+        return self.status == "passed"
 
 
 class Progress(Protocol):

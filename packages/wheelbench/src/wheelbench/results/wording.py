@@ -1,5 +1,7 @@
 """Put counts and untrusted text into messages."""
 
+from wheelbench.redaction import redact
+
 
 def counted(number: int, noun: str) -> str:
     """Return the number with its noun, as in `1 wheel` and `2 wheels`."""
@@ -7,12 +9,13 @@ def counted(number: int, noun: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Spell out control characters: a name must neither steer a terminal nor break its encoding."""
+    """Like `printable`, but spell out line breaks and tabs too."""
+    return printable(text, keep="")
+
+
+def printable(text: str, keep: str = "\n\t") -> str:
+    """Mask secrets, and spell out control characters, which could steer a terminal."""
+    text = redact(text)
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
-def printable(text: str) -> str:
-    """Like `one_line`, but keep line breaks and tabs."""
-    return "".join(c if c in "\n\t" else one_line(c) for c in text)
+    return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in text)

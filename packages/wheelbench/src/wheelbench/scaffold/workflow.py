@@ -9,6 +9,7 @@ from urllib.request import url2pathname
 
 from wheelbench.errors import UsageError
 from wheelbench.process import query
+from wheelbench.redaction import MASK, redact
 
 _OLDEST_PYTHON = 12
 
@@ -20,8 +21,13 @@ def workflow_text(source: str, python_minor: int = _OLDEST_PYTHON) -> str:
         raise UsageError(f"{source!r} is not something that pip installs. Give --source a URL.")
     template = resources.files(__package__).joinpath("templates/wheels.yml").read_text("utf-8")
     version = f"3.{max(python_minor, _OLDEST_PYTHON)}"
-    quoted = json.dumps(source, ensure_ascii=False)
+    quoted = json.dumps(public_source(source), ensure_ascii=False)
     return template.replace("@PYTHON@", version).replace("@SOURCE@", quoted)
+
+
+def public_source(source: str) -> str:
+    """Return a source without its user and password, and with any other token masked."""
+    return redact(source).replace(f"://{MASK}@", "://")
 
 
 def own_source() -> str:
@@ -43,7 +49,6 @@ def own_source() -> str:
         if remote.startswith("https://") and (clone / ".git").exists():
             url = remote
             commit = commit or (query(["git", "rev-parse", "HEAD"], clone) or "").strip()
-    url = re.sub(r"^(https?://)[^/]*@", r"\1", url)  # A password does not belong in a workflow.
     return f"git+{url}@{commit}" if commit else url
 
 

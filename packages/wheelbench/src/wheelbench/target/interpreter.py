@@ -2,9 +2,9 @@
 
 import contextlib
 import re
-import runpy
 import sys
 from pathlib import Path
+from typing import Any
 
 from wheelbench.errors import UnavailableError
 from wheelbench.process import CommandError, Task
@@ -65,7 +65,10 @@ def _forget_prefix(prefix: Path) -> None:
     flag = re.compile(rf"(?<!\S)(?:{option}){re.escape(str(prefix))}\S*")
     for path in prefix.glob("lib/python3*/_sysconfigdata_*_*.py"):
         if not path.read_text(encoding="utf-8").startswith(_CLEANED):
-            values = runpy.run_path(str(path))["build_time_vars"]
+            # runpy would change sys.modules and sys.argv under the other jobs.
+            scope: dict[str, Any] = {}
+            exec(path.read_bytes(), scope)
+            values = scope["build_time_vars"]
             for name in values.keys() & _FLAGS:
                 values[name] = " ".join(flag.sub("", values[name]).split())
             write_text(path, f"{_CLEANED}build_time_vars = {values!r}\n")

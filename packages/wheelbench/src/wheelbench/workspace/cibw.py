@@ -27,6 +27,7 @@ from cibuildwheel.options import (
 from cibuildwheel.platforms import ALL_PLATFORM_MODULES, get_build_identifiers
 from cibuildwheel.platforms.linux import ARCHITECTURE_OCI_PLATFORM_MAP
 from cibuildwheel.selector import selector_matches
+from cibuildwheel.typing import PlatformName
 
 from wheelbench.errors import StepError, UsageError, WheelbenchError
 from wheelbench.process import Task
@@ -39,6 +40,7 @@ _RUNNER_ARCHITECTURES: dict[System, set[Architecture]] = {
     "windows": {Architecture.AMD64, Architecture.ARM64},
     "macos": {Architecture.x86_64, Architecture.arm64},
 }
+_UNSUPPORTED: dict[PlatformName, str] = {"ios": "iOS", "android": "Android", "pyodide": "Pyodide"}
 # cibuildwheel's option reader and its shell parser both keep state between calls.
 _LOCK = threading.RLock()
 
@@ -149,7 +151,10 @@ class TestOptions:
 
 
 class Configuration:
-    """One package's `[tool.cibuildwheel]`, with the `CIBW_*` variables applied."""
+    """One package's `[tool.cibuildwheel]`, with the `CIBW_*` variables applied.
+
+    `unsupported` has the system of each configured identifier that wheelbench cannot build for.
+    """
 
     def __init__(self, package: Package) -> None:
         present = (name for name in CONFIG_FILE_NAMES if (package.folder / name).exists())
@@ -167,6 +172,7 @@ class Configuration:
                 )
                 targets += map(Target.parse, identifiers)
         self.targets = tuple(targets)
+        self.unsupported = dict(_unsupported_targets(options))
 
     def build_options(self, target: Target) -> BuildOptions:
         """Resolve the build options of a target."""
@@ -242,7 +248,7 @@ class Configuration:
             raise UsageError(f"{self.file}: cibuildwheel's options: {error}") from error
 
 
-def matches(pattern: str, target: Target) -> bool:
+def matches(pattern: str, target: Target | str) -> bool:
     """Whether a cibuildwheel selector, such as `cp3{11,12}-*`, selects a target."""
     return selector_matches(pattern.lower(), str(target))
 
@@ -262,6 +268,17 @@ def _options(system: System, folder: Path) -> Options:
     # cibuildwheel would look for the file that this option names in the current folder.
     unpinned = {f"CIBW_DEPENDENCY_VERSIONS_{system.upper()}": "latest"}
     return Options(system, arguments, {**os.environ, **unpinned})
+
+
+def _unsupported_targets(options: Options) -> Iterator[tuple[str, str]]:
+    """cibuildwheel builds for these systems only on request, so take those that a project names."""
+    selector, reader = options.globals.build_selector, options.reader
+    selectors = [selector.build_config, *(each.select_pattern for each in reader.overrides)]
+    for system, name in _UNSUPPORTED.items():
+        if system in " ".join(selectors) or system in reader.config_options:
+            for python in ALL_PLATFORM_MODULES[system].all_python_configurations():
+                if selector(python.identifier):
+                    yield python.identifier, name
 
 
 def _architectures(system: System, options: Options) -> set[Architecture]:

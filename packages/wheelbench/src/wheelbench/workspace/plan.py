@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from wheelbench.errors import UsageError, suggestion
+from wheelbench.results import Outcome
 from wheelbench.target import ANY, Target, host_target
 from wheelbench.workspace.changes import affected_packages
 from wheelbench.workspace.cibw import Configuration, known_targets, matches
@@ -28,12 +29,14 @@ class Plan:
     """The selected jobs, each after those of the siblings that it needs.
 
     `left_out` holds the selected packages that have none of the selected targets.
+    `unsupported` holds a skipped build for each selected target that no builder knows.
     """
 
     workspace: Workspace
     configurations: Mapping[str, Configuration]
     jobs: tuple[Job, ...]
     left_out: tuple[Package, ...]
+    unsupported: tuple[Outcome, ...]
 
 
 def make_plan(
@@ -48,8 +51,10 @@ def make_plan(
     offered = [target for package in selected for target in configurations[package.name].targets]
     if any(package.pure for package in selected):
         offered.append(ANY)
+    others = [name for package in selected for name in configurations[package.name].unsupported]
+    known: list[Target | str] = [*offered, *others]
     for pattern in patterns:
-        if not any(_selects(pattern, target) for target in offered):
+        if not any(_selects(pattern, target) for target in known):
             raise UsageError(_why_nothing(pattern, offered, selected, configurations))
     if changed_since:
         affected = affected_packages(workspace, configurations, changed_since)
@@ -61,7 +66,19 @@ def make_plan(
     ]
     planned = {job.package for job in jobs}
     left_out = tuple(package for package in selected if package not in planned)
-    return Plan(workspace, configurations, tuple(jobs), left_out)
+    unsupported = tuple(
+        Outcome(
+            step="build",
+            package=package.name,
+            target=target,
+            status="skipped",
+            reason=f"wheelbench cannot build for {system}",
+        )
+        for package in selected
+        for target, system in configurations[package.name].unsupported.items()
+        if any(_selects(pattern, target) for pattern in patterns)
+    )
+    return Plan(workspace, configurations, tuple(jobs), left_out, unsupported)
 
 
 def _jobs(
@@ -81,7 +98,7 @@ def _jobs(
     return [Job(package, ANY, targets, needs)] if targets else []
 
 
-def _selects(pattern: str, target: Target) -> bool:
+def _selects(pattern: str, target: Target | str) -> bool:
     return target == host_target() if pattern == HOST else matches(pattern, target)
 
 
