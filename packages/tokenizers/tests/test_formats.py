@@ -4,6 +4,7 @@ import base64
 import codecs
 import itertools
 import json
+import pickle
 import random
 import struct
 
@@ -83,8 +84,35 @@ def test_special_tokens_of_a_rank_file_are_matched_until_switched_off(saved):
 def test_another_pattern_has_tiktokens_syntax_and_drops_what_it_does_not_match(saved):
     tokenizer = Tokenizer.from_tiktoken(saved(rank_file(AB)), r"[a-z]+$|\d{1,2}+")
     assert tokenizer.encode("ab\n11212?ab").tokens == ["1", "1", "2", "1", "2", "ab"]
+
+
+@pytest.mark.parametrize(
+    "name", ["", "cl200k", "llama3.1", "llama 3", "gpt2\n", "Qwen/Qwen2.5-7B", "command-r+ (v2)"]
+)
+def test_an_unknown_name_is_not_taken_for_a_pattern(saved, name):
     with pytest.raises(ValueError, match="none of gpt2"):
-        Tokenizer.from_tiktoken(saved(rank_file(AB)), "cl200k")
+        Tokenizer.from_tiktoken(saved(rank_file(AB)), name)
+
+
+@pytest.mark.parametrize(("pattern", "ids"), [(".", [97, 98]), (".+", [256]), ("ab|a", [256])])
+def test_a_short_pattern_is_not_taken_for_a_name(saved, pattern, ids):
+    assert Tokenizer.from_tiktoken(saved(rank_file(AB)), pattern).encode("ab").ids == ids
+
+
+@pytest.mark.parametrize("kind", ["tiktoken", "tekken"])
+def test_ranks_join_a_pair_of_surrogates_and_replace_a_lone_one(saved, tmp_path, kind):
+    load, content = FILES[kind]
+    loaded = load(saved(content))
+    loaded.save_compiled(tmp_path / "compiled")
+    text, valid = "\udc00\ud83d\ude42 ab\ud800", "\ufffd🙂 ab\ufffd"
+    ids = loaded.encode(valid).ids
+    copies = Tokenizer.from_file(tmp_path / "compiled"), pickle.loads(pickle.dumps(loaded))
+    for tokenizer in loaded, *copies:
+        for encoding in tokenizer.encode(text), tokenizer.encode_batch(["a", text])[1]:
+            assert encoding.ids == ids
+            assert sorted(set(encoding.offsets)) == [(0, 1), (1, 3), (3, 6), (6, 7)]
+        assert tokenizer.encode(text, text).ids == ids * 2
+        assert tokenizer.encode_ids([text])[0].tolist() == ids
 
 
 def test_tekken_puts_its_special_tokens_first_and_cuts_its_vocabulary(saved):

@@ -21,5 +21,7 @@ class Parts:
     added: AddedVocabulary = field(default_factory=AddedVocabulary)
     # Special tokens in a text are taken as ordinary text.
     encode_special_tokens: bool = False
+    # A lone surrogate is encoded as U+FFFD, as in tiktoken. Otherwise it is an error.
+    replaces_surrogates: bool = False
     truncation: Truncation | None = None
     padding: Padding | None = None

@@ -4,7 +4,7 @@ import itertools
 from array import array
 from collections.abc import Callable, Sequence
 
-from . import _core, _steps
+from . import _core, _steps, _surrogates
 from ._added_vocabulary import Matched
 from ._component import LATEST_EDIT, read
 from ._cuts import find_cuts
@@ -58,13 +58,25 @@ class Plan:
         self.needs_python = bool(hooks)
         self.native = _core.Tokenizer(parts.model._native(self.reads_bytes), program, tuple(hooks))
 
+    def encode_all(
+        self, texts: tuple[str, ...], threads: int, special: bool
+    ) -> tuple[memoryview, memoryview]:
+        """Return the flat ids of the texts, and where those of each start."""
+        try:
+            return self.native.encode_all(texts, threads, special, False)
+        except UnicodeEncodeError:
+            if not self.parts.replaces_surrogates:
+                raise
+        valid = tuple(map(_surrogates.replaced, texts))
+        return self.native.encode_all(valid, threads, special, False)
+
     def sources(self, sequences: Sequence[Sequence[str]], threads: int) -> list[Source]:
         """Encode sequences, each a list of one text or of the words that it was split into."""
         if self._is_fickle:
             found = map(self._analyze, sequences)
             return [Source(ids, _constant(details)) for ids, details in found]
         texts = tuple(itertools.chain.from_iterable(sequences))
-        ids, starts = self.native.encode_all(texts, threads, False, False)
+        ids, starts = self.encode_all(texts, threads, False)
         ends = itertools.accumulate(map(len, sequences), initial=0)
         return [
             self._source(_core.id_list(ids[starts[first] : starts[last]]), sequence)
@@ -91,7 +103,11 @@ class Plan:
         all_ids, details, padded = list[int](), Details([], [], []), set()
         spelled = self._vocabulary.tokens
         for number, text in enumerate(sequence):
-            ids, offsets, words, surfaces = self.native.analyze(text)
+            if self.parts.replaces_surrogates:
+                ids, offsets, words, surfaces = self.native.analyze(_surrogates.replaced(text))
+                offsets = _surrogates.original_offsets(text, offsets)
+            else:
+                ids, offsets, words, surfaces = self.native.analyze(text)
             shown = {index: surface for index, surface, _ in surfaces}
             tokens = [shown.get(index) or spelled[id] or "" for index, id in enumerate(ids)]
             for index in (index + 1 for index, _, is_added in surfaces if is_added):

@@ -173,7 +173,11 @@ class Tokenizer:
         if plan is None or plan.edit is not LATEST_EDIT[0] or plan.parts is not self._parts:
             plan = self._current()
         if pair is None and plan.is_plain and not (is_pretokenized or self._has_lengths):
-            return plan.native.encode(sequence, add_special_tokens, Encoding, plan)
+            try:
+                return plan.native.encode(sequence, add_special_tokens, Encoding, plan)
+            except UnicodeEncodeError:
+                if not plan.parts.replaces_surrogates:
+                    raise
         given = [sequence] if pair is None else [sequence, pair]
         sequences = [as_sequence(each, is_pretokenized) for each in given]
         return self._encode_items([sequences], add_special_tokens, 1)[0]
@@ -191,7 +195,7 @@ class Tokenizer:
         if not (is_plain and all(isinstance(item, str) for item in items)):
             sequences = [as_sequences(item, is_pretokenized) for item in items]
             return self._encode_items(sequences, special, usable_cpus())
-        ids, starts = plan.native.encode_all(items, usable_cpus(), special, False)
+        ids, starts = plan.encode_all(items, usable_cpus(), special)
         return [
             new_packed_ids(Encoding, ids[start:end], plan, text, special)
             for text, (start, end) in zip(items, itertools.pairwise(starts), strict=True)
@@ -208,7 +212,7 @@ class Tokenizer:
         number of CPUs that this process may use.
         """
         limit = _thread_limit(threads)
-        return self._current().native.encode_all(as_batch(texts), limit, False, False)
+        return self._current().encode_all(as_batch(texts), limit, False)
 
     def post_process(
         self, encoding: Encoding, pair: Encoding | None = None, add_special_tokens: bool = True

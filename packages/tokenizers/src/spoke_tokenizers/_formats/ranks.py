@@ -21,6 +21,9 @@ _EARLY_TEKKEN = (
     "[/TOOL_RESULTS] [TOOL_CALLS] [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX] "
     "[SYSTEM_PROMPT] [/SYSTEM_PROMPT] [TOOL_CONTENT]"
 ).split()
+# As a regex, a name such as "llama3.1" or "meta-llama/Llama-3.1-8B" would drop all other text.
+_NAME = re.compile(r"[\w\s.,:/@=+()'\"-]*")
+_DOTS = re.compile(r"[.+()]+")
 
 
 def split_pattern(pattern: str) -> _regex.Regex:
@@ -28,7 +31,7 @@ def split_pattern(pattern: str) -> _regex.Regex:
     name = checked(pattern, str, "pattern").lower()
     if known := _patterns.NAMED.get(name, _patterns.NAMED.get(f"{name}_base")):
         return _regex.Regex(known)
-    if re.fullmatch(r"[\w-]*", pattern):
+    if _NAME.fullmatch(pattern) and not _DOTS.fullmatch(pattern):
         raise ValueError(f"{pattern!r} is no regex, and none of {', '.join(_patterns.NAMED)}")
     return _regex.Regex(_regex.from_tiktoken(pattern))
 
@@ -90,4 +93,5 @@ def _parts(
         decoder=decoders.ByteLevel(),
         added=AddedVocabulary.of(added),
         encode_special_tokens=encode_special_tokens,
+        replaces_surrogates=True,
     )

@@ -67,6 +67,7 @@ def read_parts(document: Json, model: Model, added: AddedVocabulary | None = Non
         model,
         added=added or AddedVocabulary.of(dict(_read_added(document))),
         encode_special_tokens=member(document, "encode_special_tokens", bool, False),
+        replaces_surrogates=member(document, "replaces_surrogates", bool, False),
         **parts,
     )
 
@@ -86,7 +87,9 @@ def describe(parts: Parts, model: Json) -> Json:
 
 def write_exact(parts: Parts, model: Json | None = None) -> str:
     document = describe(parts, model or parts.model._json())
-    return json.dumps({**document, "encode_special_tokens": parts.encode_special_tokens})
+    document["encode_special_tokens"] = parts.encode_special_tokens
+    document["replaces_surrogates"] = parts.replaces_surrogates
+    return json.dumps(document)
 
 
 def _read_model(document: Json) -> Model:
