@@ -152,6 +152,14 @@ def test_the_pairs_only_export_says_how_much_it_differs():
     assert disagreement(exact, pairs, {"abc": 1, "xy": 3}) == 1 / 4
 
 
+def test_the_export_gives_each_unused_id_a_placeholder_that_no_text_encodes_to():
+    exact = fit(byte_level("a b", "ab c", "x y"), lexicon("a-b")).tokenizer
+    pairs = pairs_only(exact)
+    assert pairs.get_vocab() == exact.get_vocab() | {"<|knocked out 256|>": 256}
+    pairs.model.ignore_merges = True
+    assert 256 not in pairs.encode("<|knocked out 256|>").ids
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_any_result_runs_by_the_rules_and_keeps_its_ids(seed):
     generator, tokens, merges = random.Random(seed), list("abc"), []
@@ -175,7 +183,8 @@ def test_any_result_runs_by_the_rules_and_keeps_its_ids(seed):
     old, plain = before.get_vocab(), PlainEncoder(after)
     assert plain.ids != old
     for token, number in plain.ids.items():
-        assert number == old[token] if token in old else number >= len(old)
+        if token != f"<|knocked out {number}|>":
+            assert number == old[token] if token in old else number >= len(old)
     for entry in words:
         assert after.encode(entry.word).ids == plain.encode(entry.word)
 

@@ -10,9 +10,13 @@ from ._splitting import split_words
 
 
 def pairs_only(tokenizer: Tokenizer) -> Tokenizer:
-    """Drop the merges of more than two parts. Their tokens stay, so every id still decodes."""
+    """Drop the merges of more than two parts, and give each unused id a placeholder.
+
+    The tokens of those merges stay, so every id still decodes.
+    """
     model = MergeList(tokenizer)
     model.replace(merge for merge in model.merges if len(merge) == 2)
+    model.fill_unused_ids()
     return model.tokenizer()
 
 

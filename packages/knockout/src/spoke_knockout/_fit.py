@@ -83,4 +83,7 @@ def fit(
             on_round(rounds[-1])
         if not (knocked_out or reified or annealed):
             break
+    if all(len(merge) == 2 for merge in model.merges):
+        # `tokenizers` loads such a result as it is.
+        model.fill_unused_ids()
     return Fit(model.tokenizer(), tuple(rounds))

@@ -74,6 +74,16 @@ class MergeList:
                 self._next_id += 1
             self.vocabulary[token] = self._ids_ever[token]
 
+    def fill_unused_ids(self) -> None:
+        """`tokenizers` numbers a new token from the vocabulary's size, so a gap costs a live id."""
+        used = set(self.vocabulary.values())
+        for number in sorted(set(range(max(used, default=0))) - used):
+            # A model with `ignore_merges` looks up whole words, and no word has inner spaces.
+            placeholder = f"<|knocked out {number}|>"
+            while placeholder in self.vocabulary:
+                placeholder += ">"
+            self.vocabulary[placeholder] = number
+
     def tokenizer(self) -> Tokenizer:
         """Return the original tokenizer with this vocabulary and these merges."""
         return self._loaded(merges=self.merges)

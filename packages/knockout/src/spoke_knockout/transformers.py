@@ -7,7 +7,7 @@ from typing import Any
 
 from spoke_tokenizers import AddedToken, Tokenizer
 
-from ._files import PathLike
+from ._files import PathLike, write_lines
 
 try:
     import transformers
@@ -18,6 +18,9 @@ __all__ = ["KnockoutTokenizer"]
 
 # transformers hands a file named tokenizer.json to `tokenizers`, which refuses tuple merges.
 _FILE_NAME = "knockout.json"
+# Beside the config of many models, AutoTokenizer ignores a saved class that has no `auto_map`.
+# It runs this module only with `trust_remote_code=True`, and then needs no earlier import.
+_MODULE_NAME = "tokenization_knockout"
 _FLAGS = "single_word", "lstrip", "rstrip", "normalized", "special"
 
 
@@ -48,7 +51,15 @@ class KnockoutTokenizer(transformers.PreTrainedTokenizer):  # type: ignore[misc]
         # transformers skips only the special tokens that it has been given by name.
         if not settings.keys() & {"extra_special_tokens", "additional_special_tokens"}:
             settings["extra_special_tokens"] = special
+        settings["auto_map"] = {"AutoTokenizer": [f"{_MODULE_NAME}.KnockoutTokenizer", None]}
+        # Where this class is not imported, AutoTokenizer would silently take a tokenizer.json that
+        # the model came with. It looks for this file instead, which is absent, and fails.
+        settings["fast_tokenizer_files"] = ["tokenizer.0.json"]
         super().__init__(**settings)
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: object = "AutoTokenizer") -> None:
+        """Do nothing: transformers would copy this file, which needs its package, on each save."""
 
     @property
     def vocab_size(self) -> int:
@@ -97,7 +108,9 @@ class KnockoutTokenizer(transformers.PreTrainedTokenizer):  # type: ignore[misc]
     ) -> tuple[str, ...]:
         path = Path(save_directory, "-".join(filter(None, [filename_prefix, _FILE_NAME])))
         self._native.save(path)
-        return (str(path),)
+        module = Path(save_directory, f"{_MODULE_NAME}.py")
+        write_lines(module, [f"from {__name__} import KnockoutTokenizer"])
+        return str(path), str(module)
 
     def _add_tokens(self, new_tokens: list[Any], special_tokens: bool = False) -> int:
         count: int = super()._add_tokens(new_tokens, special_tokens)
