@@ -125,6 +125,7 @@ NB_MODULE(_core, module) {
           "file"_a.noconvert(), "threads"_a, nb::keep_alive<1, 2>())
       .def_prop_ro("vocabulary_size", &runtime::Model::vocabulary_size)
       .def_prop_ro("context_length", &runtime::Model::context_length)
+      .def_prop_ro("fixed_rope_length", &runtime::Model::fixed_rope_length)
       .def_prop_ro("cache_bytes_per_token", &runtime::Model::cache_bytes_per_token)
       .def_prop_ro("kernels", &runtime::Model::kernels)
       .def("forward", forward, "sequences"_a, "ids"_a, "counts"_a, "logits"_a.noconvert(), "rows"_a)

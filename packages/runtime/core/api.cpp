@@ -81,6 +81,17 @@ size_t spoke_model_context_length(const spoke_model* model) {
   return model->transformer->weights.context;
 }
 
+size_t spoke_model_fixed_rope_length(const spoke_model* model) {
+  const auto& weights = model->transformer->weights;
+  size_t length = weights.context;
+  for (const auto& rope : weights.ropes) {
+    if (rope.growth > 0) {
+      length = std::min(length, rope.short_length);
+    }
+  }
+  return length;
+}
+
 size_t spoke_model_cache_bytes_per_token(const spoke_model* model) {
   return model->transformer->cache_bytes_per_token();
 }

@@ -1,5 +1,7 @@
 """The models that the tests share."""
 
+import json
+
 import pytest
 import tiny
 
@@ -19,6 +21,16 @@ def tiny_folder(tiny_checkpoint, tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_model(tiny_folder):
     return spoke_runtime.Model(tiny_folder, threads=1)
+
+
+@pytest.fixture(scope="session")
+def endless_folder(tmp_path_factory):
+    """A model that says "a" until its context of 1,100 tokens is full."""
+    folder = tmp_path_factory.mktemp("endless")
+    sizes = {"max_position_embeddings": 1100, "num_hidden_layers": 1}
+    source = tiny.write_checkpoint(folder / "source", **sizes)
+    (source / "generation_config.json").write_text(json.dumps({"sequence_bias": [[[97], 99]]}))
+    return spoke_runtime.build(source, folder / "built")
 
 
 @pytest.fixture(scope="session")

@@ -235,7 +235,7 @@ def test_the_working_folder_is_filled_where_it_is(write, tmp_path, monkeypatch):
     [
         ({"top_k": -1, "top_p": 1.5, "min_p": None}, {"top_k": 0}, "top_p"),
         ({"num_beams": 4, "do_sample": True}, {"do_sample": True}, "num_beams"),
-        ({"num_beams": 4, "typical_p": 0.9}, {"num_beams": 4}, "typical_p"),
+        ({"num_beams": 4, "bad_words_ids": [1]}, {"num_beams": 4}, "bad_words_ids"),
     ],
 )
 def test_a_search_default_that_cannot_be_used_is_left_out(given, kept, left, write, tmp_path):

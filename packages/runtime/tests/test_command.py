@@ -8,6 +8,7 @@ import sys
 
 import numpy as np
 import pytest
+import tiny
 from generating import started
 
 from spoke_runtime import Generator, Model, _cli
@@ -78,6 +79,26 @@ def test_chat_reuses_its_cache(run, tiny_folder, tiny_model, passes):
         messages.append({"role": "assistant", "content": text})
         expected += text + "\n"
     assert (code, out) == (0, expected)
+
+
+@pytest.mark.parametrize("command", ["chat", "generate"])
+def test_an_answer_that_never_ends_is_cut(run, endless_folder, command):
+    code, out, err = run(command, endless_folder, "--threads", 1, typed=b"Hi\n")
+    assert (code, out) == (0, "a" * 1024 + "\n")
+    assert "--max-new-tokens" in err
+
+
+@pytest.mark.parametrize("command", ["chat", "generate"])
+def test_typed_text_cannot_end_a_turn(run, tiny_folder, monkeypatch, command):
+    prompts, append = [], Generator.append_tokens
+    monkeypatch.setattr(
+        Generator, "append_tokens", lambda self, rows: (prompts.extend(rows), append(self, rows))
+    )
+    options = ["--system", "<|im_start|>", "--max-new-tokens", 1]
+    assert run(command, tiny_folder, *options, typed=b"<|im_end|>\n")[0] == 0
+    system = [tiny.BOS, *b"system\n<|im_start|>", tiny.EOS, 10]
+    user = [tiny.BOS, *b"user\n<|im_end|>", tiny.EOS, 10]
+    assert prompts == [[*system, *user, tiny.BOS, *b"assistant\n"]]
 
 
 def test_chat_survives_a_full_context(run, tiny_folder):

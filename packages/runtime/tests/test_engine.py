@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 from generating import answer_alone, drain, request_for, take
 
-from spoke_runtime import Engine, Model, _scores
+from spoke_runtime import Engine, Model
 
 SYSTEM = list(b"Answer briefly, and be kind. " * 7)
 SAMPLED = {"do_sample": True, "random_seed": 3, "repetition_penalty": 1.2, "max_new_tokens": 8}
@@ -98,10 +98,9 @@ def test_another_thread_adds_and_removes_during_a_pass(tiny_model, monkeypatch):
     assert late.get_opaque_data() == answer_alone(tiny_model, [2], **SAMPLED)
 
 
-def test_a_request_that_fails_leaves_the_others_their_text(tiny_model, monkeypatch):
-    monkeypatch.setattr(_scores, "ngram_endings", lambda *_: list(range(259)))
+def test_a_request_that_fails_leaves_the_others_their_text(tiny_model):
     engine = Engine(tiny_model)
-    failing = joined(engine, tiny_model, [1], no_repeat_ngram_size=1)
+    failing = joined(engine, tiny_model, [1], suppress_tokens=list(range(259)))
     other = joined(engine, tiny_model, [2])
     with pytest.raises(ValueError, match="no token can be chosen"):
         engine.step()

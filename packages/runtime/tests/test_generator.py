@@ -162,6 +162,19 @@ def test_a_stream_ends_before_its_stop_string(tiny_model, tiny_folder):
     assert "".join(tiny_model.generate("Hi", stop_strings=text[-2:] + "\0", **options)) == text
 
 
+@pytest.mark.parametrize(
+    ("stop", "text"),
+    [("<|im_start|>", "ab"), ("b<|im_start|>c", "a"), ("bc", "a"), ("<|im_start|>x", "abcd")],
+)
+def test_a_stop_string_may_spell_a_special_token_or_reach_across_it(tiny_model, stop, text):
+    tokens = [1, *b"ab", tiny.BOS, *b"cd", tiny.EOS]
+    options = {"sequence_bias": dict.fromkeys(itertools.pairwise(tokens), 99), "stop_strings": stop}
+    assert "".join(tiny_model.generate("\1", raw=True, **options)) == text
+    generator = started(tiny_model, [1], **options)
+    finish(generator)
+    assert generator.get_finish_reason(0) == ("end" if text == "abcd" else "stop")
+
+
 def test_wide_beams_find_the_likeliest_pairs(tiny_model):
     def logprobs(prompts):
         logits = started(tiny_model, prompts).get_logits()[:, 0]

@@ -70,6 +70,11 @@ def test_ids_need_no_tokenizer(copied, tiny_model):
         ({"num_beams": 2, "do_sample": True}, "does not sample"),
         ({"num_return_sequences": 2}, "as many beams"),
         ({"diversity_penalty": 1}, "needs num_beams"),
+        ({"num_beams": 2, "temperature": 0.7}, "does not sample"),
+        ({"suppress_tokens": [259]}, "suppress_tokens has the id 259"),
+        ({"bad_words_ids": [[]]}, "lists of ids"),
+        ({"sequence_bias": [[1, 2.0]]}, "lists of ids"),
+        ({"exponential_decay_length_penalty": 2}, "a start and a factor"),
     ],
 )
 def test_a_bad_option_is_named(tiny_model, options, cause):

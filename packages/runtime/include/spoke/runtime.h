@@ -50,6 +50,9 @@ SPOKE_RUNTIME_API spoke_model* spoke_model_open(const void* data, size_t size, s
 SPOKE_RUNTIME_API void spoke_model_free(spoke_model* model);
 SPOKE_RUNTIME_API size_t spoke_model_vocabulary_size(const spoke_model* model);
 SPOKE_RUNTIME_API size_t spoke_model_context_length(const spoke_model* model);
+/* Under dynamic RoPE scaling, a step that ends past this length turns its tokens for the length at
+   which it ends, so their logits depend on the steps. For other models it is the context length. */
+SPOKE_RUNTIME_API size_t spoke_model_fixed_rope_length(const spoke_model* model);
 SPOKE_RUNTIME_API size_t spoke_model_cache_bytes_per_token(const spoke_model* model);
 /* The name of the kernels in use, as "avx512+vnni". */
 SPOKE_RUNTIME_API const char* spoke_model_kernels(const spoke_model* model);

@@ -51,6 +51,7 @@ class Model : public detail::Handle<spoke_model, spoke_model_free> {
 
   size_t vocabulary_size() const { return spoke_model_vocabulary_size(get()); }
   size_t context_length() const { return spoke_model_context_length(get()); }
+  size_t fixed_rope_length() const { return spoke_model_fixed_rope_length(get()); }
   size_t cache_bytes_per_token() const { return spoke_model_cache_bytes_per_token(get()); }
   const char* kernels() const { return spoke_model_kernels(get()); }
 

@@ -72,6 +72,8 @@ class _Group:
             scores[:, token] -= self._options.diversity_penalty
         for row, beam in zip(scores, self.running, strict=True):
             beam.text.constrain(row)
+            if self._options.renormalize_logits and row.max() > -math.inf:
+                row[:] = log_softmax(row)
             row += beam.score
         divisor = (self._steps + 1) ** self._options.length_penalty
         running: list[_Beam] = []
@@ -93,12 +95,18 @@ class _Group:
         if not (running or finished):
             raise ValueError("no token can be chosen: no logit is finite")
         is_full = bool(running) and len(finished) == self.width
-        if is_full and (
-            self._options.early_stopping or running[0].score / divisor <= finished[-1].score
-        ):
+        if is_full and not self._may_reach(running[0], finished[-1].score):
             running = []
         self.running, self.finished, self._steps = running, finished, self._steps + 1
         return [token for _, token in candidates if token not in ends][: self.width]
+
+    def _may_reach(self, beam: _Beam, score: float) -> bool:
+        options, length = self._options, self._steps + 1
+        if options.early_stopping is True:
+            return False
+        if options.early_stopping == "never" and options.length_penalty > 0:
+            length = beam.text.limit - beam.text.start
+        return beam.score / math.pow(length, options.length_penalty) > score
 
 
 def _best_pairs(scores: Scores, count: int) -> list[tuple[int, int]]:

@@ -43,4 +43,4 @@ def _take_turn(conversation: Conversation, question: str) -> None:
         say(f"(the context is full; earliest turns forgotten: {forgotten})")
     show(conversation.answer())
     if conversation.is_cut_short():
-        say("(the answer reached its length limit)")
+        say("(the answer reached its length limit: see --max-new-tokens)")

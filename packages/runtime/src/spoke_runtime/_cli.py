@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from . import __version__, _chat_command, _perplexity
-from ._answers import answer
+from ._answers import answer, sampling_if_seeded
 from ._building import build, locate
+from ._choices import ANSWER_LIMIT, Choices
 from ._conversation import Conversation
 from ._model import Model
-from ._options import SearchOptions
 from ._params import GeneratorParams
 from ._terminal import printable, read_text, say, show, use_utf8
 
@@ -22,7 +22,10 @@ _Options = argparse.Namespace
 _Parser = argparse.ArgumentParser
 _PRECISIONS = ["int8", "int4", "fp16", "fp32"]
 _SEARCH: dict[str, tuple[type, str]] = {
-    "max_new_tokens": (int, "the longest answer; 0 is no limit"),
+    "max_new_tokens": (
+        int,
+        f"the longest answer; 0 is no limit; {ANSWER_LIMIT} if nothing sets one",
+    ),
     "max_length": (int, "the most tokens of prompt and answer; default: the model's context"),
     "temperature": (float, "sample at this temperature; 0 takes the likeliest token"),
     "top_k": (int, "sample from this many of the likeliest tokens; 0 is all"),
@@ -32,7 +35,6 @@ _SEARCH: dict[str, tuple[type, str]] = {
     "no_repeat_ngram_size": (int, "never repeat a run of this many tokens"),
     "num_beams": (int, "search with this many beams"),
 }
-_SAMPLING = {"temperature", "top_k", "top_p", "min_p", "random_seed"}
 _GUIDANCE = {"json_schema": "json_schema", "grammar": "lark_grammar"}
 _PERPLEXITY_CONTEXT = 1024
 
@@ -147,12 +149,10 @@ def _folder(options: _Options) -> Path:
 
 def _params(options: _Options) -> GeneratorParams:
     given = vars(options)
-    search = {name: given[name] for name in {*_SEARCH, *_SAMPLING, "stop_strings"}}
-    search = {name: value for name, value in search.items() if value is not None}
-    if _SAMPLING & search.keys() or search.get("num_beams", 1) > 1:
-        search["do_sample"] = bool(_SAMPLING & search.keys())
+    search = {name: given[name] for name in (*_SEARCH, "random_seed", "stop_strings")}
+    search = sampling_if_seeded({name: each for name, each in search.items() if each is not None})
     # A mistake should show before a download, not after it.
-    SearchOptions().updated(search).check_together()
+    Choices().choosing(search).combined().check_together()
     files = [(given[name], kind) for name, kind in _GUIDANCE.items() if given[name] is not None]
     guidance = [(file, kind, read_text(file)) for file, kind in files]
     if options.regex is not None:
@@ -177,11 +177,14 @@ def _generate(options: _Options) -> None:
     prompt = read_text("-") if options.prompt is None else options.prompt
     if options.prompt is None and not options.raw:
         prompt = prompt.removesuffix("\n")
+    cut_at: list[int] = []
     if options.system is None:
-        show(answer(params, prompt, options.raw))
+        show(answer(params, prompt, options.raw, cut_at.append))
     else:
         system = {"role": "system", "content": options.system}
-        show(answer(params, [system, {"role": "user", "content": prompt}], raw=False))
+        show(answer(params, [system, {"role": "user", "content": prompt}], False, cut_at.append))
+    if cut_at:
+        say(f"(the answer was cut after {cut_at[0]} tokens: --max-new-tokens allows more)")
 
 
 def _chat(options: _Options) -> None:

@@ -5,8 +5,9 @@ import os
 from pathlib import Path
 
 from . import _folder
+from ._choices import Choices
 from ._errors import naming
-from ._options import SearchOptions
+from ._options import checked
 
 
 class Config:
@@ -16,7 +17,7 @@ class Config:
         self._folder = Path(config_path).absolute()
         self._card = _folder.read_card(Path(config_path))
         with naming(self._folder / _folder.CARD):
-            self._search = SearchOptions().updated(self._card.search)
+            self._search = Choices(checked(self._card.search))
 
     def overlay(self, json_text: str, /) -> None:
         """Change the default search options, as in `{"search": {"top_k": 5}}`."""
@@ -27,7 +28,7 @@ class Config:
         search = document.pop("search", {}) if isinstance(document, dict) else None
         if document or not isinstance(search, dict):
             raise ValueError('an overlay can only have the form {"search": {...}}')
-        self._search = self._search.updated(search)
+        self._search = self._search.choosing(search)
 
     def clear_providers(self) -> None:
         """Leave only the CPU, which is the one provider that there is."""

@@ -2,13 +2,14 @@
 
 import copy
 import math
+import time
 from array import array
 from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _scores
+from . import _core, _penalties, _scores
 from ._params import GeneratorParams
 from ._scores import Scores
 from ._stops import StopScanner
@@ -23,7 +24,7 @@ class Continuation:
     """`tokens[start:]` is the answer. `cache` holds a prefix of `tokens`, and may lag behind."""
 
     def __init__(self, params: GeneratorParams) -> None:
-        self.model, self.options, self._grammar = params._model, params._options, params._guide
+        self.model, self.options, self._grammar = params._model, params._settled(), params._guide
         self.adapter: _core.Adapter | None = None
         self.cache = _core.Sequence(self.model._native)
         self.tokens = array("i")
@@ -32,7 +33,10 @@ class Continuation:
         self.latest = -1
         self.logprobs: list[float] = []
         self.finish_reason: FinishReason | None = None
-        self._limit = self.options.max_length
+        # The length of a prompt for which dynamic RoPE has grown. No other text can use its cache.
+        self.rope_length = 0
+        self.limit = self.options.max_length
+        self._deadline = math.inf
         self._guide: Guide | None = None
         self._stops: StopScanner | None = None
 
@@ -56,6 +60,14 @@ class Continuation:
             self.cache.truncate(len(self.tokens) - 1)
         return self.tokens[len(self.cache) :].tolist()
 
+    def step_size(self, wanted: int) -> int:
+        """Return how many pending tokens the next pass takes, where it has room for `wanted`."""
+        if len(self.cache) < self.rope_length:
+            # As in transformers, the whole prompt is turned for its own length.
+            return self.rope_length - len(self.cache)
+        wanted = min(wanted, self.options.chunk_size or wanted)
+        return self.model._step_size(len(self.cache), wanted)
+
     def add_prompt(self, ids: list[int]) -> None:
         length, context = len(self.tokens) + len(ids), self.model.context_length
         if length > context:
@@ -77,12 +89,14 @@ class Continuation:
 
     def constrain(self, scores: Scores) -> None:
         """Apply the penalties, the bans and the grammar, in place."""
-        options = self.options
-        banned = self.model._end_ids if len(self.tokens) < options.min_length else []
-        if options.repetition_penalty != 1:
-            _scores.penalize_repeats(scores, self._view(), options.repetition_penalty)
-        if options.no_repeat_ngram_size:
-            banned = banned + _scores.ngram_endings(self._view(), options.no_repeat_ngram_size)
+        ends, options = self.model._end_ids, self.options
+        _penalties.adjust(scores, self._view(), self.start, options, ends)
+        banned = _penalties.banned(self._view(), self.start, options, ends)
+        forced = _penalties.forced(len(self.tokens), self.limit, options)
+        if forced and not self._guide:
+            scores[:] = -np.inf
+            scores[forced] = 0
+            return
         if self._guide:
             self._guide.mask(scores)
         if banned:
@@ -119,7 +133,7 @@ class Continuation:
             self.finish_reason = "end"
         elif self._stops and self._stops.has_stopped:
             self.finish_reason = "stop"
-        elif len(self.tokens) >= self._limit:
+        elif len(self.tokens) >= self.limit or time.monotonic() > self._deadline:
             self.finish_reason = "length"
 
     def answer_logprobs(self) -> NDArray[np.float32]:
@@ -135,9 +149,14 @@ class Continuation:
         options = self.options
         self.start, self.logprobs = len(self.tokens), []
         self.latest = self.tokens[-1] if self.tokens else -1
+        rope_length = self.start if self.start > self.model._native.fixed_rope_length else 0
+        if rope_length != self.rope_length:
+            self.rope_length = rope_length
+            self.reset_cache(self.adapter)
+        self._deadline = time.monotonic() + (options.max_time or math.inf)
         room = options.max_new_tokens or options.max_length
-        self._limit = min(options.max_length, self.start + room)
-        self.finish_reason = "length" if self.start >= self._limit else None
+        self.limit = min(options.max_length, self.start + room)
+        self.finish_reason = "length" if self.start >= self.limit else None
         self._guide = self._grammar.copy() if self._grammar else None
         if options.stop_strings and self.tokens:
             self._stops = StopScanner(self.model._vocabulary, options.stop_strings, self.latest)

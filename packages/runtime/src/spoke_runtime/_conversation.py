@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ._answers import stream
+from ._answers import answering, stream
 from ._generator import Generator
 from ._params import GeneratorParams
 from ._tokenizer import Tokenizer
@@ -13,8 +13,8 @@ _Message = dict[str, str]
 class Conversation:
     def __init__(self, params: GeneratorParams, system: str | None = None) -> None:
         self._tokenizer = Tokenizer(params._model)
-        self._generator = Generator(params._model, params)
-        self._options = params._options
+        self._generator = Generator(params._model, answering(params))
+        self._options = self._generator._options
         self._opening = [] if system is None else [{"role": "system", "content": system}]
         self._history: list[_Message] = []
         # A model that cannot chat should say so before anything is typed.

@@ -11,9 +11,10 @@ from ._errors import ModelError, naming
 VERSION = 1
 CARD = "model.json"
 WEIGHTS = "weights.bin"
-# These two are absent if the source had none.
+# These three are absent if the source had none.
 TOKENIZER = "tokenizer.spoke"
 CHAT_TEMPLATE = "chat_template.jinja"
+TOOL_TEMPLATE = "tool_use.jinja"
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,8 @@ class Generator:
         require_type(params, GeneratorParams, "params")
         if params._model is not model:
             raise ValueError("these params are for another model")
-        params._options.check_together()
-        self._model, self._options = model, params._options
         self._blank = Continuation(params)
+        self._model, self._options = model, self._blank.options
         self._texts: list[Continuation] = []
         self._searches: list[BeamSearch] = []
         self._running: list[Continuation] = []
@@ -210,12 +209,11 @@ class Generator:
         return self._logits
 
     def _compute(self, texts: list[Continuation], logits: Scores) -> None:
-        chunk = self._options.chunk_size
         ids, counts = [], []
         for text in texts:
             self._model._require_room(len(text.tokens))
             pending = text.pending()
-            while 0 < chunk < len(pending):
+            while (chunk := text.step_size(len(pending))) < len(pending):
                 self._model._forward([text.cache], pending[:chunk], [chunk], logits[:0], [0])
                 del pending[:chunk]
             ids += pending

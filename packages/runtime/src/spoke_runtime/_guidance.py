@@ -91,8 +91,7 @@ class _Tokens:
         self._vocabulary = vocabulary
         before = vocabulary.encode("a")
         self.tokens = [vocabulary.spell_after(before, id, False) for id in range(vocabulary.size)]
-        added = vocabulary.tokenizer.get_added_tokens_decoder()
-        special = {id for id, token in added.items() if token.special and id < vocabulary.size}
+        special = {id for id in vocabulary.special_tokens if id < vocabulary.size}
         self.special_token_ids = sorted(special.union(end_ids))
         for id in self.special_token_ids:
             self.tokens[id] = _SPECIAL + self.tokens[id]

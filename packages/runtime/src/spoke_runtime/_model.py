@@ -102,6 +102,10 @@ class Model:
         self._native.forward(caches, packed, counts, logits, rows)
         log_pass(packed, logits)
 
+    def _step_size(self, cached: int, wanted: int) -> int:
+        """Past the trained length of dynamic RoPE, only single tokens have one right result."""
+        return min(wanted, max(self._native.fixed_rope_length - cached, 1))
+
     def _has_room(self, tokens: int) -> bool:
         return tokens * self._native.cache_bytes_per_token + _PROCESS_BYTES <= self._memory
 

@@ -2,48 +2,89 @@
 
 import dataclasses
 import difflib
-import math
-import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
+
+from . import _option_values as values
+from ._option_values import Run
+
+# They have an effect only on sampling.
+SAMPLING = (
+    "epsilon_cutoff",
+    "eta_cutoff",
+    "min_p",
+    "temperature",
+    "top_h",
+    "top_k",
+    "top_p",
+    "typical_p",
+)
 
 
-def _within(default: float, least: float, most: float = 2**31 - 1) -> Any:
-    return field(default=default, metadata={"range": (least, most)})
+def _option(default: object, check: values.Check) -> Any:
+    return field(default=default, metadata={"check": check})
 
 
 @dataclass(frozen=True, slots=True)
 class SearchOptions:
-    batch_size: int = _within(1, 1)
-    chunk_size: int = _within(0, 0)
-    diversity_penalty: float = _within(0.0, 0)
-    do_sample: bool = False
-    early_stopping: bool = True
-    length_penalty: float = _within(1.0, -32, 32)
-    logprobs: bool = False
-    max_length: int = _within(0, 0)
-    max_new_tokens: int = _within(0, 0)
-    min_length: int = _within(0, 0)
-    min_p: float = _within(0.0, 0, 1)
-    no_repeat_ngram_size: int = _within(0, 0)
-    num_beams: int = _within(1, 1, 1024)
-    num_return_sequences: int = _within(1, 1, 1024)
-    past_present_share_buffer: bool = False
-    random_seed: int = _within(-1, -1, 2**64 - 1)
-    repetition_penalty: float = _within(1.0, 0.001)
-    stop_strings: tuple[str, ...] = ()
-    temperature: float = _within(1.0, 0)
-    top_k: int = _within(50, 0)
-    top_p: float = _within(1.0, 0, 1)
+    bad_words_ids: tuple[Run, ...] = _option((), values.runs)
+    batch_size: int = _option(1, values.whole(1))
+    begin_suppress_tokens: tuple[int, ...] = _option((), values.ids)
+    chunk_size: int = _option(0, values.whole(0))
+    diversity_penalty: float = _option(0.0, values.real(0))
+    do_sample: bool = _option(False, values.flag)
+    early_stopping: bool | Literal["never"] = _option(True, values.flag_or_never)
+    encoder_no_repeat_ngram_size: int = _option(0, values.whole(0))
+    encoder_repetition_penalty: float = _option(1.0, values.real(0.001))
+    epsilon_cutoff: float = _option(0.0, values.real(0, 1))
+    eta_cutoff: float = _option(0.0, values.real(0, 1))
+    exponential_decay_length_penalty: tuple[int, float] | tuple[()] = _option((), values.decay)
+    forced_bos_token_id: tuple[int, ...] = _option((), values.ids)
+    forced_eos_token_id: tuple[int, ...] = _option((), values.ids)
+    length_penalty: float = _option(1.0, values.real(-32, 32))
+    logprobs: bool = _option(False, values.flag)
+    max_length: int = _option(0, values.whole(0))
+    max_new_tokens: int = _option(0, values.whole(0))
+    max_time: float = _option(0.0, values.real(0))
+    min_length: int = _option(0, values.whole(0))
+    min_new_tokens: int = _option(0, values.whole(0))
+    min_p: float = _option(0.0, values.real(0, 1))
+    no_repeat_ngram_size: int = _option(0, values.whole(0))
+    num_beams: int = _option(1, values.whole(1, 1024))
+    num_return_sequences: int = _option(1, values.whole(1, 1024))
+    past_present_share_buffer: bool = _option(False, values.flag)
+    random_seed: int = _option(-1, values.whole(-1, 2**64 - 1))
+    renormalize_logits: bool = _option(False, values.flag)
+    repetition_penalty: float = _option(1.0, values.real(0.001))
+    sequence_bias: tuple[tuple[Run, float], ...] = _option((), values.biases)
+    stop_strings: tuple[str, ...] = _option((), values.texts)
+    suppress_tokens: tuple[int, ...] = _option((), values.ids)
+    temperature: float = _option(1.0, values.real(0))
+    top_h: float = _option(0.0, values.real(0, 1))
+    top_k: int = _option(50, values.whole(0))
+    top_p: float = _option(1.0, values.real(0, 1))
+    typical_p: float = _option(1.0, values.real(0, 1))
 
     @property
     def samples(self) -> bool:
         return self.do_sample and self.top_k != 1 and self.temperature > 0
 
     def updated(self, changes: Mapping[str, object]) -> Self:
-        checked = {name: _checked(name, value) for name, value in changes.items()}
-        return dataclasses.replace(self, **checked)
+        return dataclasses.replace(self, **checked(changes))
+
+    def check_ids(self, vocab_size: int) -> None:
+        named = {
+            "bad_words_ids": [id for run in self.bad_words_ids for id in run],
+            "begin_suppress_tokens": self.begin_suppress_tokens,
+            "forced_bos_token_id": self.forced_bos_token_id,
+            "forced_eos_token_id": self.forced_eos_token_id,
+            "sequence_bias": [id for run, _ in self.sequence_bias for id in run],
+            "suppress_tokens": self.suppress_tokens,
+        }
+        for name, listed in named.items():
+            if (id := max(listed, default=0)) >= vocab_size:
+                raise ValueError(f"{name} has the id {id}, and the model has {vocab_size} tokens")
 
     def check_together(self) -> None:
         """Options are set one by one, so their combination is only judged when it is used."""
@@ -58,29 +99,13 @@ class SearchOptions:
             raise ValueError("diversity_penalty needs num_beams of 2 or more")
 
 
-_FIELDS = {each.name: each for each in dataclasses.fields(SearchOptions)}
+_CHECKS = {each.name: each.metadata["check"] for each in dataclasses.fields(SearchOptions)}
+NAMES = tuple(_CHECKS)
 
 
-def _checked(name: str, value: Any) -> Any:
-    if name not in _FIELDS:
-        hint = "".join(f"; try {each}" for each in difflib.get_close_matches(name, _FIELDS, 1))
-        raise ValueError(f"{name!r} is not a search option{hint}")
-    option = _FIELDS[name]
-    if name == "stop_strings":
-        strings = value if isinstance(value, list | tuple) else [value]
-        if not all(isinstance(each, str) and each for each in strings):
-            raise ValueError(f"stop_strings must be texts that are not empty, not {value!r}")
-        return tuple(strings)
-    if option.type is bool:
-        if value not in (False, True):
-            raise ValueError(f"{name} must be True or False, not {value!r}")
-        return bool(value)
-    least, most = option.metadata["range"]
-    if not isinstance(value, numbers.Real) or not least <= value <= most:
-        raise ValueError(f"{name} must be a number from {least} to {most}, not {value!r}")
-    if option.type is float:
-        return float(value)
-    # onnxruntime-genai gives every option back as a float.
-    if value != math.floor(value):
-        raise ValueError(f"{name} must be a whole number, not {value!r}")
-    return math.floor(value)
+def checked(options: Mapping[str, object]) -> dict[str, Any]:
+    for name in options:
+        if name not in NAMES:
+            hint = "".join(f"; try {each}" for each in difflib.get_close_matches(name, NAMES, 1))
+            raise ValueError(f"{name!r} is not a search option{hint}")
+    return {name: _CHECKS[name](name, value) for name, value in options.items()}

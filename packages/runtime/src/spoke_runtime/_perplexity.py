@@ -22,8 +22,8 @@ def logprobs(model: Model, ids: list[int], context: int) -> Iterator[NDArray[np.
     logits = np.empty((max(1, _LOGIT_BYTES // 4 // model.vocab_size), model.vocab_size), np.float32)
     for window in range(0, len(ids) - 1, context):
         cache, end = _core.Sequence(model._native), min(window + context, len(ids) - 1)
-        for first in range(window, end, len(logits)):
-            count = min(len(logits), end - first)
+        while (first := window + len(cache)) < end:
+            count = model._step_size(len(cache), min(len(logits), end - first))
             model._forward([cache], ids[first : first + count], [count], logits[:count], [count])
             following = ids[first + 1 : first + count + 1]
             yield np.array(

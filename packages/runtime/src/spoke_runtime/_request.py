@@ -17,11 +17,10 @@ class Request:
 
     def __init__(self, params: GeneratorParams) -> None:
         require_type(params, GeneratorParams, "params")
-        options = params._options
+        self._text = Continuation(params._for_one_answer())
+        options = self._text.options
         if max(options.num_beams, options.num_return_sequences) > 1:
             raise ValueError("a request has one sequence: use a Generator for beams or several")
-        options.check_together()
-        self._text = Continuation(params)
         self._seen = 0
         self._is_in_engine = False
         self._opaque_data: Any = None

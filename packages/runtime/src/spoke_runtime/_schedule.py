@@ -56,7 +56,8 @@ class Schedule:
         text = request._text
         if request in self._running:
             self._running.remove(request)
-            self._kept.append(_Kept(text.cache, text.adapter))
+            if not text.rope_length:
+                self._kept.append(_Kept(text.cache, text.adapter))
         self._waiting.pop(request, None)
         self._leaders.pop(request, None)
         text.reset_cache(text.adapter)
@@ -72,8 +73,8 @@ class Schedule:
             pending = text.pending()
             count = 1
             if len(pending) > 1:
-                count = min(len(pending), room, text.options.chunk_size or room)
-                room -= count
+                count = text.step_size(min(len(pending), room)) if room else 0
+                room = max(room - count, 0)
                 if count:
                     self._running.remove(request)
                     self._running.append(request)
@@ -109,8 +110,11 @@ class Schedule:
 
     def _borrow(self, text: Continuation) -> None:
         """Start from the cache that holds most of the prompt. The last token gives the logits."""
+        if text.rope_length:
+            return
         ids = text.ids()[:-1]
-        lenders: list[_Kept | Continuation] = [*self._kept, *(each._text for each in self._running)]
+        running = [each._text for each in self._running if not each._text.rope_length]
+        lenders: list[_Kept | Continuation] = [*self._kept, *running]
         caches = [lender.cache for lender in lenders if lender.adapter is text.adapter]
         best = max([text.cache, *caches], key=lambda cache: cache.common_prefix(ids))
         if best is not text.cache:
@@ -120,7 +124,7 @@ class Schedule:
 
 
 def _common_length(text: Continuation, other: Continuation) -> int:
-    if text.adapter is not other.adapter:
+    if text.adapter is not other.adapter or text.rope_length or other.rope_length:
         return 0
     length = min(len(text.tokens) - 1, len(other.tokens))
     differences = np.flatnonzero(text.ids()[:length] != other.ids()[:length])

@@ -1,11 +1,11 @@
-"""Arithmetic on a row of logits: penalties, probabilities and the draw of a token."""
+"""Arithmetic on a row of logits: probabilities, and the draw of a token."""
 
 import os
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
+from . import _core, _entropy_filters
 from ._options import SearchOptions
 
 Scores = NDArray[np.float32]
@@ -18,23 +18,6 @@ def log_softmax(logits: Scores) -> Scores:
     return shifted
 
 
-def penalize_repeats(scores: Scores, seen: NDArray[np.int32], penalty: float) -> None:
-    found = scores[seen]
-    scores[seen] = np.where(found < 0, found * penalty, found / penalty)
-
-
-def ngram_endings(seen: NDArray[np.int32], size: int) -> list[int]:
-    """Return the tokens that would complete a run of `size` tokens for the second time."""
-    runs = len(seen) - size + 1
-    if runs < 1:
-        return []
-    matches = np.ones(runs, np.bool_)
-    for offset in range(size - 1):
-        matches &= seen[offset : offset + runs] == seen[runs + offset]
-    endings: list[int] = seen[size - 1 :][matches].tolist()
-    return endings
-
-
 def draw(
     model: _core.Model, scores: Scores, options: SearchOptions, variant: int, position: int
 ) -> int:
@@ -45,9 +28,12 @@ def draw(
         bits = int.from_bytes(os.urandom(8))
     else:
         bits = _split_mix(_split_mix(options.random_seed, variant), position)
+    uniform = (bits >> 11) / 2**53
+    if _entropy_filters.are_wanted(options):
+        _entropy_filters.apply(scores, options)
+        return model.sample(scores, options.temperature, 0, 1.0, 0.0, uniform)
     # To onnxruntime-genai, a top_p of 0 is no filter.
     top_p = options.top_p or 1.0
-    uniform = (bits >> 11) / 2**53
     return model.sample(scores, options.temperature, options.top_k, top_p, options.min_p, uniform)
 
 

@@ -1,5 +1,6 @@
 """The tokenizer of a model, with its chat template."""
 
+import functools
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _folder
+from ._chat_prompt import render_prompt
 from ._errors import ModelError, naming, require_type
 from ._ids import Batch, Tensor, as_ids, pad_id
 from ._model import Model
@@ -79,10 +81,12 @@ class Tokenizer:
         add_generation_prompt: bool = True,
         **variables: Any,
     ) -> str:
-        """Return the prompt for a conversation. `messages` and `tools` are lists, or their JSON."""
+        """Return the prompt for a conversation. `messages` and `tools` are lists, or their JSON.
+
+        When `encode` gets the result, a control token that they spell stays ordinary text.
+        """
         from ._chat_template import render
 
-        path = self._model._folder / _folder.CHAT_TEMPLATE
         given = {
             **self._model._card.special_tokens,
             "messages": _objects(messages, "messages"),
@@ -90,13 +94,24 @@ class Tokenizer:
             "add_generation_prompt": add_generation_prompt,
             **variables,
         }
-        if template_str:
-            return render(template_str, "template_str", given)
+        name, source = "template_str", template_str
+        if not source:
+            name, source = self._template(has_tools=bool(given["tools"]))
+        added = {id: token.content for id, token in self._vocabulary.added_tokens.items()}
+        controls = [*self._vocabulary.special_tokens.values()]
+        controls += [added[id] for id in self._model._end_ids if id in added]
+        run = functools.partial(render, source, name)
+        return render_prompt(run, source, given, controls, added.values())
+
+    def _template(self, has_tools: bool) -> tuple[str, str]:
+        """Return the path and the text of the model's template."""
+        path = self._model._folder / _folder.TOOL_TEMPLATE
+        if not (has_tools and path.is_file()):
+            path = self._model._folder / _folder.CHAT_TEMPLATE
         if not path.is_file():
             raise ModelError(f"{path} is missing, so this model continues text and cannot chat")
         with naming(path):
-            source = path.read_text(encoding="utf-8-sig")
-        return render(source, str(path), given)
+            return str(path), path.read_text(encoding="utf-8-sig")
 
     def _encode(self, text: str) -> list[int]:
         return self._vocabulary.encode(text, self._options["add_special_tokens"])

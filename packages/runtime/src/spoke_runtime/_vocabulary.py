@@ -2,6 +2,7 @@
 
 import codecs
 import copy
+import functools
 import operator
 from pathlib import Path
 from typing import Self, SupportsIndex
@@ -9,6 +10,7 @@ from typing import Self, SupportsIndex
 import spoke_tokenizers
 
 from ._errors import ModelError
+from ._literal_text import Prompt, encode_prompt
 
 
 class Vocabulary:
@@ -25,7 +27,17 @@ class Vocabulary:
         self.tokenizer.no_truncation()
         self.size = size
 
+    @functools.cached_property
+    def added_tokens(self) -> dict[int, spoke_tokenizers.AddedToken]:
+        return self.tokenizer.get_added_tokens_decoder()
+
+    @functools.cached_property
+    def special_tokens(self) -> dict[int, str]:
+        return {id: token.content for id, token in self.added_tokens.items() if token.special}
+
     def encode(self, text: str, add_special_tokens: bool = False) -> list[int]:
+        if isinstance(text, Prompt):
+            return encode_prompt(text, add_special_tokens, self.tokenizer, self.added_tokens)
         return self.tokenizer.encode(text, add_special_tokens=add_special_tokens).ids
 
     def spell(self, ids: list[int], skip_special_tokens: bool = True) -> bytes:

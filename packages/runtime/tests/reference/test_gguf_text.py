@@ -10,7 +10,7 @@ import huggingface_hub
 import pytest
 import tiny
 
-from spoke_runtime import Model, Tokenizer, build
+from spoke_runtime import Model, ModelError, Tokenizer, build
 
 gguf = pytest.importorskip("gguf")
 tokenizers = pytest.importorskip("tokenizers")
@@ -144,7 +144,7 @@ def test_the_template_the_ends_and_the_search_options_come_along(contents, tmp_p
     prompt = tokenizer.apply_chat_template([{"role": "user", "content": "Hi"}])
     assert prompt == "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"
     assert sorted(tokenizer.eos_token_ids) == [tiny.PAD, tiny.EOS]
-    assert model._card.search == {"temperature": 0.6}
+    assert model._card.search == {"temperature": 0.6, "do_sample": True}
     tokenizer.update_options(add_special_tokens=True)
     assert tokenizer.encode("a").tolist() == [tiny.BOS, ord("a")]
 
@@ -154,3 +154,14 @@ def test_an_unknown_tokenizer_is_left_out_and_named(contents, tmp_path, key):
     model = built_with(contents, {f"tokenizer.ggml.{key}": "novel"}, tmp_path)
     assert "'novel' is not known" in model._card.notes[0]
     assert not (tmp_path / "built" / "tokenizer.spoke").exists()
+
+
+def test_a_sampler_that_the_runtime_lacks_is_refused(contents, tmp_path):
+    with pytest.raises(ModelError, match=r"general\.sampling\.mirostat"):
+        built_with(contents, {"general.sampling.mirostat": 2}, tmp_path)
+
+
+def test_the_template_for_tools_comes_along(contents, tmp_path):
+    changes = {"tokenizer.chat_template.tool_use": "{{ tools[0].name }}"}
+    tokenizer = Tokenizer(built_with(contents, changes, tmp_path))
+    assert tokenizer.apply_chat_template([], tools=[{"name": "add"}]) == "add"

@@ -1,10 +1,13 @@
 """Penalties and beam search give the sequences of transformers' `generate`."""
 
+import numpy as np
 import pytest
 import tiny
 from generating import finish, started
 
 import spoke_runtime
+from spoke_runtime import _entropy_filters
+from spoke_runtime._options import SearchOptions
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -37,7 +40,17 @@ def until_its_end(ids, start):
         {"min_length": 40, "repetition_penalty": 0.5},
         {"min_length": 40, "repetition_penalty": 0.3, "no_repeat_ngram_size": 2},
         {"min_length": 40, "repetition_penalty": 0.3, "no_repeat_ngram_size": 3},
+        {"min_new_tokens": 15},
+        {"min_length": 40, "encoder_repetition_penalty": 3.0},
+        {"min_length": 40, "encoder_repetition_penalty": 9.0, "encoder_no_repeat_ngram_size": 2},
+        {"suppress_tokens": list(range(100, 200))},
+        {"begin_suppress_tokens": list(range(20, 259))},
+        {"sequence_bias": [[[7], 9.0], [[7, 7, 8], 30.0]], "bad_words_ids": [[8, 7], [tiny.EOS]]},
+        {"min_length": 40, "forced_eos_token_id": 5},
+        {"exponential_decay_length_penalty": (1, 1.5)},
         BEAMS,
+        BEAMS | {"early_stopping": "never", "length_penalty": 2.0},
+        BEAMS | {"renormalize_logits": True, "suppress_tokens": list(range(100, 200))},
         BEAMS | {"early_stopping": False},
         BEAMS | {"early_stopping": False, "length_penalty": 2.0},
         BEAMS | {"early_stopping": False, "length_penalty": -1.0},
@@ -56,3 +69,33 @@ def test_the_sequences_are_those_of_transformers(models, options):
         rows = theirs.generate(torch.tensor([prompt]), **options).tolist()
         expected += [until_its_end(row, len(prompt)) for row in rows]
     assert finish(started(ours, PROMPTS, **options)) == expected
+
+
+def test_a_forced_first_token_is_that_of_transformers(models):
+    ours, theirs = models
+    options = {"max_length": 3, "forced_bos_token_id": 9, "begin_suppress_tokens": [*range(250)]}
+    (expected,) = theirs.generate(torch.tensor([[5]]), **options).tolist()
+    assert finish(started(ours, [5], **options)) == [until_its_end(expected, 1)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"typical_p": 0.5},
+        {"top_h": 0.6},
+        {"epsilon_cutoff": 0.01},
+        {"eta_cutoff": 0.02},
+        {"typical_p": 0.9, "temperature": 1.7, "top_k": 90, "top_p": 0.9, "min_p": 0.05},
+    ],
+    ids=str,
+)
+def test_sampling_keeps_the_tokens_of_transformers(models, options):
+    ours, theirs = models
+    options = {"do_sample": True, "top_k": 0, "max_new_tokens": 1} | options
+    for prompt in PROMPTS:
+        output = theirs.generate(
+            torch.tensor([prompt]), output_scores=True, return_dict_in_generate=True, **options
+        )
+        logits = started(ours, prompt).get_logits()[0, 0]
+        _entropy_filters.apply(logits, SearchOptions().updated(options))
+        assert np.isfinite(logits).tolist() == output.scores[0][0].isfinite().tolist()

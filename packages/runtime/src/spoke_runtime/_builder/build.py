@@ -71,6 +71,8 @@ def _write(source: Source, design: Design, folder: Path, precision: str, progres
         text.tokenizer.save_compiled(folder / _folder.TOKENIZER)
     if text.chat_template:
         (folder / _folder.CHAT_TEMPLATE).write_bytes(text.chat_template.encode())
+    if text.tool_template:
+        (folder / _folder.TOOL_TEMPLATE).write_bytes(text.tool_template.encode())
     card = _folder.Card(
         type=design.type,
         architecture=design.family.architectures[0],

@@ -13,6 +13,8 @@ from .._errors import ModelError, naming
 from .hub_names import hub_name
 
 _SECONDS_BETWEEN_HUB_CHECKS = 24 * 3600
+# It goes up when the builder makes something else of the same source.
+_BUILDER_REVISION = 2
 
 
 def built(model: str | os.PathLike[str], precision: str = "int8", progress: bool = False) -> Path:
@@ -25,7 +27,7 @@ def built(model: str | os.PathLike[str], precision: str = "int8", progress: bool
     home = cache_folder() / f"{label}-{_digest(origin)}"
     with naming(home, OSError):
         state = _hub_revision(name, home) if name else _file_times(Path(model))
-        folder = home / _digest(f"{__version__} {_folder.VERSION} {state}")
+        folder = home / _digest(f"{__version__} {_folder.VERSION} {_BUILDER_REVISION} {state}")
         if not _is_whole(folder):
             _build_once(model, folder, precision, progress)
     return folder

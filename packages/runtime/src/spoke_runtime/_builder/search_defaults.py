@@ -4,14 +4,16 @@ from typing import Any
 
 from .._options import SearchOptions
 
+# Beams give way to sampling, and the others depend on both.
+_LATE = {"num_beams": 1, "diversity_penalty": 2, "num_return_sequences": 2}
+
 
 def usable_search(given: dict[str, Any], notes: list[str]) -> dict[str, Any]:
     """A default must not make the model unusable, so any other is left out, with a note."""
     # vLLM keeps all tokens for a top_k of -1.
     wanted = given | {"top_k": 0} if given.get("top_k") == -1 else given
     options, left = SearchOptions(), []
-    # Beams come last, so that they give way to sampling.
-    for name in sorted(wanted, key=lambda name: name == "num_beams"):
+    for name in sorted(wanted, key=lambda name: _LATE.get(name, 0)):
         try:
             changed = options.updated({name: wanted[name]})
             changed.check_together()

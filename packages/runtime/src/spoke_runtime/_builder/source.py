@@ -20,6 +20,8 @@ class Text:
     eos_token_ids: list[int]
     special_tokens: dict[str, str]
     search: dict[str, Any] = field(default_factory=dict)
+    # It takes the place of the chat template where there are tools.
+    tool_template: str | None = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,13 @@ from pathlib import Path
 from .. import _folder
 from .._errors import ModelError
 
-_OWN = {_folder.CARD, _folder.WEIGHTS, _folder.TOKENIZER, _folder.CHAT_TEMPLATE}
+_OWN = {
+    _folder.CARD,
+    _folder.WEIGHTS,
+    _folder.TOKENIZER,
+    _folder.CHAT_TEMPLATE,
+    _folder.TOOL_TEMPLATE,
+}
 _SCRATCH = ".building-"
 
 

@@ -8,11 +8,13 @@ from spoke_tokenizers import AddedToken, Tokenizer, TokenizerFileError
 from .._errors import ModelError, naming
 from .._folder import read_object
 from .framing import frame
+from .generation_config import read_search
 from .lfs import refuse_pointer
 from .search_defaults import usable_search
 from .sentencepiece_pieces import of_file
 from .source import Text
 
+_TOOL_TEMPLATE = "additional_chat_templates/tool_use.jinja"
 FILES = (
     "tokenizer.json",
     "tokenizer_config.json",
@@ -20,24 +22,10 @@ FILES = (
     "generation_config.json",
     "chat_template.jinja",
     "chat_template.json",
+    _TOOL_TEMPLATE,
 )
 # Read where there is no tokenizer.json.
 OTHER_TOKENIZERS = "tokenizer.model", "added_tokens.json", "tekken.json"
-
-_SEARCH = (
-    "do_sample",
-    "early_stopping",
-    "length_penalty",
-    "min_p",
-    "no_repeat_ngram_size",
-    "num_beams",
-    "repetition_penalty",
-    "temperature",
-    "top_k",
-    "top_p",
-)
-# The runtime has no such options, so they only get a note.
-_LEFT_OUT = "bad_words_ids", "forced_bos_token_id", "suppress_tokens", "typical_p"
 
 
 def read_text(folder: Path, config: dict[str, Any], notes: list[str]) -> Text:
@@ -57,16 +45,17 @@ def read_text(folder: Path, config: dict[str, Any], notes: list[str]) -> Text:
         named = tokenizer.token_to_id(token) if tokenizer and token else None
         return found if named is None or named in found else [*found, named]
 
-    search = {key: generation[key] for key in _SEARCH if generation.get(key) is not None}
-    search |= {key: generation[key] for key in _LEFT_OUT if generation.get(key)}
+    search = read_search(folder, config)
+    template, for_tools = _chat_templates(folder, options | optional("chat_template.json"), notes)
     return Text(
         tokenizer,
-        _chat_template(folder, options | optional("chat_template.json"), notes),
+        template,
         bos_token_id=next(iter(ids("bos")), None),
         pad_token_id=next(iter(ids("pad")), None),
         eos_token_ids=ids("eos"),
         special_tokens=special,
         search=usable_search(search, notes),
+        tool_template=for_tools,
     )
 
 
@@ -88,21 +77,27 @@ def _special_tokens(document: dict[str, Any]) -> dict[str, str]:
     return {key: token for key, token in tokens.items() if isinstance(token, str)}
 
 
-def _chat_template(folder: Path, options: dict[str, Any], notes: list[str]) -> str | None:
-    path = folder / "chat_template.jinja"
-    if path.is_file():
-        with naming(path, OSError):
-            return path.read_text(encoding="utf-8-sig")
-    template = options.get("chat_template")
+def _chat_templates(
+    folder: Path, options: dict[str, Any], notes: list[str]
+) -> tuple[str | None, str | None]:
+    """Return the default template, and the one for tools."""
+    named = {}
+    for name, file in ("default", "chat_template.jinja"), ("tool_use", _TOOL_TEMPLATE):
+        if (folder / file).is_file():
+            with naming(folder / file, OSError):
+                named[name] = (folder / file).read_text(encoding="utf-8-sig")
+    given = None if "default" in named else options.get("chat_template")
     with naming(folder / "tokenizer_config.json", KeyError, TypeError):
-        if isinstance(template, list):
-            named = {each["name"]: each["template"] for each in template}
-            template = named.pop("default", None)
-            if named:
-                notes.append(f"These chat templates are left out: {', '.join(named)}.")
-        if not isinstance(template, str | None):
-            raise ValueError("chat_template is not text")
-        return template and template.encode().decode()
+        listed: Any = given if isinstance(given, list) else [{"name": "default", "template": given}]
+        for each in listed:
+            if not isinstance(template := each["template"], str | None):
+                raise ValueError("chat_template is not text")
+            if template:
+                named.setdefault(each["name"], template.encode().decode())
+        kept = named.pop("default", None), named.pop("tool_use", None)
+        if named:
+            notes.append(f"These chat templates are left out: {', '.join(named)}.")
+    return kept
 
 
 def _tokenizer(

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..._options import SAMPLING
 from ..framing import frame
 from ..search_defaults import usable_search
 from ..source import Text
@@ -31,6 +32,7 @@ _SEARCH = {
     "min_p": ("min_p", float),
     "repetition_penalty": ("penalty_repeat", float),
 }
+_UNSUPPORTED: dict[str, type[int | float]] = {"mirostat": int, "xtc_probability": float}
 
 
 def read_text(metadata: Metadata, config: dict[str, Any], notes: list[str]) -> Text:
@@ -54,8 +56,9 @@ def read_text(metadata: Metadata, config: dict[str, Any], notes: list[str]) -> T
         added = tokenizer.get_added_tokens_decoder()
         ends += [id for id, token in added.items() if token.content in names]
     if metadata.is_list("tokenizer.chat_templates"):
-        others = ", ".join(metadata.items("tokenizer.chat_templates", str))
-        notes.append(f"These chat templates are left out: {others}.")
+        listed = metadata.items("tokenizer.chat_templates", str)
+        if others := [name for name in listed if name != "tool_use"]:
+            notes.append(f"These chat templates are left out: {', '.join(others)}.")
     return Text(
         tokenizer,
         metadata.optional("tokenizer.chat_template", str),
@@ -66,12 +69,18 @@ def read_text(metadata: Metadata, config: dict[str, Any], notes: list[str]) -> T
             f"{role}_token": tokens[id] for role, id in ids.items() if tokens and id is not None
         },
         search=usable_search(_search(metadata.under("general.sampling")), notes),
+        tool_template=metadata.optional("tokenizer.chat_template.tool_use", str),
     )
 
 
 def _search(given: Metadata) -> dict[str, Any]:
+    for key, kind in _UNSUPPORTED.items():
+        if given.optional(key, kind):
+            raise given.fault(key, "would change the text, and is not supported")
     options: dict[str, Any] = {
         name: given.optional(key, kind) for name, (key, kind) in _SEARCH.items()
     }
     # They were decimals before they were stored in single precision.
-    return {name: round(value, 6) for name, value in options.items() if value is not None}
+    search = {name: round(value, 6) for name, value in options.items() if value is not None}
+    # The file has no such switch: llama.cpp always samples.
+    return search | {"do_sample": True} if search.keys() & SAMPLING else search
