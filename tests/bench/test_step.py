@@ -81,6 +81,30 @@ def test_it(benchmark, case):
     assert everything.reason.startswith("test_it[crash]: the suite ")
 
 
+def test_what_was_measured_before_the_time_limit_or_a_bad_figure_is_kept(tmp_path):
+    suite = """
+import time
+
+def test_first(benchmark):
+    benchmark.pedantic(list)
+
+def test_bad(benchmark):
+    benchmark.extra_info["value"] = "much"
+    benchmark.pedantic(list)
+
+def test_endless(benchmark):
+    time.sleep(600)
+"""
+    package(tmp_path, toml='[tool.wheelbench]\nbench = "speed"', files={"speed/test_it.py": suite})
+    brief = Project(tmp_path, Options(workloads=["test_first"])).bench().outcomes[-1]
+    limit = 3 * brief.seconds + 2  # The machine's load sets the pace.
+    outcome = Project(tmp_path, Options(timeout=limit)).bench().outcomes[-1]
+    assert [each.name for each in outcome.measurements] == ["test_first"]
+    assert outcome.status == "failed"
+    assert "time limit" in outcome.reason
+    assert "test_bad gives ['much']" in outcome.reason
+
+
 def test_run_leaves_a_large_suite_to_bench_which_names_each_cause_once(tmp_path):
     suite = """
 import pytest

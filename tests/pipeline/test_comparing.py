@@ -51,6 +51,90 @@ def test_a_workload_that_fails_on_head_fails_the_gate(tmp_path, cli):
     assert "failed on HEAD: AttributeError" in ran.stdout
 
 
+ONE_SIDED = {
+    "test_old.py": """
+import demo, pytest
+pytest.importorskip("demo.old")
+def test_module(benchmark): benchmark.pedantic(list)
+@pytest.mark.skip("nowhere")
+def test_never(benchmark): benchmark.pedantic(list)
+""",
+    "test_new.py": """
+import demo, pytest
+pytest.importorskip("demo.new")
+def test_twin(benchmark): benchmark.pedantic(list)
+def test_broken(benchmark): benchmark.pedantic(divmod)
+""",
+    "test_both.py": """
+import demo, pytest
+@pytest.mark.xfail(raises=ImportError, strict=True)
+def test_xfail(benchmark): benchmark.pedantic(__import__, ["demo.old"])
+def test_nowhere(benchmark): benchmark.pedantic(divmod)
+def test_twin(benchmark): pytest.skip("nowhere")
+""",
+}
+
+
+def old_and_new(folder):
+    return [
+        Draft("demo", files={"demo/__init__.py": "", f"demo/{name}.py": ""}).write(folder / name)
+        for name in ("old", "new")
+    ]
+
+
+def test_a_workload_is_judged_by_what_each_side_did_with_it(tmp_path, cli):
+    write(tmp_path / "suite", ONE_SIDED)
+    command = "compare", *old_and_new(tmp_path), "--suite", "suite"
+    found = verdicts(cli(*command, "--format", "json", expect=1))
+    assert {name.rpartition("/")[2]: verdict for name, verdict in found.items()} == {
+        "test_module": "base-only",
+        "test_xfail": "base-only",
+        "test_never": "skipped",
+        "test_both.py::test_twin": "skipped",
+        "test_new.py::test_twin": "head-only",
+        "test_broken": "failed",
+        "test_nowhere": "failed",
+    }
+    assert "1 base-only" in cli(*command, "--workload", "test_module", expect=1).stdout
+    new = cli(*command, "--workload", "*new.py::test_twin", "--require-run", expect=3)
+    assert "1 new; no workload was timed on both sides" in new.stdout
+
+
+def test_an_asv_benchmark_that_head_does_not_implement_fails(tmp_path, cli):
+    suite = """
+from importlib.util import find_spec
+
+class Old:
+    def setup(self):
+        if not find_spec("demo.old"):
+            raise NotImplementedError
+    def time_it(self): pass
+
+def track_it(): return 1 if find_spec("demo.old") else float("nan")
+"""
+    write(tmp_path, {"suite/a.py": suite})
+    ran = cli("compare", *old_and_new(tmp_path), "--suite", "suite", "--format", "json", expect=1)
+    assert verdicts(ran) == {"a.Old.time_it": "base-only", "a.track_it": "base-only"}
+
+
+def test_verdicts_outlast_the_time_limit(tmp_path, cli):
+    suite = """
+import pytest, time
+def test_gone(benchmark):
+    benchmark.pedantic(pytest.importorskip("demo.old").__dir__)
+def test_open(benchmark):
+    benchmark.pedantic(list)
+def test_endless(benchmark):
+    time.sleep(600)
+"""
+    write(tmp_path, {"test_it.py": suite})
+    command = "compare", *old_and_new(tmp_path), "--suite", "test_it.py", "--format", "json"
+    brief = cli(*command, "--workload", "test_gone", expect=1).one("compare")
+    ran = cli(*command, "--timeout", 3 * brief["seconds"] + 2, expect=1)  # The load sets the pace.
+    assert list(verdicts(ran).values()) == ["base-only", "inconclusive", "inconclusive"]
+    assert "time limit" in ran.one("compare")["reason"]
+
+
 def test_an_asv_suite_is_compared_and_a_gain_passes(tmp_path, cli):
     suite = "import demo\ndef time_work(): demo.work()\ndef track_size(): return 1"
     write(tmp_path, {"benchmarks/a.py": suite})
@@ -87,15 +171,20 @@ def test_bad_usage_is_explained(tmp_path, cli, arguments, message):
 
 
 @needs_git
-def test_bisect_names_the_planted_commit_past_one_that_does_not_build(tmp_path, cli):
+def test_bisect_names_the_planted_commit_past_those_that_cannot_be_measured(tmp_path, cli):
     source = "src/demo/__init__.py"
-    good = measured.committed(measured.project(tmp_path))
+    skip = '    if not hasattr(demo, "work"): __import__("pytest").skip("gone")\n    benchmark.ped'
+    suite = measured.SUITE.replace("    benchmark.ped", skip)
+    good = measured.committed(measured.project(tmp_path, suite=suite))
     measured.committed(tmp_path, {"README.md": "words"})
     measured.committed(tmp_path, {"hook.py": "raise SystemExit(1)"})
-    measured.committed(tmp_path, {"hook.py": "", source: measured.module(10_001)})
+    measured.committed(tmp_path, {"hook.py": "", source: ""})
+    measured.committed(tmp_path, {source: measured.module(10_001)})
     planted = measured.committed(tmp_path, {source: measured.module(40_000)})
     measured.committed(tmp_path, {source: measured.module(40_001)})
-    found = cli("bisect", good, "HEAD", "--format", "json", expect=0).one("bisect")
+    ran = cli("bisect", good, "HEAD", "--format", "json", expect=0)
+    assert any("1 base-only" in each["reason"] for each in ran.outcomes)
+    found = ran.one("bisect")
     assert found["commit"]["hash"] == planted
     assert f"{planted} (Change) made test_work slower" in found["reason"]
     assert "must be an earlier commit" in cli("bisect", "HEAD", good, expect=2).stderr

@@ -1,5 +1,6 @@
 """Count the instructions of a workload: under qemu with a plugin, and natively with callgrind."""
 
+import math
 import re
 import shutil
 import sys
@@ -17,7 +18,7 @@ from wheelbench.target.runner import find_qemu
 # Enough that the marks, and the state of the allocator, are lost in it.
 _LEAST_INSTRUCTIONS = 5_000_000
 _SAMPLES = 3
-_STEADY = {"PYTHONHASHSEED": "0"}
+_STEADY = {"PYTHONHASHSEED": "0", "WHEELBENCH_LAYOUT": "aligned"}
 
 
 @dataclass(frozen=True)
@@ -42,21 +43,26 @@ def count(counter: Counter, probe: Probe, ready: Ready) -> list[float] | Ended:
         sample = probe.sample(loops, count=True)
         if isinstance(sample, Ended):
             return sample
-        if not sample.is_alone:
+        if loops and not sample.is_alone:
             probe.finish()
             return Ended("skipped", "its other threads or processes cannot be counted steadily")
         return counter.latest()
 
-    loops, samples = 1, list[float]()
     # The first sample of each size warms up caches, and the interpreter's specialized code.
-    while len(samples) <= _SAMPLES:
+    for _ in range(2):
+        marks = counted(0)
+        if isinstance(marks, Ended):
+            return marks
+    loops, samples = (ready.batched and ready.calls) or 1, list[float]()
+    while len(samples) < min(1 + _SAMPLES, ready.most_rounds if ready.calls else math.inf):
         total = counted(loops)
         if isinstance(total, Ended):
             return total
-        samples.append(total / loops)
-        if ready.batched and total < _LEAST_INSTRUCTIONS and len(samples) == 2:
+        assert isinstance(marks, int)
+        samples.append((total - marks) / loops)
+        if ready.batched and not ready.calls and total < _LEAST_INSTRUCTIONS and len(samples) == 2:
             loops, samples = loops * 10, []
-    return samples[1:]
+    return samples[1:] or samples
 
 
 def _qemu(task: Task, target: Target) -> Counter:

@@ -5,17 +5,19 @@ import dataclasses
 import os
 import random
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from wheelbench.bench.pairing import InterruptedPairError, Pair, sample_pair
-from wheelbench.bench.probe import Ended, Probe, Ready, start_probe
+from wheelbench.bench.probe import Ended, Listing, Probe, Ready, ids_by_name, start_probe
 from wheelbench.bench.suite import Suite, select
 from wheelbench.bench.verdict import LOOKS, estimate
-from wheelbench.errors import UsageError, suggestion
+from wheelbench.errors import StepError, UsageError, suggestion
 from wheelbench.process import Task
-from wheelbench.results import Comparison, Verdict
+from wheelbench.results import Comparison, Status, Verdict
+from wheelbench.results.wording import verdict_word
 from wheelbench.target import Target
 from wheelbench.target.environment import Environment, Siblings, create_environment
 from wheelbench.target.installation import install_wheels
@@ -44,38 +46,70 @@ class GateRequest:
     threshold: float
 
 
+@dataclass(frozen=True)
+class GateResult:
+    """A comparison for each workload, and what cut the run short, if anything did."""
+
+    comparisons: tuple[Comparison, ...]
+    interruption: str = ""
+
+
 @dataclass
 class _Trial:
-    """One workload, until it has a result."""
+    """One workload, until it has a result. `key` is the probes' id for it."""
 
+    key: str
     test: str
     name: str
     pairs: list[Pair] = field(default_factory=list)
     result: Comparison | None = None
 
+    def abandon(self, reason: str) -> None:
+        """End without an estimate, which only holds at a look."""
+        self.result = Comparison(self.name, "inconclusive", reason, pairs=len(self.pairs))
 
-def compare_sides(task: Task, request: GateRequest) -> tuple[Comparison, ...]:
-    """Sample every workload until it has a verdict, or the last look has been taken."""
+
+def compare_sides(task: Task, request: GateRequest) -> GateResult:
+    """Sample every workload until it has a verdict, the last look is taken, or time is up."""
     environments = [_install(task, request, side) for side in (request.base, request.head)]
-    suites: list[list[_Trial] | None] = [None] * len(request.suites)
-    number = 0
-    while any(trials is None or _undecided(trials) for trials in suites):
+    suites: list[list[_Trial]] = [[] for _ in request.suites]
+    number, interruption = 0, ""
+    everything: list[_Trial] = []
+    while not number or _undecided(everything):
         number += 1
         task.activity = f"sampling pair {number}"
-        for index, (suite, patterns) in enumerate(request.suites):
-            trials = suites[index]
-            if trials is None or _undecided(trials):
-                suites[index] = _run_pair(environments, suite, patterns, trials)
-        everything = [trial for trials in suites for trial in trials or ()]
+        try:
+            for (suite, patterns), trials in zip(request.suites, suites, strict=True):
+                if number == 1 or _undecided(trials):
+                    _run_pair(environments, suite, patterns, trials)
+        except StepError as error:
+            interruption = str(error)
+        everything = [trial for trials in suites for trial in trials]
         judged = sum(bool(trial.pairs) or trial.result is None for trial in everything)
         for trial in _undecided(everything):
             _look(task, trial, judged, request.threshold)
-    if not everything:
+            if interruption and trial.result is None:
+                trial.abandon("the run was cut short")
+    if not (everything or interruption):
         paths = ", ".join(str(suite.path) for suite, _ in request.suites)
         raise UsageError(f"{paths} holds no pytest-benchmark test or asv benchmark to compare.")
-    return tuple(
-        dataclasses.replace(trial.result, test=trial.test) for trial in everything if trial.result
-    )
+    results = (dataclasses.replace(t.result, test=t.test) for t in everything if t.result)
+    return GateResult(tuple(results), interruption)
+
+
+def status_of(result: GateResult, threshold: float) -> tuple[Status, str]:
+    """Return the step's status and reason. To pass, it has to judge every timed workload."""
+    counts = Counter(each.verdict for each in result.comparisons)
+    tally = ", ".join(f"{count} {verdict_word(verdict)}" for verdict, count in counts.items())
+    parts = [tally, f"threshold {100 * threshold:.3g}%", result.interruption]
+    status: Status = "passed"
+    if result.interruption or counts.keys() & {"slower", "failed", "base-only"}:
+        status = "failed"
+    elif counts["inconclusive"]:
+        status = "skipped"
+    elif not counts.keys() & {"same", "faster"}:
+        status, parts = "skipped", [tally, "no workload was timed on both sides"]
+    return status, "; ".join(filter(None, parts))
 
 
 def _undecided(trials: Sequence[_Trial]) -> list[_Trial]:
@@ -95,10 +129,12 @@ def _run_pair(
     environments: Sequence[Environment],
     suite: Suite,
     patterns: Sequence[str],
-    trials: list[_Trial] | None,
-) -> list[_Trial]:
+    trials: list[_Trial],
+) -> None:
+    """Sample each undecided workload in two new processes. The first pair fills `trials`."""
     # The sides share a seed, which cancels its effect within a pair; pairs differ, so none decides.
-    seed = {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED") or str(random.randrange(1, 2**32))}
+    drawn = str(random.randrange(1, 2**32))
+    seed = {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED") or drawn, "WHEELBENCH_LAYOUT": drawn}
     with contextlib.ExitStack() as running:
         started = {
             side: running.enter_context(start_probe(environments[side], suite, seed))
@@ -106,34 +142,30 @@ def _run_pair(
         }
         probes = [started[0], started[1]]
         listings = [probe.listing() for probe in probes]
-        trials = _enrol(listings, patterns) if trials is None else trials
-        for trial in _undecided(trials):
-            endings = [None if trial.test in names else _absence(why) for names, why in listings]
-            if any(endings):
-                trial.result = _unpaired(trial.name, endings)
+        if not trials:
+            trials += _enrol(listings, patterns)
         waiting = _undecided(trials)
-        for probe in probes:
-            probe.choose([trial.test for trial in waiting])
+        for probe, listing in zip(probes, listings, strict=True):
+            probe.choose([trial.key for trial in waiting if trial.key in listing.workloads])
+        living = [probe for probe in probes if probe.is_alive]
         for trial in waiting:
-            if all(probe.is_alive for probe in probes):
-                _sample(trial, probes)
-    return trials
+            if all(probe.is_alive for probe in living):
+                _sample(trial, probes, listings)
 
 
-def _enrol(
-    listings: Sequence[tuple[list[str], list[Ended]]], patterns: Sequence[str]
-) -> list[_Trial]:
-    known = dict.fromkeys(name for names, _ in listings for name in names)
-    trials = [_Trial(name, name) for name in select(known, patterns)]
+def _enrol(listings: Sequence[Listing], patterns: Sequence[str]) -> list[_Trial]:
+    known = ids_by_name(*listings)
+    trials = [_Trial(known[name], name, name) for name in select(known, patterns)]
     if known and not trials:
         hint = suggestion(patterns[0], known)
         raise UsageError(f"No workload matches {', '.join(patterns)}. {hint}")
-    base, head = ({trouble.name: trouble for trouble in troubles} for _, troubles in listings)
+    base, head = ({trouble.name: trouble for trouble in each.troubles} for each in listings)
     for file, trouble in head.items():
         # What only HEAD skips, or only BASE cannot read, shows in the workloads of the other side.
         if trouble.ended == "failed" or (file in base and not known):
             name = file or "the suite"
-            trials.append(_Trial(name, name, result=_unpaired(name, [base.get(file), trouble])))
+            result = _unpaired(name, [base.get(file), trouble])
+            trials.append(_Trial(file, name, name, result=result))
     return trials
 
 
@@ -142,29 +174,38 @@ def _absence(troubles: Sequence[Ended]) -> Ended:
     return Ended("skipped", f"it is not there ({causes})" if causes else "it is not there")
 
 
-def _sample(trial: _Trial, probes: Sequence[Probe]) -> None:
-    for probe in probes:
-        probe.begin_opening()
-    states = [probe.opened() for probe in probes]
+def _sample(trial: _Trial, probes: Sequence[Probe], listings: Sequence[Listing]) -> None:
+    absences = [None if trial.key in e.workloads else _absence(e.troubles) for e in listings]
+    for probe, absence in zip(probes, absences, strict=True):
+        if not absence:
+            probe.begin_opening()
+    states = [absence or probe.opened() for probe, absence in zip(probes, absences, strict=True)]
     ready = [state for state in states if isinstance(state, Ready)]
     if ready:
         trial.name = str(ready[-1].declared.get("name", trial.test))
     pair = None
     if len(ready) == 2 and all(state.is_timed for state in ready):
         try:
-            pair = sample_pair(probes)
+            pair = sample_pair(probes, ready)
         except InterruptedPairError as error:
             states[error.side] = error.ended
+    # One that is not sampled runs under its own tool, which shows whether that side can run it.
     ends = [
-        state if isinstance(state, Ended) else probe.finish()
+        state if isinstance(state, Ended) else probe.finish(measure=pair is None)
         for probe, state in zip(probes, states, strict=True)
     ]
+    if ends[0].reason.startswith("[XPASS(strict)]"):  # The mark is HEAD's, and BASE did run it.
+        ends[0] = Ended("passed")
     if any(end.ended != "passed" for end in ends):
         trial.result = _unpaired(trial.name, [None if e.ended == "passed" else e for e in ends])
+        if trial.pairs and trial.result.verdict in ("head-only", "skipped"):
+            trial.abandon(trial.result.reason)  # BASE has run it before, so it is not new.
     elif pair is None or "value" in ends[1].declared:
         trial.result = Comparison(trial.name, "skipped", "it reports a figure of its own")
     else:
         trial.pairs.append(pair)
+        if max(pair.seconds) <= 0:
+            trial.abandon("its timer does not advance within a round")
 
 
 def _unpaired(name: str, endings: Sequence[Ended | None]) -> Comparison:

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 
 import psutil
 
-from wheelbench.bench.probe import Ended, Probe, Sample
+from wheelbench.bench.probe import Ended, Probe, Ready, Sample
 
 _SAMPLE_SECONDS = 0.001
 _PAIR_SECONDS = 0.25
-_LEAST_ROUNDS = 5
+_LEAST_TIME = 1e-12
 
 
 @dataclass(frozen=True)
@@ -34,31 +34,49 @@ class InterruptedPairError(Exception):
         self.side, self.ended = side, ended
 
 
-def sample_pair(probes: Sequence[Probe]) -> Pair:
-    """Sample the workload that is open in both probes: BASE's, then HEAD's."""
+def sample_pair(probes: Sequence[Probe], limits: Sequence[Ready]) -> Pair:
+    """Sample the workload that is open in both probes, BASE's and HEAD's, within its limits."""
 
     def one_round(loops: int) -> list[Sample]:
         samples = {}
         for side in random.sample(range(2), 2):
-            sample = probes[side].sample(loops)
+            sample = probes[side].sample(limits[side].calls or loops)
             if isinstance(sample, Ended):
                 raise InterruptedPairError(side, sample)
             samples[side] = sample
         return [samples[0], samples[1]]
 
-    one_round(1)  # The first call pays for imports and cold caches.
     loops, last = 1, one_round(1)
-    while (longest := max(each.wall for each in last)) < _SAMPLE_SECONDS / 2:
-        loops *= min(math.ceil(_SAMPLE_SECONDS / max(longest, 1e-7)), 100)
+    while (growth := _growth(last, limits)) > 1:
+        loops *= growth
         last = one_round(loops)
-    times: list[list[float]] = []
+    rounds = [last] if any(each.calls for each in limits) else []
+    least, most = max(e.least_rounds for e in limits), min(e.most_rounds for e in limits)
     alone = all(each.is_alone for each in last)
     with _on_one_core(probes) if alone else contextlib.nullcontext():
-        deadline = time.perf_counter() + _PAIR_SECONDS
-        while len(times) < _LEAST_ROUNDS or time.perf_counter() < deadline:
-            times.append([max(each.seconds, 1e-9) / loops for each in one_round(loops)])
-    base, head = map(statistics.median, zip(*times, strict=True))
-    return Pair(statistics.median(math.log(new / old) for old, new in times), (base, head))
+        deadline = time.perf_counter() + min(_PAIR_SECONDS, *(e.most_seconds for e in limits))
+        while len(rounds) < most and (
+            len(rounds) < max(least, 1) or time.perf_counter() < deadline
+        ):
+            rounds.append(one_round(loops))
+    old, new = (
+        [samples[side].seconds / (limits[side].calls or loops) for samples in rounds]
+        for side in range(2)
+    )
+    ratios = (max(b, _LEAST_TIME) / max(a, _LEAST_TIME) for a, b in zip(old, new, strict=True))
+    medians = statistics.median(old), statistics.median(new)
+    return Pair(statistics.median(map(math.log, ratios)), medians)
+
+
+def _growth(samples: Sequence[Sample], limits: Sequence[Ready]) -> int:
+    """Return how many times as many calls a sample needs, for the clock and for its own timer."""
+    if any(each.calls for each in limits):
+        return 1
+    wanted = max(_SAMPLE_SECONDS, *(each.least_wall for each in limits))
+    if (longest := max(each.wall for each in samples)) < wanted / 2:
+        return min(math.ceil(wanted / max(longest, 1e-7)), 100)
+    sides = zip(samples, limits, strict=True)
+    return 2 if any(sample.seconds < own.least_reading for sample, own in sides) else 1
 
 
 @contextlib.contextmanager

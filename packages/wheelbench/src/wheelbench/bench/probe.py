@@ -1,7 +1,9 @@
 """Drive a suite's workloads in a process of the environment that holds the wheel."""
 
 import contextlib
+import math
 import shutil
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,10 +19,20 @@ PAYLOAD = payload("bench")
 
 @dataclass(frozen=True)
 class Ready:
-    """A workload is set up. It is `batched` unless something untimed precedes each call."""
+    """A workload is set up. These are its own limits on how it is sampled.
 
-    batched: bool
+    It is `batched` unless something untimed precedes each call. `calls` is the size of a sample.
+    At 0 the harness chooses one, which lasts `least_wall`, and `least_reading` by its own timer.
+    """
+
     declared: Mapping[str, Any]
+    batched: bool = True
+    calls: int = 0
+    least_rounds: int = 1
+    most_rounds: float = math.inf
+    most_seconds: float = math.inf
+    least_wall: float = 0.0
+    least_reading: float = 0.0
 
     @property
     def is_timed(self) -> bool:
@@ -30,7 +42,7 @@ class Ready:
 
 @dataclass(frozen=True)
 class Sample:
-    """Seconds: in the calls, in all, and of CPU time on the calling thread and elsewhere."""
+    """Seconds: by the workload's timer, in all, and of CPU time on its thread and elsewhere."""
 
     seconds: float
     wall: float
@@ -57,6 +69,21 @@ class Ended:
     parameters: object = None
 
 
+@dataclass(frozen=True)
+class Listing:
+    """Each workload's short name by its id, and the files that failed or were skipped whole."""
+
+    workloads: Mapping[str, str]
+    troubles: Sequence[Ended]
+
+
+def ids_by_name(*listings: Listing) -> dict[str, str]:
+    """Name each workload without its file, unless another file has one of the same name."""
+    names = {key: name for listing in listings for key, name in listing.workloads.items()}
+    uses = Counter(names.values())
+    return {name if uses[name] == 1 else key: key for key, name in names.items()}
+
+
 class Probe:
     """One process. Call `listing` and `choose`, then `open` and `finish` each chosen workload."""
 
@@ -69,16 +96,16 @@ class Probe:
         """The process id."""
         return self._conversation.pid
 
-    def listing(self) -> tuple[list[str], list[Ended]]:
-        """Return the workloads' names, and the files that failed or were skipped whole."""
+    def listing(self) -> Listing:
+        """Wait until the suite has been collected."""
         answer = self._answer()
         if isinstance(answer, Ended):
-            return [], [answer]
-        return answer["workloads"], [Ended(**each) for each in answer["troubles"]]
+            return Listing({}, [answer])
+        return Listing(answer["workloads"], [Ended(**each) for each in answer["troubles"]])
 
-    def choose(self, names: Sequence[str]) -> None:
+    def choose(self, ids: Sequence[str]) -> None:
         """Say which workloads will be opened, in this order."""
-        self._conversation.send(run=names)
+        self._conversation.send(run=ids)
 
     def begin_opening(self) -> None:
         """Let the next workload set itself up. `opened` waits for that."""
@@ -88,7 +115,7 @@ class Probe:
         """Wait until the workload can be sampled, or has ended without that."""
         answer = self._answer()
         if not isinstance(answer, Ended):
-            return Ready(answer["batched"], answer["declared"])
+            return Ready(**answer)
         if answer.ended == "passed":
             return Ended("skipped", "it does not call the benchmark fixture")
         return answer

@@ -12,7 +12,7 @@ from typing import Any
 from wheelbench.bench.counting import Counter, count, make_counter
 from wheelbench.bench.hardware import this_machine
 from wheelbench.bench.identity import Sources, digest_of
-from wheelbench.bench.probe import Ended, Probe, start_probe
+from wheelbench.bench.probe import Ended, Probe, ids_by_name, start_probe
 from wheelbench.bench.suite import Suite, select
 from wheelbench.errors import StepError, UnavailableError, suggestion
 from wheelbench.process import Task
@@ -46,12 +46,16 @@ class BenchRequest:
 
 @dataclass(frozen=True)
 class Readings:
-    """The measurements of one run, why other workloads failed, and what ran them."""
+    """The measurements of one run, why other workloads failed, and what ran them.
+
+    `selection` is the request's, or the workloads that had their turn if the run was cut short.
+    """
 
     measurements: tuple[Measurement, ...]
     failures: tuple[str, ...]
     runner: str
     python: str
+    selection: tuple[str, ...]
 
 
 def hardware_for(target: Target) -> Hardware:
@@ -89,16 +93,24 @@ def bench_wheel(task: Task, request: BenchRequest) -> Readings:
     sources = Sources(request.suite.folder)
     measurements: dict[str, Measurement] = {}
     failures: dict[str, list[str]] = {}
-    skips = []
-    for name, ended, counts in _run(task, start, request, counter):
-        if ended.ended == "failed":
-            failures.setdefault(ended.reason, []).append(name)
-        elif ended.ended == "skipped":
-            skips.append(ended.reason)
-        else:
-            measurement = _measurement(name, ended, counts, sources)
-            if measurements.setdefault(measurement.name, measurement) is not measurement:
-                raise StepError(f"two workloads declare the name {measurement.name}")
+    skips, reached = [], []
+    python, selection = _python_version(environment), tuple(request.selection)
+    try:
+        for name, ended, counts in _run(task, start, request, counter):
+            reached.append(name)
+            if ended.ended == "failed":
+                failures.setdefault(ended.reason, []).append(name)
+            elif ended.ended == "skipped":
+                skips.append(ended.reason)
+            else:
+                try:
+                    found = _measurement(name, ended, counts, sources)
+                    if measurements.setdefault(found.name, found) is not found:
+                        raise StepError(f"two workloads declare the name {found.name}")
+                except StepError as error:
+                    failures[str(error)] = [""]
+    except StepError as error:  # Above all the time limit. What was measured until then stays.
+        failures, selection = {str(error): [""], **failures}, tuple(reached)
     if not measurements and not failures:
         empty = f"{request.suite.path} holds no workload"
         raise UnavailableError("; ".join(dict.fromkeys(skips)) or empty)
@@ -112,8 +124,7 @@ def bench_wheel(task: Task, request: BenchRequest) -> Readings:
             "`bench-requires` in [tool.wheelbench], or --with, installs what workloads import"
         )
     runner = counter.name if counter else "native"
-    python = _python_version(environment)
-    return Readings(tuple(measurements.values()), _by_cause(failures), runner, python)
+    return Readings(tuple(measurements.values()), _by_cause(failures), runner, python, selection)
 
 
 def _by_cause(failures: Mapping[str, list[str]]) -> tuple[str, ...]:
@@ -138,15 +149,16 @@ def _run(
     while waiting != []:
         task.activity = "collecting the workloads"
         with start() as probe:
-            names, troubles = probe.listing()
+            listing = probe.listing()
+            ids = ids_by_name(listing)
             if waiting is None:
-                waiting = _selected(names, request)
-                yield from ((trouble.name, trouble, ()) for trouble in troubles)
-            elif not set(waiting) <= set(names):
+                waiting = _selected(list(ids), request)
+                yield from ((trouble.name, trouble, ()) for trouble in listing.troubles)
+            elif not set(waiting) <= set(ids):
                 raise StepError(f"the workloads of {request.suite.path} change from run to run")
             # asv gives each a process of its own, which its peak memory relies on.
             chosen = waiting[:1] if request.suite.tool == "asv" else waiting.copy()
-            probe.choose(chosen)
+            probe.choose([ids[name] for name in chosen])
             for name in chosen:
                 if probe.is_alive:
                     task.activity = name

@@ -4,13 +4,12 @@ import contextlib
 import dataclasses
 import math
 import tempfile
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from wheelbench.bench.gate import GateRequest, Side, compare_sides
+from wheelbench.bench.gate import GateRequest, GateResult, Side, compare_sides, status_of
 from wheelbench.bench.suite import Suite, suite_at, suite_of
 from wheelbench.errors import UnavailableError, UsageError, suggestion
 from wheelbench.pipeline import workloads
@@ -21,7 +20,7 @@ from wheelbench.pipeline.revisions import Revision, build_revision
 from wheelbench.pipeline.steps import Steps
 from wheelbench.pipeline.wheels import best_wheels
 from wheelbench.process import Task
-from wheelbench.results import Commit, Comparison, Outcome, Progress
+from wheelbench.results import Commit, Outcome, Progress
 from wheelbench.target import Target, host_target
 from wheelbench.target.environment import Siblings
 from wheelbench.workspace import Package, load_workspace
@@ -185,19 +184,13 @@ def compare(comparer: Comparer, base: str, head: str, threshold: float) -> tuple
     return tuple(comparer.steps.outcomes)
 
 
-def _judged(
-    task: Task, outcome: Outcome, comparisons: tuple[Comparison, ...], threshold: float
-) -> Outcome:
-    counts = Counter(each.verdict for each in comparisons)
-    reason = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
-    outcome = dataclasses.replace(
-        outcome, comparisons=comparisons, reason=f"{reason}; threshold {100 * threshold:.3g}%"
+def _judged(task: Task, outcome: Outcome, result: GateResult, threshold: float) -> Outcome:
+    status, reason = status_of(result, threshold)
+    broke = result.interruption or any(each.verdict == "failed" for each in result.comparisons)
+    tail = task.last_lines() if broke else ""
+    return dataclasses.replace(
+        outcome, status=status, reason=reason, comparisons=result.comparisons, log_tail=tail
     )
-    if counts["slower"] or counts["failed"]:
-        tail = task.last_lines() if counts["failed"] else ""
-        return dataclasses.replace(outcome, status="failed", log_tail=tail)
-    ran = any(each.pairs for each in comparisons)
-    return dataclasses.replace(outcome, status="passed" if ran else "skipped")
 
 
 def _native_target(patterns: Sequence[str]) -> Target:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from wheelbench.results import Comparison, Hardware, Measurement, Outcome, Result
-from wheelbench.results.wording import counted
+from wheelbench.results.wording import counted, verdict_word
 
 if TYPE_CHECKING:
     from wheelbench.workspace.plan import Job
@@ -33,6 +33,15 @@ def totals(result: Result) -> str:
     return (
         f"Steps: {counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped"
     )
+
+
+def headline(result: Result) -> str:
+    """Sum a result up in a word. A comparison that left a question open has not passed."""
+    if not result.ok:
+        return "failed"
+    undecided = any(each.step == "compare" and each.status == "skipped" for each in result.outcomes)
+    bisected = any(each.step == "bisect" for each in result.outcomes)
+    return "inconclusive" if undecided and not bisected else "passed"
 
 
 def duration(seconds: float) -> str:
@@ -156,11 +165,11 @@ def _comparison_table(outcome: Outcome) -> Table:
 
 def _comparison_row(each: Comparison) -> tuple[str, ...]:
     figures = ("",) * 5
-    if each.base_seconds and each.head_seconds:
+    if each.base_seconds is not None and each.head_seconds is not None:
         times = duration(each.base_seconds), duration(each.head_seconds)
         interval = f"{each.low:.3f} to {each.high:.3f}"
         figures = f"{each.ratio:.3f}", interval, *times, str(each.pairs)
-    return each.name, each.verdict, *figures, each.reason
+    return each.name, verdict_word(each.verdict), *figures, each.reason
 
 
 def _digits(value: float) -> str:

@@ -18,6 +18,7 @@ STYLES = {
     "failed": "bold red",
     "skipped": "yellow",
     "slower": "bold red",
+    "base-only": "bold red",
     "faster": "green",
     "inconclusive": "yellow",
     "error": "bold red",
@@ -59,7 +60,7 @@ def print_result(console: Console, result: Result) -> None:
             _print_remarks(console, outcome)
     for table in (*tables.figure_tables(result), tables.summary_table(result)):
         print_table(console, table)
-    console.print(tables.totals(result), style=STYLES["passed" if result.ok else "failed"])
+    console.print(tables.totals(result), style=STYLES[tables.headline(result)])
     if result.report:
         console.print(f"Report: {printable(str(result.report))}", soft_wrap=True)
 

@@ -6,6 +6,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def verdict_word(verdict: str) -> str:
+    """Return what a reader sees for a comparison's verdict."""
+    return "new" if verdict == "head-only" else verdict
+
+
 def one_line(text: str) -> str:
     """Spell out control characters: a name must neither steer a terminal nor break its encoding."""
     if text.isprintable():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import importlib
 import itertools
@@ -10,6 +11,7 @@ import numbers
 import pickle
 import pkgutil
 import sys
+import time
 import traceback
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,7 @@ from typing import Any
 from asv_runner._aux import update_sys_path
 from asv_runner.benchmarks.mark import SkipNotImplemented
 from asv_runner.discovery import disc_benchmarks
-from wheelbench_probe import Channel, Clock, Run, leave, outline, places, repeated
+from wheelbench_probe import LEAST_ROUNDS, Channel, Clock, Rounds, leave, outline, places
 
 
 def main(folder: Path) -> None:
@@ -30,7 +32,7 @@ def main(folder: Path) -> None:
         for index, values in enumerate(itertools.product(*benchmark.params)):
             name = f"{benchmark.name}({', '.join(values)})" if values else benchmark.name
             cases[name] = benchmark, index
-    channel.send(workloads=list(cases), troubles=troubles)
+    channel.send(workloads={name: name for name in cases}, troubles=troubles)
     for name in channel.receive()["run"]:
         channel.receive()
         try:
@@ -63,10 +65,7 @@ def _run(channel: Channel, benchmark: Any, index: int) -> dict[str, object]:
         return {"ended": "skipped", "reason": "its setup is not implemented for this case"}
     try:
         declared = _declared(benchmark)
-        is_raw = type(benchmark).__name__ == "TimerawBenchmark"
-        batched = not (is_raw or benchmark._setups or benchmark.type != "time")
-        run = _sampler(benchmark, batched=batched, is_raw=is_raw)
-        result = benchmark.do_run() if channel.serve(run, batched=batched, declared=declared) else 0
+        result = benchmark.do_run() if _serve(channel, benchmark, declared) else 0
     finally:
         benchmark.do_teardown()
     if result is None or (isinstance(result, numbers.Real) and math.isnan(result)):
@@ -104,19 +103,43 @@ def _declared(benchmark: Any) -> dict[str, Any]:
     return declared
 
 
-def _sampler(benchmark: Any, *, batched: bool, is_raw: bool) -> Run:
+def _serve(channel: Channel, benchmark: Any, declared: dict[str, Any]) -> bool:
+    """Serve a benchmark with asv's own timers, which repeat its setup and switch the GC off."""
     parameters = benchmark._build_params()
-    calls = repeated(benchmark.func, parameters, {})
+    if benchmark.type != "time":
+        rounds = Rounds(channel, time.perf_counter, declared=declared)
+        return rounds.serve(lambda _loops, _clock: 0.0)
+    is_raw = type(benchmark).__name__ == "TimerawBenchmark"
+    interleaves = bool(benchmark._setups) and not is_raw
 
-    def one_by_one(loops: int, clock: Clock) -> float:
-        total = 0.0
-        for _ in range(loops):
-            benchmark.redo_setup()
-            total += benchmark._get_timer(*parameters).timeit(1) if is_raw else calls(1, clock)
-        benchmark._redo_setup_next = True
-        return total
+    @functools.cache
+    def timer(clock: Clock) -> Any:
+        benchmark.timer = clock
+        make = benchmark._get_interleaved_timer if interleaves else benchmark._get_timer
+        return make(*parameters)
 
-    return calls if batched else one_by_one
+    repeat = benchmark.repeat
+    if isinstance(repeat, numbers.Real):
+        repeat = repeat or LEAST_ROUNDS, repeat, math.inf
+    least, most, seconds = repeat
+    rounds = Rounds(
+        channel,
+        getattr(benchmark, "timer", time.perf_counter),
+        declared=declared,
+        batched=not (is_raw or interleaves),
+        calls=benchmark.number or int(bool(interleaves and most)),
+        least_rounds=min(int(least), LEAST_ROUNDS),
+        most_rounds=int(most) or math.inf,
+        most_seconds=seconds,
+        least_wall=benchmark.sample_time if _sets(benchmark, "sample_time", "timer") else 0,
+    )
+    warm_seconds = benchmark.warmup_time
+    warm_up = (math.inf, warm_seconds) if warm_seconds > 0 else (int(warm_seconds < 0), 0)
+    return rounds.serve(lambda loops, clock: timer(clock).timeit(loops), *warm_up)
+
+
+def _sets(benchmark: Any, *names: str) -> bool:
+    return any(hasattr(source, name) for source in benchmark._attr_sources for name in names)
 
 
 if __name__ == "__main__":

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import gc
+import inspect
 import sys
-from collections import Counter
-from collections.abc import Callable, Generator
+import time
+from collections.abc import Generator
 from typing import Any
 
 import pytest
-from wheelbench_probe import Channel, Clock, Run, leave, outline, places, repeated
+from wheelbench_probe import LEAST_ROUNDS, Channel, Rounds, leave, outline, places
 
 _DECLARED = ("bytes", "label", "metric", "name", "unit", "value", "version", "work")
 # A project's addopts may ask for what would spread, slow or switch off the workloads.
@@ -20,6 +22,8 @@ _OPTIONS = {
     "dist": "no",
     "numprocesses": 0,
 }
+# Every round of `pedantic` runs anyway, so this many are sampled however long they take.
+_PACED_ROUNDS = 200
 
 
 class Probe:
@@ -57,8 +61,9 @@ class Probe:
         """List the workloads, and run those that are asked for."""
         self.intercept()
         gc.enable()
-        items = _named([item for item in session.items if "benchmark" in _fixtures(item)])
-        self.channel.send(workloads=list(items), troubles=self.troubles)
+        items = {item.nodeid: item for item in session.items if "benchmark" in _fixtures(item)}
+        names = {key: key.partition("::")[2] for key in items}
+        self.channel.send(workloads=names, troubles=self.troubles)
         chosen = [items[name] for name in self.channel.receive()["run"]]
         for index, item in enumerate(chosen):
             self.channel.receive()
@@ -69,35 +74,27 @@ class Probe:
         leave()
 
     def intercept(self) -> None:
-        """Let the harness take its samples, before the fixture does as usual or makes one call."""
+        """Let the harness take samples at a test's first use of the fixture. A second fails."""
         from pytest_benchmark.fixture import BenchmarkFixture
 
         usual_call, usual_pedantic = BenchmarkFixture.__call__, BenchmarkFixture.pedantic
 
-        def call(fixture: Any, function_to_benchmark: Any, /, *args: Any, **kwargs: Any) -> Any:
-            if self.serve(fixture, repeated(function_to_benchmark, args, kwargs), batched=True):
-                return usual_call(fixture, function_to_benchmark, *args, **kwargs)
-            return usual_pedantic(fixture, function_to_benchmark, args, kwargs)
+        def call(fixture: Any, /, function_to_benchmark: Any, *args: Any, **kwargs: Any) -> Any:
+            if self.fixture is None:
+                self.fixture = fixture
+                if not _serve(self.channel, fixture, function_to_benchmark, args, kwargs):
+                    return usual_pedantic(fixture, function_to_benchmark, args, kwargs)
+            return usual_call(fixture, function_to_benchmark, *args, **kwargs)
 
-        def pedantic(fixture: Any, target: Any, *more: Any, **options: Any) -> Any:
-            names = ("args", "kwargs", "setup", "teardown", "rounds", "warmup_rounds", "iterations")
-            options.update(zip(names, more))  # noqa: B905
-            around = {name: options[name] for name in names[:4] if options.get(name)}
-            batched = not around.keys() & {"setup", "teardown"}
-            run = repeated(target, around.get("args", ()), around.get("kwargs", {}))
-            if not batched:
-                run = _one_by_one(target, **around)
-            measure = self.serve(fixture, run, batched=batched)
-            return usual_pedantic(fixture, target, **(options if measure else around))
+        def pedantic(fixture: Any, *args: Any, **kwargs: Any) -> Any:
+            if self.fixture is not None:
+                return usual_pedantic(fixture, *args, **kwargs)
+            self.fixture = fixture
+            bound = inspect.signature(usual_pedantic).bind(fixture, *args, **kwargs)
+            bound.apply_defaults()
+            return _Pedantic(self.channel, fixture, bound.arguments).run(usual_pedantic)
 
         BenchmarkFixture.__call__, BenchmarkFixture.pedantic = call, pedantic
-
-    def serve(self, fixture: Any, run: Run, *, batched: bool) -> bool:
-        """Serve a test's first use of the fixture. The fixture itself refuses a second."""
-        if self.fixture is not None:
-            return True
-        self.fixture = fixture
-        return self.channel.serve(run, batched=batched, declared=_declared(fixture))
 
     def findings(self, item: Any) -> dict[str, object]:
         """Return what the test declared and measured, and where its source is."""
@@ -106,6 +103,8 @@ class Probe:
         stats = self.fixture.stats
         definitions = item._fixtureinfo.name2fixturedefs.values()
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if self.fixture._timer is not time.perf_counter:  # Another clock starts another series.
+            parameters = {**parameters, "benchmark timer": self.fixture._timer}
         return {
             "declared": _declared(self.fixture),
             "samples": stats.stats.data if stats else [],
@@ -114,23 +113,71 @@ class Probe:
         }
 
 
-def _one_by_one(
-    target: Callable[..., object],
-    args: Any = (),
-    kwargs: Any = None,
-    setup: Callable[[], Any] | None = None,
-    teardown: Callable[..., object] | None = None,
-) -> Run:
-    def run(loops: int, clock: Clock) -> float:
-        total = 0.0
-        for _ in range(loops):
-            positional, named = (setup and setup()) or (args, kwargs or {})
-            total += repeated(target, positional, named)(1, clock)
-            if teardown:
-                teardown(*positional, **named)
-        return total
+def _serve(channel: Channel, fixture: Any, function: Any, args: Any, kwargs: Any) -> bool:
+    """Serve `benchmark(...)` with the fixture's own runner, which obeys `disable_gc`."""
+    runner, timer = fixture._make_runner(function, args, kwargs), fixture._timer
+    tick = 0 if timer is time.perf_counter else fixture._get_precision(timer)
+    rounds = Rounds(
+        channel,
+        timer,
+        declared=_declared(fixture),
+        least_rounds=min(fixture._min_rounds, LEAST_ROUNDS),
+        most_seconds=fixture._max_time,
+        least_reading=max(fixture._min_time, tick * fixture._calibration_precision),
+    )
+    warm_up = (fixture._warmup, fixture._max_time) if fixture._warmup else ()
+    return rounds.serve(lambda loops, clock: runner(range(loops), clock), *warm_up)
 
-    return run
+
+class _Pedantic:
+    """One use of `benchmark.pedantic`. The fixture makes every call, and the harness says when.
+
+    A round is reported when the next would begin, so its teardown never meets the other side's.
+    """
+
+    def __init__(self, channel: Channel, fixture: Any, options: dict[str, Any]) -> None:
+        self._channel, self._fixture, self._options = channel, fixture, options
+        self._warmups = options["warmup_rounds"]
+        self._rounds: Rounds | None = None
+        self._is_sampled = False
+        self._seconds: float | None = None
+
+    def run(self, pedantic: Any) -> Any:
+        make_runner, setup = self._fixture._make_runner, self._options["setup"]
+
+        def paced_setup() -> Any:
+            self._begin()
+            return setup()
+
+        self._fixture._make_runner = lambda *call: functools.partial(self._time, make_runner(*call))
+        result = pedantic(**{**self._options, "setup": paced_setup if setup else None})
+        self._begin()
+        return result
+
+    def _begin(self) -> None:
+        if self._warmups or (self._is_sampled and self._seconds is None):
+            return
+        if self._rounds is None:
+            self._rounds = Rounds(
+                self._channel,
+                self._fixture._timer,
+                declared=_declared(self._fixture),
+                calls=self._options["iterations"],
+                least_rounds=min(self._options["rounds"], _PACED_ROUNDS),
+                most_rounds=self._options["rounds"],
+            )
+        elif self._seconds is not None:
+            self._rounds.end(self._seconds)
+        self._is_sampled, self._seconds = bool(self._rounds.begin()), None
+
+    def _time(self, runner: Any, loops: range | None) -> Any:
+        self._begin()
+        self._warmups = max(self._warmups - 1, 0)
+        if not (self._rounds and self._is_sampled):
+            return runner(loops)
+        timing = runner(loops, self._rounds.clock)
+        self._seconds = timing if loops else timing[0]
+        return timing
 
 
 def _fixtures(item: pytest.Item) -> list[str]:
@@ -139,13 +186,6 @@ def _fixtures(item: pytest.Item) -> list[str]:
 
 def _declared(fixture: Any) -> dict[str, Any]:
     return {key: value for key, value in fixture.extra_info.items() if key in _DECLARED}
-
-
-def _named(items: list[pytest.Item]) -> dict[str, pytest.Item]:
-    """Name a test without its file, unless another file has one of the same name."""
-    names = [item.nodeid.partition("::")[2] for item in items]
-    uses = Counter(names)
-    return {name if uses[name] == 1 else item.nodeid: item for name, item in zip(names, items)}  # noqa: B905
 
 
 def _ending(reports: Any) -> dict[str, str]:

@@ -9,22 +9,28 @@ from __future__ import annotations
 import contextlib
 import gc
 import inspect
+import itertools
 import json
 import numbers
 import os
-import random
 import sys
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
+import wheelbench_heap
+
+if sys.platform != "win32":
+    import resource
+
 Clock = Callable[[], float]
 # Calls a workload so many times, and returns how far the clock advanced during the calls.
 Run = Callable[[int, Clock], float]
 
+LEAST_ROUNDS = 5
 # No process has this id. The instruction counters watch for the call that asks about it.
 _MARK = 0x7762_6E63
-_ballast: list[bytes] = []
+_marks = itertools.cycle((0.0, 1e-6))
 
 
 class Channel:
@@ -36,9 +42,10 @@ class Channel:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         os.environ.pop("QEMU_PLUGIN", None)  # A child would overwrite this process's counts.
-        # Small objects are laid out by what came before them, which address randomization misses.
-        layout = random.Random(os.environ.get("PYTHONHASHSEED"))
-        _ballast.extend(bytes(layout.randrange(1024)) for _ in range(layout.randrange(2000)))
+        if (layout := os.environ.get("WHEELBENCH_LAYOUT")) == "aligned":
+            wheelbench_heap.align_arenas()
+        else:
+            wheelbench_heap.shuffle(layout)
 
     def send(self, **message: object) -> None:
         """Send a message."""
@@ -53,23 +60,67 @@ class Channel:
         order: dict[str, Any] = json.loads(line)
         return order
 
-    def serve(self, run: Run, *, batched: bool, declared: dict[str, Any]) -> bool:
-        """Take samples until told to finish. Return whether the suite's tool is to measure too.
 
-        A workload is `batched` unless something untimed has to happen before each call.
+class Rounds:
+    """The rounds of one workload, each of which waits for the harness's order.
+
+    `ready` holds the fields of the harness's `Ready`: what the workload declares, and its limits.
+    """
+
+    def __init__(self, channel: Channel, timer: Clock, **ready: object) -> None:
+        self._channel, self._timer = channel, timer
+        channel.send(**ready)
+        self._order = channel.receive()
+        self._collects = gc.isenabled()
+        self._started = [0.0] * 3
+
+    @property
+    def clock(self) -> Clock:
+        """What to read before and after the calls of this round."""
+        return _mark if self._order.get("count") else self._timer
+
+    def begin(self) -> int:
+        """Start a round, and return how many calls it is to make: 0 if no more are wanted."""
+        while self._order.get("loops") == 0:  # An empty round shows what the marks cost.
+            self._start()
+            clock = self.clock
+            started = clock()
+            self.end(clock() - started)
+        if "loops" in self._order:
+            self._start()
+        return int(self._order.get("loops", 0))
+
+    def end(self, seconds: float) -> None:
+        """Report the round, and wait for the next order."""
+        own, everyone, started = self._started
+        wall, own = time.perf_counter() - started, time.thread_time() - own
+        others = _cpu_time() - everyone - own
+        self._channel.send(seconds=seconds, wall=wall, own=own, others=others)
+        if self._order["count"] and self._collects:
+            gc.enable()
+        self._order = self._channel.receive()
+
+    def serve(self, run: Run, warm_calls: float = 1, warm_seconds: float = 0) -> bool:
+        """Warm up, and run rounds until told to finish. Return whether the tool is to measure too.
+
+        Warming up ends at either limit. A count has its own, since it must not depend on time.
         """
-        self.send(ready=True, batched=batched, declared=declared)
-        while "loops" in (order := self.receive()):
-            if order["count"]:
-                gc.collect()
-                gc.disable()
-            own, everyone, started = time.thread_time(), _cpu_time(), time.perf_counter()
-            seconds = run(order["loops"], _mark if order["count"] else time.perf_counter)
-            wall, own = time.perf_counter() - started, time.thread_time() - own
-            self.send(seconds=seconds, wall=wall, own=own, others=_cpu_time() - everyone - own)
-            if order["count"]:
-                gc.enable()
-        return bool(order["measure"])
+        if "loops" in self._order and not self._order["count"]:
+            loops, deadline = self._order["loops"], time.perf_counter() + warm_seconds
+            while warm_calls > 0:
+                run(loops, self._timer)
+                warm_calls = warm_calls - loops if time.perf_counter() < deadline else 0
+        while loops := self.begin():
+            self.end(run(loops, self.clock))
+        return bool(self._order["measure"])
+
+    def _start(self) -> None:
+        if self._order["count"]:
+            gc.collect()
+            gc.disable()
+            if self._order["loops"]:
+                wheelbench_heap.start_new_pools()
+        self._started[:] = time.thread_time(), _cpu_time(), time.perf_counter()
 
 
 def leave() -> NoReturn:
@@ -77,19 +128,6 @@ def leave() -> NoReturn:
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0)
-
-
-def repeated(call: Callable[..., object], args: Iterable[Any], kwargs: dict[str, Any]) -> Run:
-    """Return the run of a workload that needs nothing between its calls."""
-
-    def run(loops: int, clock: Clock) -> float:
-        turns = range(loops)
-        started = clock()
-        for _ in turns:
-            call(*args, **kwargs)
-        return clock() - started
-
-    return run
 
 
 def places(functions: Iterable[Any]) -> list[tuple[str, int]]:
@@ -115,12 +153,15 @@ def _mark() -> float:
     if sys.platform != "win32":
         with contextlib.suppress(OSError):
             os.getpgid(_MARK)
-    return 0.0
+    return next(_marks)  # A test may divide by the time that it took.
 
 
 def _cpu_time() -> float:
-    times = os.times()
-    return time.process_time() + times.children_user + times.children_system
+    seconds = time.process_time()
+    if sys.platform != "win32":
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)  # os.times() misses up to 20 ms.
+        seconds += children.ru_utime + children.ru_stime
+    return seconds
 
 
 def _plain(value: object) -> object:
