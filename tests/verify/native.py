@@ -118,13 +118,18 @@ def pe(
     delayed: Sequence[str] = (),
     program: bool = False,
     managed: bool = False,
+    python: bool = True,
 ) -> bytes:
-    """Addresses equal offsets, in one section."""
+    """Addresses equal offsets, in one section. With `python`, a module links some Python DLL."""
+    imports = dict(imports or {"KERNEL32.dll": ["Sleep"]})
+    is_module = any(name.startswith("PyInit") for name in exports)
+    if python and is_module and not any(name.lower().startswith("python") for name in imports):
+        imports["python3.dll"] = ["PyModule_Create2"]
     word = "I" if machine == "x86" else "Q"
     start = 0x1000
     file = Heap(start)
     descriptors = b""
-    for library, names in (imports or {"KERNEL32.dll": ["Sleep"]}).items():
+    for library, names in imports.items():
         entries = [file.add(b"\0\0" + name.encode() + b"\0") for name in names]
         lookup = file.add(struct.pack(f"<{len(entries) + 1}{word}", *entries, 0))
         descriptors += struct.pack("<I8xII", lookup, file.text(library), lookup)

@@ -26,6 +26,8 @@ CASES = {
     "elf on windows": (WINDOWS, {PYD: elf()}, "binary-format"),
     "a dll on macos": (MAC, {"demo/a.dll": pe()}, "binary-format"),
     "ios on macos": (MAC, {MAC_SO: macho(platform=2)}, "binary-format"),
+    "elf in a browser": ("py3-none-pyodide_2024_0_wasm32", {"demo/a": elf()}, "binary-format"),
+    "webassembly": ("py3-none-pyodide_2024_0_wasm32", {"demo/a.so": b"\0asm\1\0\0\0"}, ""),
     "arm on intel": (LINUX, {LINUX_SO: elf("aarch64")}, "binary-architecture"),
     "32 bits": (WINDOWS, {PYD: pe("x86")}, "binary-architecture"),
     "byte order": ("py3-none-linux_ppc64le", {"demo/a": elf("ppc64")}, "binary-architecture"),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from verify.native import elf, fat, macho, pe
+from verify.native import INIT, elf, fat, macho, pe
 from verify.samples import LINUX, LINUX_SO, MAC, MAC_SO, MUSL, MUSL_SO, PYD, WINDOWS, native
 
 MISSING, UNREACHABLE = "binary-needed-library", "binary-unreachable-library"
@@ -126,3 +126,44 @@ def test_a_delay_loaded_dll_may_be_absent():
 def test_an_extra_for_development_supplies_no_library(extra, expected):
     lines = f"Provides-Extra: {extra}", f"Requires-Dist: pyyaml; extra == '{extra}'"
     assert native(LINUX, {LINUX_SO: elf(needed=["libyaml-0.so.2"])}, *lines) == expected
+
+
+UNLINKED = "binary-python-library"
+THIN = {"imports": {"core.dll": ["start"]}}
+CTYPES = {"demo/__init__.py": "ctypes.CDLL(path)"}
+
+
+@pytest.mark.parametrize(
+    ("options", "files", "expected"),
+    [
+        ({}, {}, UNLINKED),
+        ({"imports": {"VCRUNTIME140.dll": ["memcpy"]}}, CTYPES, UNLINKED),
+        ({"exports": [*INIT, "encrypt"]}, {}, UNLINKED),
+        (THIN, {"demo/core.dll": pe(python=False, **THIN)}, UNLINKED),
+        (THIN, {"demo/core.dll": pe()}, ""),
+        ({"delayed": ["python312.dll"]}, {}, ""),
+        ({"exports": [*INIT, "encrypt"]}, CTYPES, ""),
+    ],
+)
+def test_a_pyd_has_to_reach_pythons_dll(options, files, expected):
+    assert native(WINDOWS, {PYD: pe(python=False, **options), **files}) == expected
+
+
+def test_a_dependencys_dll_may_lead_to_python():
+    files = {PYD: pe(python=False, imports={"torch_python.dll": ["start"]})}
+    assert native(WINDOWS, files, "Requires-Dist: torch") == "binary-dependency-library"
+
+
+@pytest.mark.parametrize(
+    ("python", "name", "expected"),
+    [
+        ("cp312-cp312", "_fast.pyd", UNREACHABLE),
+        ("cp37-abi3", "_fast.pyd", UNREACHABLE),
+        ("cp37-cp37m", "_fast.pyd", ""),
+        ("cp312-cp312", "plugin.dll", ""),
+    ],
+)
+def test_an_import_searches_path_only_before_python_3_8(python, name, expected):
+    files = {f"demo/{name}": pe(imports={"a.dll": ["f"]}), "demo.libs/a.dll": pe()}
+    files["demo/__init__.py"] = 'os.environ["PATH"] += libs'
+    assert native(f"{python}-win_amd64", files) == expected

@@ -48,7 +48,7 @@ def check_pure(wheel: Wheel) -> Iterator[Finding]:
 def check_system(wheel: Wheel) -> Iterator[Finding]:
     """Binaries are for a system that a tag names."""
     platforms = [each for each in platforms_of(wheel) if each.format or not is_impossible(each)]
-    if not platforms or not all(platform.format for platform in platforms):
+    if not platforms or not all(platform.system for platform in platforms):
         return
     for binary in _loadable(wheel):
         if not _is_launcher(binary) and not any(_is_for(p, binary) for p in platforms):

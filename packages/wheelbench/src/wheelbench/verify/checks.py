@@ -15,7 +15,7 @@ from wheelbench.verify import (
     requirements,
 )
 from wheelbench.verify.entry_points import check_entry_points
-from wheelbench.verify.libraries import check_libraries
+from wheelbench.verify.libraries import check_libraries, check_python_is_linked
 from wheelbench.verify.record import check_record
 from wheelbench.verify.sbom import check_sboms
 from wheelbench.verify.tags import check_tags_are_taken
@@ -35,6 +35,7 @@ _CHECKS = (
     *extensions.CHECKS,
     *misnamed.CHECKS,
     check_libraries,
+    check_python_is_linked,
     *content.CHECKS,
 )
 

@@ -175,7 +175,8 @@ def _meet(a: Platform, b: Platform) -> bool:
 
 def _is_patched_by_repair(member: Member, summary: Summary) -> bool:
     # delvewheel and repairwheel write the code that finds bundled DLLs into a Python file.
-    return member.finds_dlls and any(".libs/" in place for place in summary.files)
+    is_patched = member.finds_dlls or member.sets_path
+    return is_patched and any(".libs/" in place for place in summary.files)
 
 
 def _dissenters(values: Mapping[int, Hashable]) -> Iterator[tuple[int, int]]:

@@ -9,6 +9,7 @@ from wheelbench.verify.extensions import PYTHON_LIBRARY
 from wheelbench.verify.loader import SITE, Loader, Node
 from wheelbench.verify.modules import extensions_of
 from wheelbench.verify.platforms import platforms_of
+from wheelbench.verify.pythons import parse_python
 from wheelbench.verify.requirements import dependency_names
 from wheelbench.verify.system_libraries import is_system_library, is_visual_cpp_runtime
 from wheelbench.wheel import Wheel
@@ -38,11 +39,53 @@ def check_libraries(wheel: Wheel) -> Iterator[Finding]:
                 yield _judge(wheel, loader, node, name)
 
 
+def check_python_is_linked(wheel: Wheel) -> Iterator[Finding]:
+    """A module for Windows links Python's DLL: itself, delay-loaded, or through another DLL."""
+    modules = {extension.binary.path for extension in extensions_of(wheel)}
+    opens_dlls = bool(modules) and any(member.finds_dlls for member in wheel.members)
+    for platform in platforms_of(wheel) if modules else ():
+        if platform.format != "PE":
+            continue
+        loader = Loader(wheel, platform, platform.architectures[0])
+        for node in loader.nodes:
+            # setuptools makes even a library for ctypes export an initializer, which nothing calls.
+            is_for_ctypes = opens_dlls and node.image.has_other_exports
+            is_module = node.path in modules and node.image.initializers and not is_for_ctypes
+            if is_module and not _may_reach_python(loader, node):
+                found = "It links to no Python DLL, so importing it fails or crashes"
+                yield finding("binary-python-library", node.path, found)
+
+
+def _may_reach_python(loader: Loader, root: Node) -> bool:
+    nodes = [root]
+    for node in nodes:
+        for name in node.image.needed + node.image.optional:
+            bundled = loader.bundled(name)
+            is_runtime = is_system_library(loader.platform, node.image, name)
+            # Any other DLL from outside the wheel is Python's, or may link to it.
+            if PYTHON_LIBRARY.fullmatch(name) or not (
+                bundled or is_runtime or is_visual_cpp_runtime(name)
+            ):
+                return True
+            if bundled and bundled not in nodes:
+                nodes.append(bundled)
+    return False
+
+
 def _unmet_needs(wheel: Wheel, loader: Loader) -> list[tuple[Node, str]]:
     extensions = {extension.binary.path for extension in extensions_of(wheel)}
     linked = {loader.base_name(name) for node in loader.nodes for name in node.image.needed}
     # Python code may add a folder to Windows' search, which no header shows.
-    finds_dlls = loader.platform.format == "PE" and any(m.finds_dlls for m in wheel.members)
+    finds_dlls = any(member.finds_dlls for member in wheel.members)
+    sets_path = any(member.sets_path for member in wheel.members)
+    # Since Python 3.8, an import does not search PATH. A library that C code opens still does.
+    pythons = map(parse_python, wheel.name.tags)
+    imports_from_path = all(python.is_exact and python.version < (3, 8) for python in pythons)
+
+    def is_helped(root: Node) -> bool:
+        by_path = sets_path and (imports_from_path or root.path not in extensions)
+        is_library = loader.platform.format == "PE" and root.image.kind != "program"
+        return is_library and (finds_dlls or by_path)
 
     def is_entrance(node: Node) -> bool:
         return node.path in extensions or node.image.kind == "program"
@@ -64,7 +107,7 @@ def _unmet_needs(wheel: Wheel, loader: Loader) -> list[tuple[Node, str]]:
             elif not (
                 is_system_library(loader.platform, node.image, name)
                 or (not bundled and PYTHON_LIBRARY.fullmatch(name))
-                or (bundled and finds_dlls and root.image.kind != "program")
+                or (bundled and is_helped(root))
                 or (bundled in loaded and not is_entrance(root))
             ):
                 unmet[node, name] = None

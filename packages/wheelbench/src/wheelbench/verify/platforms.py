@@ -85,4 +85,4 @@ def parse_platform(tag: str) -> Platform:
         return Platform(tag, first, "linux", "ELF", (_ELF_ALIASES.get(architecture, architecture),))
     if first in ("win", "win32"):
         return Platform(tag, "win", "windows", "PE", (rest or "x86",))
-    return Platform(tag, first)
+    return Platform(tag, first, "wasm" if rest.endswith("wasm32") else "")

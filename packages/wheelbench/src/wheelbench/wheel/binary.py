@@ -33,6 +33,8 @@ class Image:
     imports: frozenset[str] = frozenset()
     # The exported symbols that are named like Python's own.
     exports: frozenset[str] = frozenset()
+    # Of a PE file only: whether it exports anything but initializers.
+    has_other_exports: bool = False
     debug_size: int = 0
 
     @property

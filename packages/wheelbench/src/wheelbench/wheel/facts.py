@@ -28,8 +28,10 @@ class Member:
     other_digests: tuple[str, ...] = ()
     # The rest is about Python files only. This CRC-32 leaves carriage returns out.
     text_crc: int = 0
-    # Whether it changes where Windows looks for DLLs, or loads one.
+    # Whether it adds a folder to Windows' search for DLLs, or loads one.
     finds_dlls: bool = False
+    # Whether it uses the variable PATH. Of one that finds DLLs, this is not known.
+    sets_path: bool = False
     # Whether it is the __init__.py of a pkgutil or pkg_resources namespace.
     extends_path: bool = False
 

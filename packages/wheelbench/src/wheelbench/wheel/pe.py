@@ -83,7 +83,7 @@ def read_pe(window: Window) -> tuple[Image, ...]:
 
     needed, imports = _read_imports(file, addresses.get(_IMPORTS))
     delayed = _read_delayed(file, addresses.get(_DELAYED))
-    exports = _read_initializers(file, addresses.get(_EXPORTS))
+    exports, export_count = _read_exports(file, addresses.get(_EXPORTS))
     kind: Kind = "library" if flags & _IMAGE_FILE_DLL else "program"
     # .NET assemblies and DLLs of resources state a machine, but run on any.
     is_managed = _CLR in addresses and not exports
@@ -98,6 +98,7 @@ def read_pe(window: Window) -> tuple[Image, ...]:
         minimum_os=(major, minor),
         imports=imports,
         exports=exports,
+        has_other_exports=export_count > len(exports),
         debug_size=_debug_size(file, symbols + 18 * symbol_count if symbols else window.size),
     )
     return (image,)
@@ -129,13 +130,14 @@ def _read_delayed(file: _File, address: int | None) -> tuple[str, ...]:
     return tuple(file.string(name) for attributes, name in descriptors if attributes & 1)
 
 
-def _read_initializers(file: _File, address: int | None) -> frozenset[str]:
+def _read_exports(file: _File, address: int | None) -> tuple[frozenset[str], int]:
+    """Return the initializers, and the number of all exported names."""
     if not address:
-        return frozenset()
+        return frozenset(), 0
     count, names = file.window.unpack("<24xI4xI", file.offset(address))
     check_count(count)
     if not count:
-        return frozenset()
+        return frozenset(), 0
     start = file.offset(names)
 
     def name(index: int) -> str:
@@ -150,7 +152,7 @@ def _read_initializers(file: _File, address: int | None) -> frozenset[str]:
             if not text.startswith(prefix):
                 break
             found.add(text)
-    return frozenset(found)
+    return frozenset(found), count
 
 
 def _debug_size(file: _File, strings: int) -> int:

@@ -17,14 +17,8 @@ from wheelbench.wheel.local_header import locate_data
 from wheelbench.wheel.record import ALGORITHMS, Record, format_digest
 from wheelbench.wheel.window import Window
 
-_DLL_WORDS = (
-    b"add_dll_directory",
-    b"DLL(",
-    b"LoadLibrary",
-    b"DllDirectory",
-    b'"PATH"]',
-    b"'PATH']",
-)
+_DLL_WORDS = (b"add_dll_directory", b"DLL(", b"LoadLibrary", b"DllDirectory")
+_PATH_WORDS = (b'"PATH"]', b"'PATH']")
 _LARGEST_NAMESPACE_FILE = 4096
 
 
@@ -44,7 +38,7 @@ class _Sums:
         self.sha256 = hashlib.sha256()
         self.others = {name: hashlib.new(name, usedforsecurity=False) for name in algorithms}
         self.crc = self.text_crc = 0
-        self.finds_dlls = self.extends_path = False
+        self.finds_dlls = self.sets_path = self.extends_path = False
         self._entry = entry
         self._seeks_dlls = windows and "/tests/" not in entry.name
 
@@ -66,6 +60,7 @@ class _Sums:
             self.text_crc = crc32(piece.replace(b"\r", b""), self.text_crc)
         if self._seeks_dlls and not self.finds_dlls:
             self.finds_dlls = any(word in piece for word in _DLL_WORDS)
+            self.sets_path |= any(word in piece for word in _PATH_WORDS)
         if self._entry.size < _LARGEST_NAMESPACE_FILE and self._entry.name.endswith("/__init__.py"):
             self.extends_path = b"extend_path" in piece or b"declare_namespace" in piece
 
@@ -103,7 +98,7 @@ def scan(
         # One copy of each string instead of two, which counts with 200,000 members.
         path, digest = rows[0].path, rows[0].digest
     others = tuple(format_digest(name, other.digest()) for name, other in sums.others.items())
-    source = (sums.text_crc, sums.finds_dlls, sums.extends_path)
+    source = (sums.text_crc, sums.finds_dlls, sums.sets_path, sums.extends_path)
     member = Member(path, entry.size, digest, entry.mode, entry.method, others, *source)
     harvest.members.append(member)
     return kept
