@@ -5,6 +5,7 @@ import pytest
 
 import samples
 from verify.native import elf, macho, pe
+from wheelbench import init_project, update_manifests, verify_wheels
 from wheelbench.errors import UsageError
 from wheelbench.manifest.contract import read_contract
 
@@ -155,6 +156,58 @@ def test_a_contract_is_found_under_any_spelling_and_a_typo_is_refused(project):
     (project.folder / "c/Demo.toml").rename(project.folder / "c/demmo.toml")
     with pytest.raises(UsageError, match="Did you mean 'demo'"):
         project.findings()
+
+
+@pytest.mark.parametrize("name", ["contract", "manifests"])
+def test_a_setting_that_names_no_folder_is_refused_until_update_creates_it(project, name):
+    wheel = project.add_wheel()
+    assert project.breaches(wheel) == []
+    table = f'[tool.wheelbench]\nmanifests = "{name}"\n[project]'
+    samples.edit(project.folder / "pyproject.toml", "[project]", table)
+    with pytest.raises(UsageError, match=r"pyproject\.toml: .*manifests: there is no folder"):
+        project.findings()
+    update_manifests(project.folder, wheels=project.wheels)
+    assert project.breaches(wheel) == []
+
+
+def test_a_file_in_place_of_the_folder_is_refused(project):
+    samples.write(project.folder, {"manifests": ""})
+    with pytest.raises(UsageError, match="manifests is a file"):
+        init_project(project.folder, "wheelbench")
+
+
+def test_a_contract_of_no_package_is_refused_but_other_files_may_lie_there(project):
+    project.add_wheel()
+    others = {"manifests/chart.toml": 'version = 3\nkind = "x"', "manifests/notes.toml": "["}
+    samples.write(project.folder, others)
+    assert project.breaches() == []
+    samples.write(project.folder, {"manifests/former-name.toml": FILES.format("")})
+    with pytest.raises(UsageError, match=r"former-name\.toml is named after no package"):
+        project.findings()
+
+
+def test_the_first_draft_is_not_red_and_is_not_met_either(project):
+    init_project(project.folder, "wheelbench")
+    wheel = project.add_wheel()
+    assert project.breaches() == [("empty", "")]
+    assert verify_wheels(wheel, project=project.folder).ok
+    assert not verify_wheels(wheel, project=project.folder, strict=True).ok
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('files = ["*"]\nlibraries = ["*"]\n[platforms.any]', [("empty", "warning")]),
+        ("[platforms.win32]\nmax-size-mb = 1", [("no-terms", "error")]),
+        ("max-size-mb = 1\n[platforms.win32]\nlibraries = []", []),
+        ('files = ["*", "demo/core.py"]', []),
+    ],
+)
+def test_a_contract_that_no_wheel_of_the_platform_could_break_is_not_met(project, text, expected):
+    project.write_contract(f"version = 1\n{text}")
+    project.add_wheel()
+    found = [(each.code.removeprefix("manifest-"), each.severity) for each in project.findings()]
+    assert found == expected
 
 
 def test_this_repositorys_contract_states_everything_for_all_eight_platforms():

@@ -63,7 +63,7 @@ def test_a_draft_admits_its_wheels_and_a_second_run_changes_nothing(project):
 def test_a_first_draft_asks_nothing_until_it_is_filled_in(project):
     project.write_contract(first_draft("demo"))
     project.add_wheel()
-    assert project.breaches() == []
+    assert project.breaches() == [("empty", "")]
     assert update(project).text.startswith(first_draft("demo"))
     assert project.breaches(project.add_wheel(files={"demo/a": ""})) != []
 

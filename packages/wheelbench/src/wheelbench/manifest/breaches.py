@@ -55,8 +55,13 @@ def allowed_libraries(terms: Terms) -> Patterns:
 
 def find_breaches(wheel: Wheel, contract: Contract) -> Iterator[Breach]:
     """Yield what a wheel breaks, on each platform that it is tagged for."""
+    if all(table.admit_everything for table in (contract, *contract.platforms.values())):
+        yield Breach("manifest-empty", "", "No contract was checked: the manifest asks nothing")
+        return
     for platform, floor in floors_of(wheel).items():
         terms = contract.terms_for(platform)
+        if terms.admit_everything:
+            yield Breach("manifest-no-terms", "", f"The manifest asks nothing on {platform}")
         yield from _check_files(wheel, terms, platform)
         yield from _check_libraries(wheel, terms, platform)
         yield from check_limits(wheel, terms, platform, floor)

@@ -32,6 +32,15 @@ class Terms:
         if self.max_size_mb is not None and not 0 < self.max_size_mb < math.inf:
             raise ValueError("max-size-mb must be above 0.")
 
+    @property
+    def admit_everything(self) -> bool:
+        """Whether no wheel could break these terms. A lone `*` matches every name."""
+        listed = {*(self.files or ()), *(self.optional_files or ())}
+        is_closed = (self.files, self.optional_files) != (None, None) and "*" not in listed
+        limits_files = is_closed or set(self.files or ()) - {"*"}
+        limits_libraries = self.libraries is not None and "*" not in self.libraries
+        return not (limits_files or limits_libraries or self.floor or self.max_size_mb)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Contract(Terms):
@@ -96,6 +105,8 @@ def read_contract(path: Path) -> Contract:
 
 def contract_paths(folder: Path, packages: Collection[str]) -> dict[str, Path]:
     """Find the contracts that exist for these packages, under any spelling of their names."""
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file. Name a folder in tool.wheelbench.manifests.")
     paths: dict[str, Path] = {}
     for path in sorted(folder.glob("*.[tT][oO][mM][lL]")):
         name = canonicalize_name(path.stem)
@@ -103,9 +114,21 @@ def contract_paths(folder: Path, packages: Collection[str]) -> dict[str, Path]:
             raise UsageError(f"{paths[name]} and {path} are for the same package. Remove one.")
         paths[name] = path
     lacking = set(packages) - set(paths)
-    for stray in paths.keys() - set(packages):
+    for stray in sorted(paths.keys() - set(packages)):
         # A misnamed contract would check nothing. Other files may share the folder, though.
         hint = suggestion(stray, lacking)
-        if hint.endswith("?") and "version" in read_toml(paths[stray]):
-            raise UsageError(f"{paths[stray]} is named after no package of this project. {hint}")
+        is_near = hint.endswith("?")
+        if _is_contract(paths[stray]) or (is_near and "version" in read_toml(paths[stray])):
+            advice = hint if lacking else "Remove it."
+            raise UsageError(f"{paths[stray]} is named after no package of this project. {advice}")
     return {name: path for name, path in paths.items() if name in packages}
+
+
+def _is_contract(path: Path) -> bool:
+    """Whether a file has only the keys that a contract has."""
+    keys = {name.replace("_", "-") for name in Contract.__dataclass_fields__}
+    try:
+        document = read_toml(path)
+    except UsageError:
+        return False
+    return type(document.get("version")) is int and document.keys() <= keys

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wheelbench.errors import UsageError, suggestion
 from wheelbench.results import Finding
 from wheelbench.verify import finding
 from wheelbench.wheel import Wheel
@@ -23,8 +24,18 @@ def contract_inspection(workspace: "Workspace") -> Inspection | None:
     """Return the check of a wheel against its package's contract, if there are any."""
     from wheelbench.manifest.breaches import find_breaches
     from wheelbench.manifest.contract import contract_paths, read_contract
+    from wheelbench.workspace.settings import read_pyproject, table_at
 
-    paths = contract_paths(manifests_folder(workspace), workspace.packages)
+    root, folder = workspace.root, manifests_folder(workspace)
+    file = root / "pyproject.toml"
+    is_named = "manifests" in table_at(read_pyproject(root), "tool.wheelbench", file)
+    if is_named and not folder.exists():
+        hint = suggestion(folder.name, (path.name for path in folder.parent.glob("[!.]*/")))
+        raise UsageError(
+            f"{file}: tool.wheelbench.manifests: there is no folder {folder}. "
+            + (hint if hint.endswith("?") else "`wheelbench manifest update` creates it.")
+        )
+    paths = contract_paths(folder, workspace.packages)
     contracts = {name: read_contract(path) for name, path in paths.items()}
 
     def inspect(wheel: Wheel) -> Iterator[Finding]:

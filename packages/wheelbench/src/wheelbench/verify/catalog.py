@@ -259,7 +259,7 @@ CHECKS: tuple[Check, ...] = (
     ),
     _error(
         "binary-python-library",
-        "A binary links to a Python library that the tag's Python does not have.",
+        "A binary links to a Python library that the tag's Python lacks, or a .pyd links to none.",
         "On Windows, link to the tag's DLL (python3.dll for abi3). Elsewhere, link to none.",
     ),
     _error(
@@ -380,6 +380,16 @@ CHECKS: tuple[Check, ...] = (
         "manifest-host-floor",
         "A wheel from the host's compiler cannot promise the manifest's floor.",
         "Build releases with cibuildwheel or `--toolchain zig`.",
+    ),
+    _error(
+        "manifest-no-terms",
+        "The manifest has terms for other platforms, and none for the wheel's.",
+        "Run `wheelbench manifest update` with this wheel, or add a table for its platform.",
+    ),
+    _warning(
+        "manifest-empty",
+        "The manifest asks nothing of any wheel, so no contract was checked.",
+        "Fill it in with `wheelbench manifest update`, or remove it.",
     ),
     _warning("waiver-unused", "A waiver matched no finding.", "Remove it from `ignore`."),
 )
