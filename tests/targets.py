@@ -50,9 +50,9 @@ def arguments(folder, *targets):
     return ["test", folder, "--wheels", folder / "dist", *selection, "--format", "json"]
 
 
-def outcome_of(cli, folder, target, *more):
+def outcome_of(cli, folder, target, *more, step="test"):
     """Test the wheel in the project's dist/. A download that cannot be made skips the test."""
-    outcome = cli(*arguments(folder, target), *more).one("test")
+    outcome = cli(*arguments(folder, target), *more).one(step)
     if "conda-forge gave no" in outcome["reason"]:
         pytest.skip(outcome["reason"])
     return outcome

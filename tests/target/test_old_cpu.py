@@ -30,21 +30,25 @@ def kernel_wheel(tmp_path, flag, name="demo", **more):
     return targets.draft(HOST, name, files, **more)
 
 
+def old_cpu_outcome(cli, folder):
+    return targets.outcome_of(cli, folder, HOST, step="old-cpu")
+
+
 @pytest.fixture
 def run_on(cli, tmp_path):
     def run(command, flag="-march=x86-64", settings="", files=None):
         options = {"test-command": command, "test-requires": ["pytest"] * ("pytest" in command)}
         folder = targets.project(tmp_path / "demo", options, settings, files=files)
         kernel_wheel(tmp_path, flag).write(folder / "dist")
-        return targets.outcome_of(cli, folder, HOST)
+        return old_cpu_outcome(cli, folder)
 
     return run
 
 
 def test_a_portable_wheel_passes_and_the_run_is_named(run_on):
     outcome = run_on(f'python -c "{CALL}"')
-    assert (outcome["status"], outcome["runner"]) == ("passed", "native")
-    assert outcome["reason"] == "the test command passed; on Nehalem: passed"
+    assert (outcome["status"], outcome["runner"]) == ("passed", "qemu-x86_64")
+    assert outcome["reason"] == "on Nehalem: passed"
 
 
 @pytest.mark.usefixtures("own_cache")
@@ -52,7 +56,7 @@ def test_a_slow_run_names_the_setting_that_shortens_it(tmp_path, monkeypatch):
     monkeypatch.setattr("wheelbench.testing.step._SLOW_SECONDS", 0)
     folder = targets.project(tmp_path / "demo", {"test-command": f'python -c "{CALL}"'})
     kernel_wheel(tmp_path, "-march=x86-64").write(folder / "dist")
-    [outcome] = Project(folder).test(folder / "dist").outcomes
+    [_, outcome] = Project(folder).test(folder / "dist").outcomes
     assert "`old-cpu-command`" in outcome.notes[0]
 
 
@@ -84,7 +88,7 @@ def test_a_program_in_the_wheel_runs_on_the_old_cpu_too(cli, tmp_path):
     wheel = targets.draft(HOST, files={"demo-1.0.data/scripts/tool": program})
     wheel.modes["demo-1.0.data/scripts/tool"] = 0o100755
     wheel.write(folder / "dist")
-    assert "in bin/tool: the wheel needs" in targets.outcome_of(cli, folder, HOST)["reason"]
+    assert "in bin/tool: the wheel needs" in old_cpu_outcome(cli, folder)["reason"]
 
 
 def test_the_fault_of_a_dependency_is_not_laid_on_the_wheel(cli, tmp_path):
@@ -93,7 +97,7 @@ def test_the_fault_of_a_dependency_is_not_laid_on_the_wheel(cli, tmp_path):
     options = {"test-command": command, "test-requires": [str(other)]}
     folder = targets.project(tmp_path / "demo", options)
     kernel_wheel(tmp_path, "-march=x86-64").write(folder / "dist")
-    reason = targets.outcome_of(cli, folder, HOST)["reason"]
+    reason = old_cpu_outcome(cli, folder)["reason"]
     assert "in other/kernel.so, which belongs to other and not to this wheel" in reason
 
 
@@ -104,10 +108,32 @@ def test_a_wrong_fallback_is_not_called_an_illegal_instruction(run_on):
     assert "AssertionError" in outcome["log_tail"]
 
 
-def test_tests_that_cannot_stand_qemu_give_no_verdict(run_on):
-    outcome = run_on("python -c \"import sys; assert open(sys.executable, 'rb').read(2) != b'#!'\"")
-    assert (outcome["status"], outcome["reason"]) == ("passed", "the test command passed")
-    assert "fail under qemu whatever its CPU" in outcome["notes"][0]
+def test_a_run_that_qemu_stops_early_is_skipped_and_fails_require_run(cli, tmp_path):
+    native = "import sys; assert open(sys.executable, 'rb').read(2) != b'#!'"
+    folder = targets.project(tmp_path / "demo", {"test-command": f'python -c "{native}; {CALL}"'})
+    kernel_wheel(tmp_path, "-mavx2").write(folder / "dist")
+    ran = cli(*targets.arguments(folder, HOST), "--require-run", expect=3)
+    assert [each["status"] for each in ran.outcomes] == ["passed", "skipped"]
+    assert "fail under qemu whatever its CPU" in ran.one("old-cpu")["reason"]
+
+
+def test_failed_tests_are_not_repeated(run_on):
+    outcome = run_on("false")
+    assert (outcome["status"], outcome["reason"]) == ("skipped", "its tests failed")
+
+
+def test_a_shorter_command_that_runs_no_test_fails(run_on):
+    outcome = run_on("true", settings="old-cpu-command = 'python -m unittest || true'")
+    assert outcome["status"] == "failed"
+    assert "ran no test" in outcome["reason"]
+
+
+def test_with_no_tests_the_import_is_repeated(cli, tmp_path):
+    folder = targets.project(tmp_path / "demo", {})
+    wheel = kernel_wheel(tmp_path, "-mavx2")
+    wheel.files["demo/__init__.py"] += "library.run()"
+    wheel.write(folder / "dist")
+    assert "on Nehalem, in demo/kernel.so" in old_cpu_outcome(cli, folder)["reason"]
 
 
 def test_the_shorter_command_takes_the_place_of_the_tests(run_on):
@@ -123,18 +149,17 @@ def test_a_broken_shorter_command_is_not_laid_on_the_cpu(run_on):
 
 def test_a_command_that_starts_no_python_proves_nothing(run_on):
     outcome = run_on("true", "-mavx2")
-    assert "Nehalem" not in outcome["reason"]
-    assert outcome["notes"][0].startswith("not tested on an old CPU")
+    assert outcome["status"] == "skipped"
+    assert outcome["reason"] == "the command started no program of the test environment"
 
 
 def test_an_import_is_said_not_to_be_enough(run_on):
     assert "an import alone does not show" in run_on("", "-mavx2")["notes"][-1]
 
 
-@pytest.mark.parametrize(("model", "ending"), [("Haswell", "; on Haswell: passed"), ("", "")])
-def test_the_cpu_can_be_chosen_or_left_out(run_on, model, ending):
-    outcome = run_on(f'python -c "{CALL}"', "-mavx2", f"old-cpus.x86_64 = '{model}'")
-    assert (outcome["reason"], outcome["notes"]) == (f"the test command passed{ending}", [])
+def test_the_cpu_can_be_chosen(run_on):
+    outcome = run_on(f'python -c "{CALL}"', "-mavx2", "old-cpus.x86_64 = 'Haswell'")
+    assert (outcome["reason"], outcome["notes"]) == ("on Haswell: passed", [])
 
 
 @pytest.mark.parametrize(
@@ -147,18 +172,21 @@ def test_a_mistyped_setting_is_refused(cli, tmp_path, setting, message):
     assert message in cli(*targets.arguments(folder, HOST), expect=2).stderr
 
 
-def test_a_pure_wheel_runs_once(cli, tmp_path):
-    folder = targets.project(tmp_path, {"test-command": "python -V"})
-    targets.Draft().write(folder / "dist")
-    outcome = targets.outcome_of(cli, folder, HOST)
-    assert (outcome["reason"], outcome["notes"]) == ("the test command passed", [])
+@pytest.mark.parametrize(
+    ("wheel", "setting"), [(targets.Draft(), ""), (targets.draft(HOST), "old-cpus.x86_64 = ''")]
+)
+def test_a_pure_wheel_or_an_empty_setting_has_no_such_step(cli, tmp_path, wheel, setting):
+    folder = targets.project(tmp_path, {"test-command": "python -V"}, setting)
+    wheel.write(folder / "dist")
+    ran = cli(*targets.arguments(folder, HOST), "--require-run", expect=0)
+    assert [each["step"] for each in ran.outcomes] == ["test"]
 
 
-def test_a_note_says_that_qemu_is_absent(cli, tmp_path, monkeypatch):
+def test_without_qemu_the_step_is_skipped(cli, tmp_path, monkeypatch):
     folder = targets.project(tmp_path / "demo", {"test-command": "python -V"})
     targets.draft(HOST).write(folder / "dist")
     (tmp_path / "git").symlink_to(shutil.which("git") or "absent")
     monkeypatch.setenv("PATH", str(tmp_path))
-    outcome = targets.outcome_of(cli, folder, HOST)
-    assert outcome["status"] == "passed"
-    assert outcome["notes"][0].startswith("not tested on an old CPU: qemu-x86_64 is not installed")
+    outcome = cli(*targets.arguments(folder, HOST), expect=0).one("old-cpu")
+    assert outcome["status"] == "skipped"
+    assert outcome["reason"].startswith("qemu-x86_64 is not installed")

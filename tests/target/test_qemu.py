@@ -67,7 +67,7 @@ def test_real_tests_run_on_aarch64(cli, tmp_path, monkeypatch):
     outcome = targets.outcome_of(cli, root, ARM, "--package", "demo")
     assert outcome["status"] == "passed", outcome["log_tail"]
     assert outcome["runner"] == "qemu-aarch64"
-    assert outcome["reason"] == "4 passed; on cortex-a53: passed"
+    assert outcome["reason"] == "4 passed"
 
 
 @needs_arm
@@ -77,7 +77,7 @@ def test_an_instruction_of_a_later_arm_fails_on_the_old_cpu(cli, tmp_path):
     call = "import ctypes, demo; assert ctypes.CDLL(demo.__path__[0] + '/lse.so').run() == 1"
     folder = targets.project(tmp_path / "demo", {"test-command": f'python -c "{call}"'})
     targets.draft(ARM, files={"demo/lse.so": library}).write(folder / "dist")
-    outcome = targets.outcome_of(cli, folder, ARM)
+    outcome = targets.outcome_of(cli, folder, ARM, step="old-cpu")
     assert outcome["status"] == "failed"
     assert outcome["reason"].startswith("illegal instruction on cortex-a53, in demo/lse.so: ")
 

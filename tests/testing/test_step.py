@@ -16,7 +16,7 @@ SHADOWING = {
 
 
 def outcome_of(folder):
-    return Project(folder).test().outcomes[-1]
+    return next(each for each in Project(folder).test().outcomes if each.step == "test")
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,22 @@ def test_a_failing_test_fails_the_step_with_its_output(tmp_path):
     assert (outcome.status, outcome.reason) == ("failed", "pytest exited with status 1: 1 failed")
     assert "assert 1 > 2" in outcome.log_tail
     assert outcome.notes[0].endswith("then ran pytest on tests/")
+
+
+@pytest.mark.parametrize(
+    ("table", "reason"),
+    [
+        ("", "pytest exited with status 5: no tests ran"),
+        (
+            'test-command = "python -m unittest || exit 0"',
+            "the test command ran no test: unittest ran 0",
+        ),
+    ],
+)
+def test_a_step_in_which_no_test_ran_fails(tmp_path, table, reason):
+    files = {"tests/checks.py": "def test_it(): pass"}
+    outcome = outcome_of(package(tmp_path, toml=f"[tool.cibuildwheel]\n{table}", files=files))
+    assert (outcome.status, outcome.reason) == ("failed", reason)
 
 
 @needs_compiler

@@ -133,7 +133,7 @@ class _Examination:
         return choose_runner(self.task, target, python).name
 
     def _old_cpu(self, target: Target) -> str:
-        if self._pure or self._through_cibuildwheel or target.system != "linux":
+        if self._pure:
             return ""
         return old_cpu(self._settings, self.root, target)
 

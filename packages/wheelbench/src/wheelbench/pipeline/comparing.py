@@ -111,7 +111,7 @@ class Comparer:
         def side(wheels: Wheels) -> Side:
             wanted = [name for name in names if name in wheels] or list(wheels)
             chosen = [(wheels[name], needs[name][0] if name in needs else ()) for name in wanted]
-            return Side(chosen, Siblings(frozenset(wheels), wheels))
+            return Side(chosen, Siblings(frozenset(wheels), wheels, packages))
 
         request = GateRequest(
             base=side(base),

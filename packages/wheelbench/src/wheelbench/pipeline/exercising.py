@@ -20,7 +20,14 @@ from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
 from wheelbench.testing.layout import complete_options
 from wheelbench.testing.settings import configured_python
-from wheelbench.testing.step import TestRequest, test_wheel
+from wheelbench.testing.step import (
+    FindingsError,
+    Tested,
+    TestRequest,
+    has_old_cpu_step,
+    test_on_old_cpu,
+    test_wheel,
+)
 from wheelbench.workspace import Package
 
 _Action = Callable[[Task, Outcome, Path, Siblings], Outcome]
@@ -59,29 +66,54 @@ class Exercises:
         configuration = self._wheels.plan.configurations[package.name]
         options = complete_options(package, configuration.test_options(target))
 
+        through_cibuildwheel = self._options.builder == "cibuildwheel"
+
+        def run(task: Task, step: Step, request: TestRequest) -> Tested:
+            if step == "old-cpu":
+                return test_on_old_cpu(task, request)
+            if not through_cibuildwheel:
+                return test_wheel(task, request)
+            from wheelbench.pipeline.release_tests import test_with_cibuildwheel
+
+            return test_with_cibuildwheel(task, request, configuration.build_options(target))
+
         def test(task: Task, outcome: Outcome, wheel: Path, siblings: Siblings) -> Outcome:
-            build = configuration.build_options(target)
             request = TestRequest(
                 package=package,
                 target=target,
                 wheel=wheel,
                 options=options,
-                environment=build.environment,
+                environment=configuration.build_options(target).environment,
                 root=self._root,
                 siblings=siblings,
+                waivers=self._wheels.plan.workspace.waivers,
+                contained=through_cibuildwheel,
             )
-            if self._options.builder == "cibuildwheel":
-                from wheelbench.pipeline.release_tests import test_with_cibuildwheel
-
-                tested = test_with_cibuildwheel(task, request, build)
-            else:
-                tested = test_wheel(task, request)
+            try:
+                tested = run(task, outcome.step, request)
+            except FindingsError as error:
+                return dataclasses.replace(
+                    outcome,
+                    status="failed",
+                    reason=str(error),
+                    runner=error.runner,
+                    findings=error.findings,
+                    log_tail=task.last_lines(),
+                )
             return dataclasses.replace(
                 outcome, status="passed", runner=tested.runner, reason=tested.summary
             )
 
-        itself = f"{package.name}[{','.join(options.extras)}]"
-        self._perform("test", package, target, [itself, *options.requires], test)
+        requirements = [f"{package.name}[{','.join(options.extras)}]", *options.requires]
+        tested = self._perform("test", package, target, requirements, test)
+        wheel = Path(tested.wheel) if tested.wheel else None
+        if not has_old_cpu_step(package, self._root, target, wheel):
+            return
+        if tested.status == "passed":
+            self._perform("old-cpu", package, target, requirements, test)
+        else:
+            reason = "its tests failed" if tested.status == "failed" else tested.reason
+            self._steps.skip(pending("old-cpu", package, target, wheel), reason)
 
     def _bench(
         self, package: Package, target: Target, commit: Commit | None, briefly: bool
@@ -138,7 +170,7 @@ class Exercises:
         target: Target,
         requirements: Sequence[str],
         action: _Action,
-    ) -> None:
+    ) -> Outcome:
         outcome = pending(step, package, target)
         try:
             wheel = self._wheels.get(package, target)
@@ -147,13 +179,10 @@ class Exercises:
             outcome = dataclasses.replace(outcome, wheel=wheel.name, builder=builder)
             siblings = self._wheels.siblings(requirements, target)
         except UnavailableError as error:
-            self._steps.skip(outcome, error)
-        else:
-            self._steps.perform(
-                package.settings.timeout,
-                outcome,
-                lambda task: action(task, outcome, wheel, siblings),
-            )
+            return self._steps.skip(outcome, error)
+        return self._steps.perform(
+            package.settings.timeout, outcome, lambda task: action(task, outcome, wheel, siblings)
+        )
 
     def _earlier(self, step: Step, package: Package, target: Target) -> Outcome | None:
         key = step, package.name, str(target)

@@ -1,53 +1,68 @@
-"""The test step under the cibuildwheel builder: its machinery, with the harness's default tests."""
+"""Join the test step's checks to cibuildwheel's machinery: neither layer may import the other."""
 
 import dataclasses
+from collections.abc import Sequence
 
 from wheelbench.build.cibuildwheel.failure import RunError
-from wheelbench.build.cibuildwheel.finished import run_tests
+from wheelbench.build.cibuildwheel.finished import BEGUN, run_tests
 from wheelbench.build.cibuildwheel.invocation import Invocation
 from wheelbench.errors import UnavailableError
 from wheelbench.process import Task
-from wheelbench.target.installation import top_level_names
 from wheelbench.testing import default
+from wheelbench.testing.imports import ImportCheck, ImportReport, read_report
 from wheelbench.testing.layout import find_tests
-from wheelbench.testing.step import Tested, TestRequest
-from wheelbench.testing.summary import imports_in, summary_of, with_summary
+from wheelbench.testing.request import Tested, TestRequest
+from wheelbench.testing.summary import judged_summary, output_after, with_summary
 from wheelbench.workspace.cibw import BuildOptions
 
 
 def test_with_cibuildwheel(task: Task, request: TestRequest, build: BuildOptions) -> Tested:
-    """Run the tests where cibuildwheel would, and raise if they fail."""
-    tests = request.options
-    if tests.skipped:
+    """Import the wheel and run its tests where cibuildwheel would. Raise as `test_wheel` does."""
+    options = request.options
+    if options.skipped:
         raise UnavailableError(f"test-skip covers {request.target}")
-    tool = Invocation(task, request.package, request.target, build, request.root)
-    tool.bring_siblings(request.siblings)
-    command = tool.command(tests.command, "wheel") or _default_command(tool, request)
-    try:
-        output = run_tests(
-            task, tool, build.tool, request.wheel, dataclasses.replace(tests, command=command)
-        )
-    except RunError as error:
-        raise with_summary(error, error.output) from error
-    if not tests.command:
-        _account_for_default(task, request)
-    return Tested(_runner(tool), summary_of(output) or "the test command passed")
+    check = ImportCheck(task, request)
+
+    def run(extras: Sequence[str] = ()) -> tuple[str, str, RunError | None]:
+        """Return the runner, the output and the failure. With extras, only import the wheel."""
+        tool = Invocation(task, request.package, request.target, build, request.root)
+        tests = dataclasses.replace(options, command="" if extras else _command(tool, request))
+        start, failure = task.log.stat().st_size, None
+        script = check.write_scripts(tool.kit)
+        try:
+            run_tests(
+                task, tool, build.tool, request.wheel, request.siblings, tests, script, extras
+            )
+        except RunError as error:
+            failure = error
+        return _runner(tool), output_after(task, start), failure
+
+    def with_extras(extras: Sequence[str]) -> ImportReport | None:
+        report = read_report(run(extras)[1])
+        return report if report and report.alone else None
+
+    runner, output, failure = run()
+    before, begun, output = output.partition(BEGUN)
+    report = read_report(before)
+    if not (begun and report):
+        # cibuildwheel passes over tests that it cannot run, with no more than a warning.
+        raise failure or UnavailableError("cibuildwheel ran no test on this machine")
+    imported = check.judge(report, runner, with_extras)
+    if not options.command:
+        default.announce(task, request.package, imported)
+    if failure:
+        raise with_summary(failure, output) from failure
+    summary = judged_summary("the test command" if options.command else "pytest", output)
+    return Tested(runner, summary or default.summary(request, imported))
 
 
-def _default_command(tool: Invocation, request: TestRequest) -> str:
-    words = ["python {imports}", request.package.name, *top_level_names(request.wheel)]
-    scripts = {"imports": tool.bring(default.IMPORTS_SCRIPT)}
+def _command(tool: Invocation, request: TestRequest) -> str:
+    if request.options.command:
+        return tool.command(request.options.command, "wheel")
     if folders := find_tests(request.package):
-        words += ["&& python {pytest} {package}", *folders]
-        scripts["pytest"] = tool.bring(default.PYTEST_SCRIPT)
-    return tool.command(" ".join(words), **scripts)
-
-
-def _account_for_default(task: Task, request: TestRequest) -> None:
-    log = task.log.read_text(encoding="utf-8", errors="replace")
-    imported, folders = imports_in(log), find_tests(request.package)
-    task.note(default.describe(imported, folders))
-    default.require_some_test(imported, folders, log, task.note)
+        words = ["python {script} {package}", *folders]
+        return tool.command(" ".join(words), script=tool.bring(default.PYTEST_SCRIPT))
+    return ""
 
 
 def _runner(tool: Invocation) -> str:

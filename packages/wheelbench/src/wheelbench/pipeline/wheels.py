@@ -68,7 +68,7 @@ class Wheels(abc.ABC):
                 wheel = wheels[package.name] = self.get(package, target)
                 needed = package_requirements(_requires_dist(wheel))
                 queue += [other for other in needed if is_required(other, requirement.extras)]
-        return Siblings(names, wheels)
+        return Siblings(names, wheels, tuple(self.plan.workspace.packages.values()))
 
 
 class Prebuilt(Wheels):

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal, Protocol
 
-Step = Literal["build", "verify", "test", "bench", "compare", "bisect", "publish"]
+Step = Literal["build", "verify", "test", "old-cpu", "bench", "compare", "bisect", "publish"]
 Status = Literal["passed", "failed", "skipped"]
 Severity = Literal["error", "warning"]
 Verdict = Literal[
@@ -35,6 +36,10 @@ class Waiver:
     def __post_init__(self) -> None:
         if not self.reason.strip():
             raise ValueError("a waiver needs a reason.")
+
+    def covers(self, code: str, path: str) -> bool:
+        """Whether it sets aside a finding with this code and path."""
+        return code == self.code and (path == self.path or fnmatchcase(path, self.path))
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from wheelbench.target.conda import conda_interpreter
 from wheelbench.target.identifier import Target
 from wheelbench.target.interpreter import native_python
 from wheelbench.target.runner import choose_runner
+from wheelbench.target.source_layout import SourceTree
 from wheelbench.target.uv import call_uv
 
 Argument = str | os.PathLike[str]
@@ -19,10 +20,11 @@ Argument = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Siblings:
-    """The packages of a workspace, none of which may come from an index."""
+    """The packages of a workspace, none of which may come from an index or from its source."""
 
     names: frozenset[str]
     wheels: Mapping[str, Path]
+    sources: Sequence[SourceTree] = ()
 
     def write_constraints(self, folder: Path) -> Path:
         """Write constraints that tie each sibling to its wheel, and rule out those with none."""
@@ -48,6 +50,7 @@ class Environment:
         variables: Mapping[str, str] | None = None,
     ) -> None:
         self.task = task
+        self.siblings = siblings
         self.folder = task.scratch / "env"
         scripts = self.folder / ("Scripts" if sys.platform == "win32" else "bin")
         self.python = scripts / ("python.exe" if sys.platform == "win32" else "python")

@@ -1,6 +1,5 @@
 """Run the tests again on an emulated old CPU, and find out whose fault a failure there is."""
 
-import contextlib
 import re
 import signal
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from wheelbench.target.environment import Environment
 from wheelbench.target.qemu import Emulation
 from wheelbench.target.qemu_environment import QemuEnvironment
 from wheelbench.testing.crash import Crash, find_crash
+from wheelbench.testing.summary import NoTestError
 from wheelbench.workspace import Package
 
 _SIGILL_STATUSES = (-signal.SIGILL, 128 + signal.SIGILL)
@@ -27,7 +27,7 @@ _FLAGS = {"x86_64": "-mavx2 or -march=native", "aarch64": "-march=native or -mcp
 
 @dataclass(frozen=True)
 class OldCpuRun:
-    """Tests that have passed on the usual CPU. `tests` takes a name for the run, for its errors."""
+    """Tests that have passed on the usual CPU. `tests` takes a name for the run, and sums it up."""
 
     environment: Environment
     package: Package
@@ -36,18 +36,24 @@ class OldCpuRun:
     tests: Callable[[str], str]
 
     def perform(self) -> str:
-        """Return the tests' output. Raise UnavailableError where they can give no verdict."""
+        """Return the tests' summary. Raise UnavailableError where they can give no verdict."""
         emulation = self._emulation()
         emulation.use(self.cpu)
         try:
-            output = self.tests(f"the test run on {self.cpu}")
+            summary = self._run(f"the test run on {self.cpu}")
         except CommandError as error:
             return self._investigate(emulation, error)
-        except StepError as overdue:
-            raise StepError(f"{overdue} Or set a shorter old-cpu-command.") from overdue
         if not emulation.was_used:
             raise UnavailableError("the command started no program of the test environment")
-        return output
+        return summary
+
+    def _run(self, what: str) -> str:
+        try:
+            return self.tests(what)
+        except (CommandError, NoTestError):
+            raise
+        except StepError as overdue:
+            raise UnavailableError(f"{overdue} Or set a shorter old-cpu-command.") from overdue
 
     def _emulation(self) -> Emulation:
         if isinstance(self.environment, QemuEnvironment):
@@ -55,11 +61,6 @@ class OldCpuRun:
         python = self.environment.python.resolve()
         if read_program(python) is None:
             raise UnavailableError(f"{python} is a script, which qemu cannot run")
-        if self.environment.variables.get("PYTHONDONTWRITEBYTECODE"):
-            # The first run then left no bytecode, and compiling it under qemu is slow.
-            arguments = ["-m", "compileall", "-qq", str(self.environment.site_packages)]
-            with contextlib.suppress(CommandError):
-                self.environment.run_python("compiling bytecode", arguments)
         return Emulation(self.environment.folder, python, self.target, None)
 
     def _investigate(self, emulation: Emulation, failure: CommandError) -> str:
@@ -69,13 +70,16 @@ class OldCpuRun:
         traces.mkdir()
         emulation.use(self.cpu, traces)
         try:
-            output = self.tests(f"the traced test run on {self.cpu}")
+            summary = self._run(f"the traced test run on {self.cpu}")
         except CommandError:
             pass
+        except UnavailableError:
+            if not _shows_illegal_instruction(failure):
+                raise
         else:
             if not _shows_illegal_instruction(failure):
                 self.environment.task.note(f"the tests failed once on {self.cpu}, and then passed")
-                return output
+                return summary
         crashes = [find_crash(log, emulation.traced_program(log)) for log in traces.iterdir()]
         if found := [crash for crash in crashes if crash]:
             raise self._blame(found) from failure
@@ -126,7 +130,7 @@ class OldCpuRun:
         failed = self.environment.task.tail()
         emulation.use(emulation.newest_cpu)
         try:
-            self.tests("the test run on qemu's newest CPU")
+            self._run("the test run on qemu's newest CPU")
         except CommandError:
             if self.package.settings.old_cpu_command:
                 return StepError(

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from wheelbench.errors import UsageError, suggestion
 from wheelbench.target import Target
-from wheelbench.target.missing import LackError
 from wheelbench.target.runner import find_qemu
 from wheelbench.workspace.cibw import known_targets, matches
 from wheelbench.workspace.settings import Settings
@@ -25,18 +24,21 @@ def configured_python(settings: Settings, root: Path, target: Target) -> Path | 
 
 
 def old_cpu(settings: Settings, root: Path, target: Target) -> str:
-    """Return the target's old CPU, or "" if it is to have none. Raise LackError if none can run."""
+    """Like `chosen_old_cpu`, but raise LackError if this machine cannot emulate it."""
+    cpu = chosen_old_cpu(settings, root, target)
+    if cpu:
+        find_qemu(target.architecture)
+    return cpu
+
+
+def chosen_old_cpu(settings: Settings, root: Path, target: Target) -> str:
+    """Return the target's old CPU, or "" if it is to have none. qemu runs only Linux programs."""
     architectures = {known.architecture for known in known_targets() if known.system == "linux"}
     chosen = {name.lower(): model.strip() for name, model in settings.old_cpus.items()}
     for name in chosen.keys() - architectures:
         hint = suggestion(_linux_name(name), architectures)
         raise UsageError(f"{root}: tool.wheelbench.old-cpus: '{name}' is no architecture. {hint}")
-    cpu = (_OLD_CPUS | chosen).get(_linux_name(target.architecture), "")
-    if cpu:
-        if target.system != "linux":
-            raise LackError("qemu-user runs only Linux programs")
-        find_qemu(target.architecture)
-    return cpu
+    return (_OLD_CPUS | chosen).get(target.architecture, "") if target.system == "linux" else ""
 
 
 def _linux_name(architecture: str) -> str:

@@ -1,158 +1,162 @@
-"""The test step: install a wheel in a new environment, and run its package's tests there."""
+"""The test steps: install a wheel in a new environment, import it, and run its tests there."""
 
 import contextlib
+import dataclasses
+import functools
 import re
-import shutil
-import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
-from wheelbench.errors import StepError, UnavailableError
-from wheelbench.process import CommandError, Task, inherited_variables
+from wheelbench.errors import MissingToolError, StepError, UnavailableError
+from wheelbench.process import CommandError, Task
+from wheelbench.storage import copy_into
 from wheelbench.target import Target
-from wheelbench.target.environment import Environment, Siblings, create_environment
-from wheelbench.target.installation import install_wheel
+from wheelbench.target.environment import Environment
+from wheelbench.target.installation import requirement_for
+from wheelbench.target.runner import find_qemu
 from wheelbench.testing import default
+from wheelbench.testing.imports import ImportCheck, ImportReport
+from wheelbench.testing.layout import find_tests
 from wheelbench.testing.old_cpu import OldCpuRun
-from wheelbench.testing.settings import configured_python, old_cpu
-from wheelbench.testing.summary import summary_of, with_summary
+from wheelbench.testing.preparation import (
+    new_environment,
+    new_working_folder,
+    placeholders,
+    prepare,
+)
+from wheelbench.testing.request import FindingsError, Tested, TestRequest
+from wheelbench.testing.settings import chosen_old_cpu
+from wheelbench.testing.summary import judged_summary, output_after, with_summary
 from wheelbench.workspace import Package
-from wheelbench.workspace.cibw import Assignments, TestOptions
+
+__all__ = [
+    "FindingsError",
+    "TestRequest",
+    "Tested",
+    "has_old_cpu_step",
+    "test_on_old_cpu",
+    "test_wheel",
+]
 
 _SLOW_SECONDS = 60
-
-
-@dataclass(frozen=True, kw_only=True)
-class TestRequest:
-    """One wheel to test on one target. `environment` is the build's, which tests inherit."""
-
-    package: Package
-    target: Target
-    wheel: Path
-    options: TestOptions
-    environment: Assignments
-    root: Path
-    siblings: Siblings
-
-
-@dataclass(frozen=True)
-class Tested:
-    """What ran the tests, and what they said."""
-
-    runner: str
-    summary: str
+_SYSTEM_INSTALLER = re.compile(r"\b(?:sudo|yum|dnf|microdnf|apk|apt|apt-get|zypper)\s")
 
 
 def test_wheel(task: Task, request: TestRequest) -> Tested:
-    """Run the tests, and raise if they fail."""
+    """Import the wheel and run its tests. Raise FindingsError or StepError if either fails."""
     options = request.options
     if options.skipped:
         raise UnavailableError(f"test-skip covers {request.target}")
-    variables = request.environment.apply(task, inherited_variables(), request.root)
-    variables = options.environment.apply(task, variables, request.root)
-    python = configured_python(request.package.settings, request.root, request.target)
-    environment = create_environment(
-        task, request.target, request.siblings, variables, python=python
-    )
-    with contextlib.closing(environment):
-        if python:
-            _check_version(environment, request.target, python)
-        _prepare(environment, request)
+    check = ImportCheck(task, request)
+    with new_environment(task, request) as environment:
+        report = _prepare_and_import(environment, request, check)
+        with_extras = functools.partial(_import_apart, task, request, check)
+        imported = check.judge(report, environment.runner, with_extras)
+        if not options.command:
+            default.announce(task, request.package, imported)
+        start = task.log.stat().st_size
         try:
-            output = _run(environment, request, options.command, "", task.note)
+            summary = _run(environment, request, options.command, "")
         except CommandError as error:
-            raise with_summary(error, error.output) from error
-        summaries = [summary_of(output) or "the test command passed"]
-        if not request.wheel.name.endswith("-none-any.whl"):
-            try:
-                summaries += _on_old_cpu(environment, request)
-            except UnavailableError as error:
-                task.note(f"not tested on an old CPU: {error}")
-    return Tested(environment.runner, "; ".join(summaries))
+            raise with_summary(error, output_after(task, start)) from error
+    return Tested(environment.runner, summary or default.summary(request, imported))
 
 
-def _check_version(environment: Environment, target: Target, python: Path) -> None:
-    """An abi3 or a pure wheel installs on other versions too, and would pass for this one."""
-    code = "import sys; print(*sys.version_info[:2], sep='.')"
-    version = environment.run_python("starting Python", ["-c", code]).split()[-1]
-    if version != target.version:
-        raise StepError(f"the pythons setting names {python} for {target}, but it is {version}")
-    environment.task.note(f"tested with {python}")
+def has_old_cpu_step(
+    package: Package, root: Path, target: Target, wheel: Path | None = None
+) -> bool:
+    """Whether a target has the step `old-cpu`. A wheel, once known, says whether it is pure."""
+    pure = wheel.name.endswith("-none-any.whl") if wheel else package.pure
+    return not pure and bool(chosen_old_cpu(package.settings, root, target))
 
 
-def _places(request: TestRequest) -> dict[str, Path]:
-    return {"project": request.root, "package": request.package.folder, "wheel": request.wheel}
-
-
-def _prepare(environment: Environment, request: TestRequest) -> None:
-    options = request.options
-    commands = options.before, options.command, request.package.settings.old_cpu_command
-    if any(re.search(r"\bpip3?\b", command or "") for command in commands):
-        environment.install(["pip"])
-    if options.before:
-        environment.run_command("before-test", options.before, _places(request), request.root)
-    install_wheel(
-        environment,
-        request.wheel,
-        extras=options.extras,
-        requirements=options.requires,
-        cwd=request.root,
-    )
-
-
-def _run(
-    environment: Environment,
-    request: TestRequest,
-    command: str,
-    what: str,
-    note: Callable[[str], None],
-) -> str:
-    """Run a command, or else the default tests, in a folder that no earlier run has touched."""
-    folder = Path(tempfile.mkdtemp(prefix="cwd-", dir=environment.task.scratch))
-    _copy_sources(request, folder)
-    if command:
-        what = what or "the test command"
-        return environment.run_command(what, command, _places(request), folder)
-    return default.run(environment, request.package, request.wheel, folder, what=what, note=note)
-
-
-def _on_old_cpu(environment: Environment, request: TestRequest) -> list[str]:
-    package, task = request.package, environment.task
-    cpu = old_cpu(package.settings, request.root, request.target)
-    if not cpu:
-        return []
+def test_on_old_cpu(task: Task, request: TestRequest) -> Tested:
+    """Repeat tests that have passed on an old CPU. Raise UnavailableError if they cannot end."""
+    package, target = request.package, request.target
+    if not has_old_cpu_step(package, request.root, target, request.wheel):
+        raise UnavailableError("the wheel is pure, or old-cpus names no CPU for it")
+    find_qemu(target.architecture)
+    cpu = chosen_old_cpu(package.settings, request.root, target)
     command = package.settings.old_cpu_command or request.options.command
+    if request.contained and _SYSTEM_INSTALLER.search(request.options.before):
+        task.note("before-test is left out: it would install system packages on this machine")
+        options = dataclasses.replace(request.options, before="")
+        request = dataclasses.replace(request, options=options)
+    check = ImportCheck(task, request)
 
     def tests(what: str) -> str:
-        return _run(environment, request, command, what, task.write)
+        imported = "" if command else check.require_as_before(environment, what)
+        return _run(environment, request, command, what) or imported or "passed"
 
-    started = time.monotonic()
-    summary = summary_of(OldCpuRun(environment, package, request.target, cpu, tests).perform())
+    with contextlib.ExitStack() as stack:
+        try:
+            environment = stack.enter_context(new_environment(task, request))
+            # Under qemu, compiling bytecode takes many times as long.
+            environment.variables["UV_COMPILE_BYTECODE"] = "1"
+            prepare(environment, request)
+        except (StepError, MissingToolError) as error:
+            raise UnavailableError(f"no environment for qemu could be made: {error}") from error
+        started = time.monotonic()
+        summary = OldCpuRun(environment, package, target, cpu, tests).perform()
     seconds = time.monotonic() - started
     if seconds > _SLOW_SECONDS and not package.settings.old_cpu_command:
         task.note(
             f"the tests took {seconds:.0f} s on an emulated {cpu}: "
             "`old-cpu-command` in [tool.wheelbench] can name a shorter run"
         )
-    if not command and summary.startswith("imported "):
+    if not (command or find_tests(package)):
         task.note(
             f"an import alone does not show that the wheel runs on {cpu}: "
             "set test-command or old-cpu-command"
         )
-    return [f"on {cpu}: {summary or 'passed'}"]
+    return Tested(f"qemu-{target.architecture}", f"on {cpu}: {summary}")
 
 
-def _copy_sources(request: TestRequest, folder: Path) -> None:
-    for name in request.options.sources:
-        source, copy = request.root / name, folder / name
-        if not source.exists():
-            raise StepError(f"test-sources names {name}, which is not in {request.root}")
-        if not copy.resolve().is_relative_to(folder):
-            raise StepError(f"test-sources names {name}, which is not a path below the project")
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        if source.is_dir():
-            shutil.copytree(source, copy, dirs_exist_ok=True)
-        else:
-            shutil.copy2(source, copy)
+def _prepare_and_import(
+    environment: Environment, request: TestRequest, check: ImportCheck
+) -> ImportReport:
+    """Import the wheel with only its dependencies, and make the environment ready for tests."""
+    options, report = request.options, None
+    # before-test expects no wheel yet, and may supply a system library that the wheel needs.
+    if options.before:
+        prepare(environment, request)
+        report = _import_apart(environment.task, request, check, ())
+    else:
+        report = _import_alone(environment, request, check, ())
+        prepare(environment, request)
+    return report or check.run(environment, alone=False)
+
+
+def _import_apart(
+    task: Task, request: TestRequest, check: ImportCheck, extras: Sequence[str]
+) -> ImportReport | None:
+    with task.elsewhere(), new_environment(task, request) as environment:
+        return _import_alone(environment, request, check, extras)
+
+
+def _import_alone(
+    environment: Environment, request: TestRequest, check: ImportCheck, extras: Sequence[str]
+) -> ImportReport | None:
+    """Return None if the wheel's dependencies cannot be installed by themselves."""
+    try:
+        environment.install([requirement_for(request.wheel, extras)], request.root)
+    except CommandError:
+        return None
+    return check.run(environment)
+
+
+def _run(environment: Environment, request: TestRequest, command: str, what: str) -> str:
+    """Run a command, or else pytest on the package's tests. Return the counts that it prints."""
+    task, folder = environment.task, new_working_folder(environment, request)
+    start = task.log.stat().st_size
+    if command:
+        what = what or "the test command"
+        environment.run_command(what, command, placeholders(request), folder)
+    elif folders := find_tests(request.package):
+        what = what or "pytest"
+        # On a copy, tests find the files around them, and leave nothing in the source tree.
+        request.package.copy_files(folder)
+        script = copy_into(default.PYTEST_SCRIPT, task.scratch)
+        environment.run_python(what, [script, folder, *folders], folder)
+    return judged_summary(what, output_after(task, start))

@@ -1,30 +1,82 @@
-"""Find the line in which a test run sums itself up."""
+"""Read the counts with which pytest and unittest end a run."""
 
 import re
+from dataclasses import dataclass
 
 from wheelbench.errors import StepError
+from wheelbench.process import Task
 
-_PYTEST_SUMMARY = re.compile(r"^(?:=+ )?(\d+ [a-z]+[a-z\d, ]*) in [\d.]+s", re.MULTILINE)
-_IMPORTED = re.compile(r"^imported \d+ [\w -]+", re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_COLOUR = re.compile(r"\x1b(?:\[[\d;]*m|\(B)")
+_COUNT = r"\d+ (?:subtests )?(?:x?passed|x?failed|skipped|deselected|warnings?|errors?|rerun)"
+_COLLECTED = r"(?:no|[\d/]+) tests? collected(?: \(\d+ deselected\))?"
+_MARKS = re.compile(
+    r"(?P<start>= test session starts =)"
+    r"|(?P<captured>^-+ Captured \w+ \w+ -+$)"
+    rf"|^(?P<banner>=+ )?(?P<pytest>(?:no tests ran|{_COLLECTED}|{_COUNT})(?:, \d+ [a-z ]+?)*)"
+    r" in [\d.]+(?:s| seconds)(?: \(.*\))?(?: =+)?$"
+    r"|^Ran (?P<unittest>\d+) tests? in [\d.]+s\n+(?:OK|FAILED|NO TESTS RAN)(?P<details>.*)",
+    re.MULTILINE,
+)
+_PYTEST_RAN = re.compile(r"\b[1-9]\d* (?:subtests )?x?(?:passed|failed)")
+_UNITTEST_PASSED = re.compile(r"^[sx]*\.[.sx]*\n-{70}$|(?:^| \.\.\. )ok$", re.MULTILINE)
 
 
-def summary_of(output: str) -> str:
-    """Return pytest's counts, or else what the default test imported, or else nothing."""
-    plain = _COLOUR.sub("", output)
-    found = _PYTEST_SUMMARY.findall(plain) or _IMPORTED.findall(plain)
-    return found[-1] if found else ""
+class NoTestError(StepError):
+    """A command ended well, and said that it ran no test."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    counts: str
+    ran_a_test: bool
+
+
+def output_after(task: Task, start: int) -> str:
+    """Return all of the log from an offset, with no colours and with plain line ends."""
+    with task.log.open("rb") as file:
+        file.seek(start)
+        return _COLOUR.sub("", file.read().decode(errors="replace")).replace("\r\n", "\n")
+
+
+def judged_summary(what: str, output: str) -> str:
+    """Return the last counts that show a test. Raise NoTestError if there are only others."""
+    runs = _runs(output)
+    if runs and not any(run.ran_a_test for run in runs):
+        raise NoTestError(f"{what} ran no test: {runs[-1].counts}")
+    return next((run.counts for run in reversed(runs) if run.ran_a_test), "")
 
 
 def with_summary(error: StepError, output: str) -> StepError:
     """Return the error of a failed run, with the counts where its output has them."""
-    summary = summary_of(output)
-    return StepError(f"{error}: {summary}" if summary else str(error))
+    runs = _runs(output)
+    return StepError(f"{error}: {runs[-1].counts}" if runs else str(error))
 
 
-def imports_in(output: str) -> str:
-    """Return the line in which the default test counts what it imported."""
-    found = _IMPORTED.search(output)
-    if not found:
-        raise StepError("Python exited while it imported the wheel's modules")
-    return found.group()
+def _runs(output: str) -> list[_Run]:
+    """Return each run of the command itself, and none that one of its tests printed."""
+    runs: list[_Run] = []
+    depth = previous = 0
+    in_capture = False
+    for mark in _MARKS.finditer(output):
+        if mark["start"]:
+            depth += 1
+        elif mark["captured"]:
+            # A quiet run has no first line, so this is all that shows it to be under way.
+            in_capture = in_capture or not depth
+        elif mark["pytest"]:
+            depth = max(0, depth - bool(mark["banner"]))
+            if not (depth or (in_capture and mark["banner"])):
+                in_capture = False
+                runs.append(_Run(mark["pytest"], bool(_PYTEST_RAN.search(mark["pytest"]))))
+        elif not (depth or in_capture):
+            runs.append(_unittest_run(mark, output[previous : mark.start()]))
+        previous = mark.end()
+    return runs
+
+
+def _unittest_run(mark: re.Match[str], progress: str) -> _Run:
+    total = int(mark["unittest"])
+    skipped = sum(map(int, re.findall(r"skipped=(\d+)", mark["details"])))
+    # A skipped class or subtest counts as skipped, but not among the tests that ran.
+    ran = total > skipped or (total > 0 and bool(_UNITTEST_PASSED.search(progress)))
+    return _Run(f"unittest ran {total}{mark['details']}", ran)

@@ -381,6 +381,21 @@ CHECKS: tuple[Check, ...] = (
         "A wheel from the host's compiler cannot promise the manifest's floor.",
         "Build releases with cibuildwheel or `--toolchain zig`.",
     ),
+    _error(
+        "import-failed",
+        "In the test step, a package or an extension does not import with what is declared.",
+        "Declare what it needs as a dependency, or ship it.",
+    ),
+    _error(
+        "import-missing-package",
+        "In the test step, the wheel lacks the package of its own name, or all of its source's.",
+        "Tell the build backend where the packages are.",
+    ),
+    _error(
+        "import-missing-dll",
+        "In the test step, a binary needs a DLL that this machine has and a clean Windows lacks.",
+        "Ship it, as delvewheel does, or link it statically.",
+    ),
     _warning("waiver-unused", "A waiver matched no finding.", "Remove it from `ignore`."),
 )
 

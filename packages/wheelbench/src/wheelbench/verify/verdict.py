@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 from wheelbench.errors import UsageError
 from wheelbench.results import Finding, Outcome, Waiver
@@ -28,13 +27,14 @@ class Waivers:
     def apply(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         """Yield the findings that no waiver matches."""
         for item in findings:
-            matching = [waiver for waiver in self._waivers if _matches(waiver, item)]
+            matching = [waiver for waiver in self._waivers if waiver.covers(item.code, item.path)]
             self._used.update(matching)
             if not matching:
                 yield item
 
     def unused(self, families_not_run: tuple[str, ...]) -> list[Finding]:
         """Warn of each waiver that matched nothing, though its check ran."""
+        families_not_run += ("import",)  # The test step reports these.
         return [
             finding("waiver-unused", "", f"No {waiver.code} finding matches {waiver.path!r}")
             for waiver in self._waivers
@@ -93,9 +93,3 @@ class Verdict:
 def waive(findings: Iterable[Finding], waivers: Sequence[Waiver]) -> tuple[Finding, ...]:
     """Return the findings that no waiver matches."""
     return tuple(Waivers(waivers).apply(findings))
-
-
-def _matches(waiver: Waiver, item: Finding) -> bool:
-    if waiver.code != item.code:
-        return False
-    return waiver.path == item.path or fnmatchcase(item.path, waiver.path)

@@ -5,6 +5,7 @@ import posixpath
 import re
 from pathlib import Path
 
+from wheelbench.errors import StepError
 from wheelbench.workspace.package import Package
 from wheelbench.workspace.sources import source_files
 
@@ -20,6 +21,15 @@ def project_files(root: Path, package: Package) -> list[str]:
     names = [*package.files, *package.extra_inputs]
     own = {posixpath.normpath(f"{folder}/{name}") for name in names}
     return sorted({name for name in own if not name.startswith("../")}.union(source_files(root)))
+
+
+def checked_test_source(root: Path, name: str, destination: Path) -> Path:
+    """Return one of the `test-sources`, once sure that it exists and can be copied there."""
+    if not (root / name).exists():
+        raise StepError(f"test-sources names {name}, which is not in {root}")
+    if not (destination / name).resolve().is_relative_to(destination):
+        raise StepError(f"test-sources names {name}, which is not a path below the project")
+    return root / name
 
 
 def mentioned_paths(root: Path, package: Package, text: str) -> set[str]:

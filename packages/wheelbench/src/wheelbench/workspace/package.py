@@ -75,6 +75,12 @@ class Package:
         ]
         return hashlib.sha256(ascii(states).encode()).hexdigest()
 
+    @property
+    def unshipped(self) -> list[str]:
+        """Globs of the source's packages that a waiver says are not meant for the wheel."""
+        waivers = self.settings.ignore
+        return [waiver.path for waiver in waivers if waiver.code == "import-missing-package"]
+
     def copy_files(self, destination: Path) -> None:
         """Copy each source file that the destination lacks."""
         copy_missing(self.folder, self.files, destination)

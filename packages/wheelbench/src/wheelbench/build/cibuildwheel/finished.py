@@ -4,14 +4,18 @@ cibuildwheel tests only what it has just built. So it builds an empty stand-in p
 repair command hands over the real wheel.
 """
 
+import os
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
+from uv import find_uv_bin
+
 from wheelbench.build.cibuildwheel.invocation import Invocation
-from wheelbench.errors import UnavailableError
 from wheelbench.process import Task
 from wheelbench.storage import copy_into, payload, write_text
-from wheelbench.target.installation import top_level_names
+from wheelbench.target.environment import Siblings
+from wheelbench.target.installation import GUARD, guard_code
 from wheelbench.workspace.cibw import TestOptions, ToolOptions
 
 _STAND_IN = Path(".wheelbench-stand-in")
@@ -21,24 +25,40 @@ requires = []
 build-backend = "stand_in_backend"
 backend-path = ["."]
 """
-_BEGUN = "wheelbench: the tests begin"
+BEGUN = "wheelbench: the tests begin"
+# begin_tests.py puts the folder where the tests start in its place.
+_START = Path("<start>")
 
 
 def run_tests(
-    task: Task, tool: Invocation, settings: ToolOptions, wheel: Path, tests: TestOptions
-) -> str:
-    """Run the tests on the wheel, and return the end of the output.
+    task: Task,
+    tool: Invocation,
+    settings: ToolOptions,
+    wheel: Path,
+    siblings: Siblings,
+    tests: TestOptions,
+    script: Path,
+    extras: Sequence[str],
+) -> None:
+    """Run a script of the kit with only the wheel and its `extras`, print BEGUN, and run the tests.
 
-    The test command has been through `tool.command`.
+    The test command, which may be empty, has been through `tool.command`.
     """
+    tool.bring_siblings(siblings)
     stage = tool.stage
     stage.add(stage.sources())
     stage.add_test_sources(tests.sources)
     write_text(stage.folder / _STAND_IN / "pyproject.toml", _PYPROJECT)
     copy_into(payload("build/cibuildwheel", "stand_in_backend.py"), stage.folder / _STAND_IN)
-    tool.bring(payload("target", "prefer_wheel.py"))
-    script = tool.bring(payload("build/cibuildwheel", "begin_tests.py"))
-    begin = tool.command(" ".join(["python {script}", *top_level_names(wheel)]), script=script)
+    real = tool.bring(wheel)
+    begin = tool.command(
+        " ".join(["python {begin} {uv} {real} {guard} {script}", *extras]),
+        begin=tool.bring(payload("build/cibuildwheel", "begin_tests.py")),
+        uv="uv" if tool.container else find_uv_bin(),
+        real=real,
+        guard=_bring_guard(tool, wheel, siblings),
+        script=tool.kit_inside / script.name,
+    )
     hand_over = f"{tool.copy_program} {{real}} {{dest_dir}}"
     # The frontend also decides whether pip or uv sets the tests up.
     frontend = "build[uv]" if "uv" in settings.frontend else "build"
@@ -46,10 +66,10 @@ def run_tests(
         "build-frontend": f"{frontend}; args: --no-isolation",
         "before-build": "",
         "config-settings": "",
-        "repair-wheel-command": tool.command(hand_over, "dest_dir", real=tool.bring(wheel)),
+        "repair-wheel-command": tool.command(hand_over, "dest_dir", real=real),
         "audit-command": "",
         "before-test": tool.command(tests.before),
-        "test-command": f"{begin} && {tests.command}",
+        "test-command": f"{begin} && {tests.command}" if tests.command else begin,
         "test-requires": shlex.join(tests.requires),
         "test-groups": "",  # They are among `requires`, and the stand-in has none.
         "test-extras": ",".join(tests.extras),
@@ -58,8 +78,13 @@ def run_tests(
         ),
     }
     task.write(f"cibuildwheel builds a stand-in, and then tests {wheel}")
-    output = tool.run(_STAND_IN, options)
-    # cibuildwheel passes over tests that it cannot run, with no more than a warning.
-    if _BEGUN not in task.log.read_text(encoding="utf-8", errors="replace"):
-        raise UnavailableError("cibuildwheel ran no test on this machine")
-    return output
+    tool.run(_STAND_IN, options)
+
+
+def _bring_guard(tool: Invocation, wheel: Path, siblings: Siblings) -> Path:
+    def places(folder: Path) -> list[Path]:
+        inner = os.path.relpath(folder, tool.stage.root)
+        return [tool.project_inside / inner, _START / inner]
+
+    write_text(tool.kit / f"{GUARD}.py", guard_code([wheel], siblings, places))
+    return tool.kit_inside / f"{GUARD}.py"

@@ -46,9 +46,9 @@ class Invocation:
         self.folder = Path(tempfile.mkdtemp(prefix="cibw-", dir=task.scratch))
         self.stage = Stage(root, package, self.folder / "project")
         self.kit = self.kit_inside = self.folder / "kit"
-        self._project_inside = self.stage.folder
+        self.project_inside = self.stage.folder
         if self.container:
-            self.kit_inside, self._project_inside = _CONTAINER_KIT, _CONTAINER_PROJECT
+            self.kit_inside, self.project_inside = _CONTAINER_KIT, _CONTAINER_PROJECT
         self.saved = self.kit / "saved"
         self.saved.mkdir(parents=True)
         self.variables = inherited_variables()
@@ -58,8 +58,8 @@ class Invocation:
     def command(self, text: str, *deferred: str, **paths: Path | str) -> str:
         """Fill in and quote placeholders. cibuildwheel, which quotes none, fills those deferred."""
         places: dict[str, Path | str] = {name: f"{{{name}}}" for name in deferred}
-        places["project"] = self._project_inside
-        places["package"] = self._project_inside / self.stage.package_path
+        places["project"] = self.project_inside
+        places["package"] = self.project_inside / self.stage.package_path
         # Both passes take the mark off `#{name}`.
         escaped = re.sub(rf"#(?=\{{({'|'.join(places)})\}})", "##", text)
         return fill(escaped, {**places, **paths})

@@ -4,9 +4,13 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from wheelbench.errors import StepError
 from wheelbench.workspace import Package
-from wheelbench.workspace.mentions import mentioned_files, project_files, project_root
+from wheelbench.workspace.mentions import (
+    checked_test_source,
+    mentioned_files,
+    project_files,
+    project_root,
+)
 from wheelbench.workspace.sources import copy_missing, is_generated
 
 
@@ -34,11 +38,7 @@ class Stage:
     def add_test_sources(self, names: Iterable[str]) -> None:
         """Copy `test-sources`, also those that git ignores."""
         for name in names:
-            source = self.root / name
-            if not source.exists():
-                raise StepError(f"test-sources names {name}, which is not in {self.root}")
-            if not (self.folder / name).resolve().is_relative_to(self.folder):
-                raise StepError(f"test-sources names {name}, which is not a path below the project")
+            source = checked_test_source(self.root, name, self.folder)
             if not source.is_dir():
                 self.add([name])
             elif source.resolve() != self.root:

@@ -1,48 +1,139 @@
-"""Run in a test environment: import a distribution's extensions, or else its top-level names."""
+"""Run where a wheel is installed: import the modules that `imports.json` names, and report.
+
+A child does the importing, so that a module which ends its process hides no other.
+"""
+
+# pathlib and traceback would take longer to import than most wheels.
+# ruff: noqa: PTH100, PTH110, PTH118, PTH119, PTH120, PTH123
 
 from __future__ import annotations
 
 import importlib
-import mmap
+import json
+import os
 import sys
-from importlib import metadata
-from pathlib import Path
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+PROGRESS = os.path.join(HERE, "progress.jsonl")
 
 
-def extension_modules(distribution: str) -> list[str]:
-    """Return the distribution's binaries that Python can import, unlike plain libraries."""
-    modules = []
-    for file in metadata.files(distribution) or []:
-        parts = [*file.parts[:-1], file.name.split(".")[0]]
-        if file.suffix in (".so", ".pyd") and all(part.isidentifier() for part in parts):
-            if parts[-1] == "__init__":
-                parts.pop()
-            if is_extension(Path(str(file.locate())), parts[-1]):
-                modules.append(".".join(parts))
-    return modules
+def import_each(names: list[str]) -> None:
+    """In the child: record each module's ending, and stop at the first that fails."""
+    with open(PROGRESS, "w", encoding="ascii", buffering=1) as progress:
+        for name in names:
+            print(f"import {name}", flush=True)
+            try:
+                importlib.import_module(name)
+            except BaseException as error:
+                sys.__excepthook__(type(error), error, error.__traceback__)
+                cause = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
+                print(json.dumps(cause), file=progress)
+                break
+            print(json.dumps(""), file=progress)
+    sys.stdout.flush()
+    os._exit(0)  # A module may have started a thread that never ends.
 
 
-def is_extension(path: Path, name: str) -> bool:
-    """A file with an ABI in its suffix claims to be one. Any other has to have an init symbol."""
-    if len(path.suffixes) > 1 and path.suffixes[-2].startswith((".abi3", ".cp", ".pypy")):
+def attempt(names: list[str]) -> list[str]:
+    """Return "" for each module that one process imported, and then the cause that stopped it."""
+    import subprocess
+
+    open(PROGRESS, "w").close()
+    command = [sys.executable, "-I", __file__, "--child"]
+    status = subprocess.run(command, input=json.dumps(names).encode(), check=False).returncode
+    with open(PROGRESS, encoding="ascii") as progress:
+        causes = [json.loads(line) for line in progress]
+    if len(causes) < len(names) and not any(causes):
+        ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        causes.append(f"the process {ending}")
+    return causes
+
+
+def import_all(names: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Return the modules that import, and why each other one does not."""
+    imported: list[str] = []
+    failed = {}
+    while names:
+        causes = attempt(names)
+        good = causes.count("")
+        imported += names[:good]
+        # Two variants of an extension may not share a process, so only a first failure counts.
+        if not good:
+            failed[names[0]] = causes[0]
+            names = [name for name in names[1:] if not name.startswith(f"{names[0]}.")]
+        names = names[good:]
+    return imported, failed
+
+
+def is_module(file: str, name: str) -> bool:
+    """A plain NAME.so is a library, unless it has the symbol that starts a module."""
+    if not file.endswith(".so") or os.path.basename(file).count(".") > 1:
         return True
-    if not path.stat().st_size:
-        return False
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return any(data.find(f"{hook}_{name}".encode()) >= 0 for hook in ("PyInit", "PyModExport"))
+    with open(file, "rb") as binary:
+        content = binary.read()
+    last = name.rpartition(".")[2]
+    return any(f"{hook}_{last}".encode() in content for hook in ("PyInit", "PyModExport"))
 
 
-def main(distribution: str, *top_level: str) -> None:
-    """Import each module, and end with a line that says how many there were."""
-    extensions = extension_modules(distribution)
-    modules = extensions or list(top_level)
-    for module in modules:
-        print(f"import {module}", flush=True)
-        importlib.import_module(module)
-    kind = "extension" if extensions else "top-level module"
+def is_absent(name: str) -> bool:
+    """A folder of data would pass for a namespace package."""
+    from importlib.machinery import PathFinder
+
+    spec = PathFinder.find_spec(name, [entry for entry in sys.path if entry.startswith(sys.prefix)])
+    return not (spec and spec.origin)
+
+
+def dlls(site: str, own_records: list[str]) -> tuple[list[str], list[str]]:
+    """Return the names of the DLLs that other wheels brought, and of those that Python has."""
+    if os.name != "nt":
+        return [], []
+    from pathlib import Path
+
+    records = set(Path(site).glob("*.dist-info/RECORD")) - {Path(site, own) for own in own_records}
+    rows = [row for record in records for row in record.read_text("utf-8", "replace").splitlines()]
+    brought = [Path(row.partition(",")[0]) for row in rows]
+    folders = (Path(sys.base_prefix, name) for name in ("", "DLLs", "Library/bin"))
+    present = [file for folder in folders for file in folder.glob("*.dll")]
+    return (
+        sorted({file.name.lower() for file in brought if file.suffix.lower() == ".dll"}),
+        sorted({file.name.lower() for file in present}),
+    )
+
+
+def main(alone: bool) -> None:
+    """End with the line that the harness reads."""
+    with open(os.path.join(HERE, "imports.json"), encoding="ascii") as file:
+        order = json.load(file)
+    records = order["info"]
+    site = next(
+        entry
+        for entry in sys.path
+        if any(os.path.exists(os.path.join(entry, record)) for record in records)
+    )
+    paths = {name: os.path.join(site, path) for name, path in sorted(order["modules"].items())}
+    imported, failed = import_all([name for name in paths if is_module(paths[name], name)])
+    excused = {}
+    if failed:
+        sys.path.insert(0, HERE)
+        from import_guards import excuses
+
+        excused = excuses(site, order["sources"], failed)
+    dependency_dlls, python_dlls = dlls(site, records)
+    report = {
+        "imported": imported,
+        "failed": {name: cause for name, cause in failed.items() if name not in excused},
+        "excused": excused,
+        "absent": list(filter(is_absent, order["expected"])),
+        "alone": alone,
+        "dependency_dlls": dependency_dlls,
+        "python_dlls": python_dlls,
+    }
     # A module may have left a line unfinished.
-    print(f"\nimported {len(modules)} {kind}{'' if len(modules) == 1 else 's'}")
+    print(f"\nwheelbench-imports: {json.dumps(report)}", flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if "--child" in sys.argv:
+        del sys.argv[1:]
+        import_each(json.load(sys.stdin))
+    main("--not-alone" not in sys.argv)

@@ -1,4 +1,4 @@
-"""Run in a test environment: pytest on some folders of a source tree, which may hold no test."""
+"""Run in a test environment: pytest on some folders of a source tree."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ import shutil
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-
-NO_TESTS_COLLECTED = 5
 
 
 def argument_for(folder: Path) -> str:
@@ -40,12 +38,7 @@ def main(source: str, *folders: str) -> None:
     by_name = any(not Path(argument).is_dir() for argument in arguments)
     sys.path[:1] = [str(Path.cwd())]
     sys.argv[1:] = ["--pyargs", *arguments] if by_name else arguments
-    try:
-        runpy.run_module("pytest", run_name="__main__", alter_sys=True)
-    except SystemExit as ending:
-        if ending.code != NO_TESTS_COLLECTED:
-            raise
-        print("wheelbench: pytest found no test")
+    runpy.run_module("pytest", run_name="__main__", alter_sys=True)
 
 
 if __name__ == "__main__":

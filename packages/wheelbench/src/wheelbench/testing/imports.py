@@ -1,0 +1,242 @@
+"""Check that an installed wheel imports with nothing but what it declares."""
+
+import json
+import re
+import zipfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from email.parser import BytesHeaderParser
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from wheelbench.errors import StepError
+from wheelbench.process import CommandError, Task
+from wheelbench.results import Finding
+from wheelbench.results.wording import counted, one_line
+from wheelbench.storage import copy_into, payload, write_text
+from wheelbench.target.environment import Environment
+from wheelbench.target.installation import members_of, top_level_names
+from wheelbench.target.source_layout import source_modules
+from wheelbench.testing.request import FindingsError, TestRequest
+from wheelbench.testing.summary import output_after
+from wheelbench.testing.windows_libraries import missing_libraries
+from wheelbench.workspace.declared import package_requirements
+from wheelbench.workspace.package import is_required
+
+_REPORT = re.compile(r"^wheelbench-imports: (\{.*\})$", re.MULTILINE)
+# `verify` warns of these in a wheel. They are no part of what it offers, and may do anything.
+_STRAYS = frozenset("benchmarks build doc docs examples noxfile scripts setup tools".split())
+_OF_THE_BINARY_ITSELF = re.compile(r"undefined symbol|module export function|^the process ")
+_FAILED, _MISSING, _LIBRARY = "import-failed", "import-missing-package", "import-missing-dll"
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    """What `import_modules.py` found. `failed` and `excused` map a module to the cause.
+
+    `absent` are the source's packages that nothing installed has. `alone` says whether the
+    environment held only the wheel's dependencies. The DLLs are known on Windows only.
+    """
+
+    imported: list[str]
+    failed: dict[str, str]
+    excused: dict[str, str]
+    absent: list[str]
+    alone: bool
+    dependency_dlls: list[str]
+    python_dlls: list[str]
+
+
+class ImportCheck:
+    """Imports one wheel's top-level packages and extensions, and turns failures into findings."""
+
+    def __init__(self, task: Task, request: TestRequest) -> None:
+        self._task = task
+        self._request = request
+        self._members = members_of(request.wheel)
+        self._extensions = _extensions(self._members)
+        self._tops = _top_level_modules(self._members, request.package.name)
+        self._paths = {**self._tops, **self._extensions}
+
+    def write_scripts(self, folder: Path) -> Path:
+        """Write the script that imports the wheel, with all that it reads, and return it."""
+        request = self._request
+        # A waived package still has to be tried, since its extensions depend on it.
+        waived = {
+            name
+            for name, path in self._extensions.items()
+            if request.waives(_FAILED, self._members[path])
+        }
+        order = {
+            "modules": {name: path for name, path in self._paths.items() if name not in waived},
+            "sources": [path for path in self._members if path.endswith(".py")],
+            "expected": list(self._expected()),
+            "info": [path for path in self._members if path.endswith(".dist-info/RECORD")],
+        }
+        write_text(folder / "imports.json", json.dumps(order))
+        copy_into(payload("testing", "import_guards.py"), folder)
+        return copy_into(payload("testing", "import_modules.py"), folder)
+
+    def run(
+        self, environment: Environment, *, alone: bool = True, what: str = "importing the wheel"
+    ) -> ImportReport:
+        """Import the modules in an environment where the wheel is installed."""
+        script = self.write_scripts(environment.task.scratch / "imports")
+        start = self._task.log.stat().st_size
+        environment.run_python(what, ["-I", script, *([] if alone else ["--not-alone"])])
+        if report := read_report(output_after(self._task, start)):
+            return report
+        raise StepError(f"{what} gave no result")
+
+    def judge(
+        self,
+        report: ImportReport,
+        runner: str,
+        with_extras: Callable[[Sequence[str]], ImportReport | None],
+    ) -> str:
+        """Say what was imported, or raise FindingsError.
+
+        `with_extras` imports the wheel again with some of its extras, if those can be installed.
+        """
+        request, task = self._request, self._task
+        if not report.alone:
+            task.note(
+                "the wheel's dependencies install only with before-test or the test requirements, "
+                "so it was imported with those present"
+            )
+        needy = self._needing_extras(report.failed, with_extras)
+        for name, cause in {**report.excused, **needy}.items():
+            task.note(f"{name} is not required to import: {cause}")
+        failed = {name: cause for name, cause in report.failed.items() if name not in needy}
+        problems = [
+            each for each in self._problems(report, failed) if not request.waives(*each[:2])
+        ]
+        if problems:
+            findings = [
+                Finding(code, "error", one_line(path), one_line(f"{found}. {remedy}"))
+                for code, path, found, remedy in problems
+            ]
+            for finding in findings:
+                task.write(f"{finding.code}: {finding.path}: {finding.message}")
+            more = f", and {len(problems) - 1} more" if problems[1:] else ""
+            raise FindingsError(one_line(problems[0][2]) + more, findings, runner)
+        return self._summary(report)
+
+    def require_as_before(self, environment: Environment, what: str) -> str:
+        """Import a wheel that has passed on another CPU. Raise CommandError if it now fails."""
+        report = self.run(environment, what=what)
+        for name, cause in report.failed.items():
+            is_waived = self._request.waives(_FAILED, self._members[self._paths[name]])
+            if not (is_waived or self._may_need_extra(name, cause)):
+                raise CommandError(what, 1, self._task.tail())
+        return self._summary(report)
+
+    def _summary(self, report: ImportReport) -> str:
+        if extensions := self._extensions.keys() & report.imported:
+            return f"imported {counted(len(extensions), 'extension')}"
+        return f"imported {counted(len(report.imported), 'top-level module')}"
+
+    def _problems(
+        self, report: ImportReport, failed: Mapping[str, str]
+    ) -> Iterator[tuple[str, str, str, str]]:
+        """Yield each code and path, with what was found and what to do."""
+        expected = self._expected()
+        for name in report.absent:
+            found = f"the source has {name}, and the wheel does not"
+            yield _MISSING, expected[name], found, "Tell the build backend where the packages are."
+        if self._request.target.system == "windows":
+            wheel = self._request.wheel
+            for path, dll in missing_libraries(wheel, report.dependency_dlls, report.python_dlls):
+                found = f"{path} needs {dll}, which a clean Windows with python.org's Python lacks"
+                yield _LIBRARY, path, found, "Ship it, as delvewheel does, or link it statically."
+        for name, cause in failed.items():
+            found = f"{name} does not import: {cause.rstrip('.')}"
+            remedy = "Declare what it needs as a dependency, or ship it."
+            yield _FAILED, self._members[self._paths[name]], found, remedy
+
+    def _expected(self) -> dict[str, str]:
+        """Return the source's packages, each with its path, that have to be installed."""
+        shipped = top_level_names(self._members)
+        modules = source_modules(self._request.package, shipped)
+        if set(shipped) - _STRAYS or any(each.name in shipped for each in modules):
+            own = self._request.package.name.replace("-", "_")
+            namesakes = (each for each in modules if each.name.lower() == own)
+            return {each.name: each.path for each in namesakes if each.kind != "namespace"}
+        # Beside a metapackage or a wheel of data, a loose module is more likely a script.
+        has_files = any(not path.partition("/")[0].endswith(".dist-info") for path in self._members)
+        is_void = not has_files and not any(map(is_required, self._requirements()))
+        return {
+            each.name: each.path
+            for each in modules
+            if is_void or each.evident or each.kind == "package"
+        }
+
+    def _may_need_extra(self, name: str, cause: str) -> bool:
+        is_public = name in self._tops and "." not in name and not name.startswith("_")
+        lacks_something = cause.startswith(("ImportError", "ModuleNotFoundError"))
+        return lacks_something and not (is_public or _OF_THE_BINARY_ITSELF.search(cause))
+
+    def _needing_extras(
+        self,
+        failed: Mapping[str, str],
+        with_extras: Callable[[Sequence[str]], ImportReport | None],
+    ) -> dict[str, str]:
+        """Return the modules that import once the wheel's extras are installed."""
+        doubtful = {name for name, cause in failed.items() if self._may_need_extra(name, cause)}
+        if not doubtful:
+            return {}
+        # An extra may be large, so it is not installed where its name says enough.
+        optional = (each.name for each in self._requirements() if not is_required(each))
+        causes = {f"No module named '{name.lower().replace('-', '_')}'" for name in optional}
+        needy = {name for name in doubtful if failed[name].partition(": ")[2] in causes}
+        if doubtful - needy and (extras := self._metadata("Provides-Extra")):
+            reports = [with_extras(extras)]
+            if not reports[0] and extras[1:]:  # Extras may rule each other out.
+                reports = [with_extras([extra]) for extra in extras]
+            needy |= {name for each in reports if each for name in doubtful & {*each.imported}}
+        return dict.fromkeys(sorted(needy), "it needs an extra")
+
+    def _requirements(self) -> list[Requirement]:
+        return package_requirements(self._metadata("Requires-Dist"))
+
+    def _metadata(self, field: str) -> list[str]:
+        paths = [path for path in self._members if re.fullmatch(r"[^/]+-info/METADATA", path)]
+        with zipfile.ZipFile(self._request.wheel) as archive:
+            headers = BytesHeaderParser().parsebytes(archive.read(paths[0]) if paths else b"")
+        return list(map(str, headers.get_all(field, [])))
+
+
+def read_report(output: str) -> ImportReport | None:
+    """Return the report in the script's output."""
+    found = _REPORT.search(output)
+    return ImportReport(**json.loads(found[1])) if found else None
+
+
+def _module_name(path: str) -> str:
+    """Return the name that imports a file, or "" if none does."""
+    *folders, file = path.split("/")
+    parts = [*folders, file.partition(".")[0]]
+    is_module = all(part.isidentifier() for part in parts) and parts[-1] != "__main__"
+    return ".".join(parts).removesuffix(".__init__") if is_module else ""
+
+
+def _extensions(members: Mapping[str, str]) -> dict[str, str]:
+    """Return what may be extensions. The script tells those from plain libraries."""
+    names = {_module_name(path): path for path in members if path.endswith((".so", ".pyd"))}
+    return {name: path for name, path in sorted(names.items()) if name}
+
+
+def _top_level_modules(members: Mapping[str, str], distribution: str) -> dict[str, str]:
+    """Return the outermost packages and modules. Those of a namespace package lie within it."""
+    tops = set(top_level_names(members))
+    tops = (tops - (_STRAYS - {distribution})) or tops
+    found = {}
+    for path in sorted(members):
+        name = _module_name(path) if path.endswith((".py", ".so", ".pyd")) else ""
+        parts = name.split(".")
+        above = ("/".join(parts[:end]) for end in range(1, len(parts)))
+        is_outermost = not any(f"{folder}/__init__.py" in members for folder in above)
+        if parts[0] in tops and is_outermost and not {"test", "tests", "conftest"} & {*parts[1:]}:
+            found[name] = path
+    return found

@@ -1,0 +1,101 @@
+"""Make the environment and the folder in which a wheel's tests run."""
+
+import contextlib
+import dataclasses
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from wheelbench.errors import StepError
+from wheelbench.process import Task, inherited_variables
+from wheelbench.target import Target
+from wheelbench.target.environment import Environment, create_environment
+from wheelbench.target.installation import install_wheel, working_folder
+from wheelbench.testing.request import TestRequest
+from wheelbench.testing.settings import configured_python
+from wheelbench.workspace.mentions import checked_test_source
+
+_INSTALL_ARGUMENTS = re.compile(r"\binstall\s([^&;|\n]*)")
+_REQUIREMENTS_FILE = re.compile(r"""(?:^|\s)(?:-r|--requirement)[\s="']*([^\s"']+)""")
+
+
+@contextlib.contextmanager
+def new_environment(task: Task, request: TestRequest) -> Iterator[Environment]:
+    """Yield an empty environment of the target's Python, with the tests' variables."""
+    variables = request.environment.apply(task, inherited_variables(), request.root)
+    variables = request.options.environment.apply(task, variables, request.root)
+    python = configured_python(request.package.settings, request.root, request.target)
+    siblings = request.siblings
+    if _installs_source(request):
+        # The constraint would refuse it. The wheel takes its place before any test runs.
+        siblings = dataclasses.replace(siblings, names=siblings.names - {request.package.name})
+    environment = create_environment(task, request.target, siblings, variables, python=python)
+    with contextlib.closing(environment):
+        if python:
+            _check_version(environment, request.target, python)
+        yield environment
+
+
+def prepare(environment: Environment, request: TestRequest) -> None:
+    """Run `before-test`, and install the wheel with all that its tests need."""
+    options, root = request.options, request.root
+    commands = options.before, options.command, request.package.settings.old_cpu_command
+    if any(re.search(r"\bpip3?\b", command or "") for command in commands):
+        environment.install(["pip"])
+    if options.before:
+        environment.run_command("before-test", options.before, placeholders(request), root)
+    requires = options.requires
+    if _installs_source(request):
+        environment.install(requires, root)
+        requires = ()
+    install_wheel(
+        environment, request.wheel, extras=options.extras, requirements=requires, cwd=root
+    )
+
+
+def placeholders(request: TestRequest) -> dict[str, Path]:
+    """Return what the project's commands may name in braces."""
+    return {"project": request.root, "package": request.package.folder, "wheel": request.wheel}
+
+
+def new_working_folder(environment: Environment, request: TestRequest) -> Path:
+    """Return a folder with the `test-sources` that no earlier run has touched."""
+    folder = working_folder(environment)
+    if folder.exists():
+        folder.rename(folder.with_name(uuid.uuid4().hex))
+    folder.mkdir()
+    for name in request.options.sources:
+        source, copy = checked_test_source(request.root, name, folder), folder / name
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir():
+            shutil.copytree(source, copy, dirs_exist_ok=True)
+        else:
+            shutil.copy2(source, copy)
+    return folder
+
+
+def _check_version(environment: Environment, target: Target, python: Path) -> None:
+    """An abi3 or a pure wheel installs on other versions too, and would pass for this one."""
+    code = "import sys; print(*sys.version_info[:2], sep='.')"
+    version = environment.run_python("starting Python", ["-c", code]).split()[-1]
+    if version != target.version:
+        raise StepError(f"the pythons setting names {python} for {target}, but it is {version}")
+    environment.task.note(f"tested with {python}")
+
+
+def _installs_source(request: TestRequest) -> bool:
+    """Whether `before-test` or a requirement names the package's folder, as `-e .` does."""
+    options, places = request.options, placeholders(request)
+
+    def located(word: str) -> Path:
+        filled = re.sub(r"\{(project|package)\}", lambda name: str(places[name[1]]), word)
+        return (request.root / filled).resolve()
+
+    text = " ".join([*_INSTALL_ARGUMENTS.findall(options.before), *options.requires])
+    for file in filter(Path.is_file, map(located, _REQUIREMENTS_FILE.findall(text))):
+        text += re.sub("#.*", "", f" {file.read_text(encoding='utf-8-sig', errors='replace')}")
+    words = re.findall(r"""(?<![^\s"'])(?:-e)?([\w./{}-]+)(?![^\s"'[])""", text)
+    paths = (word for word in words if word.startswith((".", "{")) or "/" in word)
+    return any(path == "." or located(path) == request.package.folder for path in paths)
