@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 import pytest
 
 import samples
+import targets
 from wheelbench.target import host_target
 
 ROOT = Path(__file__).parents[2]
@@ -137,9 +139,9 @@ def test_a_monorepo_is_built_checked_and_tested(containers, cli, tmp_path, monke
     root = write_monorepo(tmp_path / "mono répo")
     monkeypatch.setenv("CIBW_ENVIRONMENT_LINUX", "FROM_USER=too")
     monkeypatch.setenv("CIBW_INHERIT", "environment-linux: append")
-    targets = ("--target", CP311, "--target", CP312)
+    selection = ("--target", CP311, "--target", CP312)
     packages = ("--package", "core", "--package", "faulty", "--package", "flaky")
-    ran = cli("run", root, *BUILDER, *targets, *packages, "--jobs", 3, expect=1)
+    ran = cli("run", root, *BUILDER, *selection, *packages, "--jobs", 3, expect=1)
     out = root / ".wheelbench"
 
     assert ran.one("build", "six")["builder"] == "local"
@@ -179,10 +181,38 @@ def test_a_monorepo_is_built_checked_and_tested(containers, cli, tmp_path, monke
     assert again.one("build", "core")["cached"]
     assert again.one("test", "core")["runner"] == "podman"
     given = cli("test", root, *only_core, "--wheels", out / "wheels", expect=0)
-    assert [(each["step"], each["runner"]) for each in given.outcomes] == [("test", "podman")]
+    assert [each["step"] for each in given.outcomes] == ["test", "old-cpu"]
+    assert given.one("test")["runner"] == "podman"
     samples.write(root, {"scripts/prepare.sh": "exit 4\n"})
     changed = cli("build", root, *only_core, expect=1)
     assert changed.one("build", "core")["reason"] == "before-all exited with status 4"
+
+
+def test_the_container_judges_the_wheel_as_the_local_builder_does(containers, cli, tmp_path):
+    root = samples.monorepo(tmp_path / "root")
+    check = "import sys; sys.path[:0] = ['packages/sound/src', sys.argv[1]]\n"
+    check += "import importlib.util, sound\n"
+    check += "assert sound.__version__ == '1.0' and not importlib.util.find_spec('left_out')"
+    options = {
+        "sound": {
+            "before-test": "pip install {package}",
+            "test-sources": ["packages/sound"],
+            "test-command": "python {package}/check.py {package}/src",
+        },
+        "needy": {"test-requires": ["six"], "test-command": "true"},
+        "idle": {"test-command": "python -m unittest discover {package} || true"},
+    }
+    for name, table in options.items():
+        files = {"check.py": check, "src/left_out.py": ""}
+        targets.project(root / "packages" / name, table, name=name, files=files)
+        code = {"needy/__init__.py": "import six"} if name == "needy" else {}
+        targets.draft(CP311, name, code).write(root / "dist")
+    ran = cli(*targets.arguments(root, CP311), "--builder", "cibuildwheel", expect=1)
+    assert ran.one("test", "sound")["status"] == "passed", ran.one("test", "sound")["log_tail"]
+    assert ran.one("test", "needy")["findings"][0]["code"] == "import-failed"
+    assert ran.one("test", "idle")["reason"] == "the test command ran no test: unittest ran 0"
+    repeated = "passed" if shutil.which("qemu-x86_64") else "skipped"
+    assert ran.one("old-cpu", "sound")["status"] == repeated
 
 
 @samples.slow

@@ -5,6 +5,7 @@ import uuid
 import samples
 import targets
 from targets import WINDOWS, needs_wine
+from verify.native import pe
 
 pytestmark = needs_wine
 
@@ -85,18 +86,45 @@ def test_parallel_jobs_each_get_their_own_verdict(cli, tmp_path):
     state = "import os; assert os.environ['A'] == 'b && c' and os.path.isdir('src')"
     commands = {
         "sound": f'absent || cd {{package}} && set "A=b && c"&& python -c "{state}" || absent',
+        "nested": "(absent && python -V)",
         "first": 'python -c "exit(256)" && python -c pass',
     }
     for name, command in commands.items():
         targets.project(root / "packages" / name, {"test-command": command}, name=name)
-    # The default tests take pytest's status 5, the lowest byte of this one, for "no tests".
+    # The lowest byte of this status is pytest's for "no tests".
     targets.project(root / "packages/crash", {}, name="crash", files={"tests/test_it.py": crash})
     for name in (*commands, "crash"):
         targets.draft(WINDOWS, name).write(root / "dist")
     ran = cli(*targets.arguments(root, WINDOWS), "--jobs", "3", expect=1)
     statuses = {each["package"]: each["status"] for each in ran.outcomes}
-    assert statuses == dict.fromkeys([*commands, "crash"], "failed") | {"sound": "passed"}
+    assert statuses == dict.fromkeys([*commands, "crash"], "failed") | {
+        "sound": "passed",
+        "nested": "skipped",
+    }
     assert "0xC0000005" in ran.one("test", "crash")["log_tail"]
+
+
+def test_a_dll_that_only_wine_or_conda_forge_has_fails(cli, tmp_path):
+    def needing(*names):
+        return pe(imports={name: ["f"] for name in names})
+
+    files = {
+        "demo/bad.dll": needing("MSVCP140.dll", "vcomp140.dll", "zlib.dll", "libssl-3-x64.dll"),
+        "demo/good.dll": needing("kernel32.dll", "VCRUNTIME140_1.dll", "python3.dll", "msvcrt.dll"),
+        "demo/served.dll": needing("concrt140.dll", "msvcp140_1.dll"),
+        "demo/concrt140.dll": needing(),
+    }
+    root = samples.monorepo(tmp_path)
+    targets.project(root / "packages/demo", {})
+    targets.project(root / "packages/runtime", {}, name="runtime")
+    targets.draft(WINDOWS, files=files, metadata=["Requires-Dist: runtime"]).write(root / "dist")
+    targets.draft(WINDOWS, "runtime", {"runtime/msvcp140_1.dll": needing()}).write(root / "dist")
+    outcome = targets.outcome_of(cli, root, WINDOWS, "--package", "demo")
+    assert outcome["status"] == "failed"
+    assert [(each["code"], each["message"].partition(",")[0]) for each in outcome["findings"]] == [
+        ("import-missing-dll", f"demo/bad.dll needs {name}.dll")
+        for name in ("libssl-3-x64", "msvcp140", "vcomp140", "zlib")
+    ]
 
 
 def test_ctrl_c_ends_its_own_wine_and_no_other(own_cache, tmp_path, monkeypatch):

@@ -90,7 +90,7 @@ def test_an_extra_excuses_what_it_supplies(tmp_path, module, requirement, excuse
     wheel = Draft(files={"_optional.py": f"import {module}"}, metadata=metadata)
     outcome = outcome_of(tmp_path, wheel)
     assert outcome.status == ("passed" if excused else "failed")
-    assert ("_optional is not required to import: it needs an extra" in outcome.notes) == excused
+    assert ("_optional is not required to import: it needs an extra." in outcome.notes) == excused
 
 
 @pytest.mark.parametrize("files", [{}, {"demo/data.json": ""}, {"_other.py": ""}])

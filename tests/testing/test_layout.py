@@ -22,6 +22,7 @@ def read(folder, files):
             ["src/demo/tests/tests/test_a.py", "src/demo/io/test/test_a.py"],
             ["src/demo/io/test", "src/demo/tests"],
         ),
+        (["testing/test_a.py", "python/tests/data.py"], ["testing"]),
         (["vendor/crate/tests/run.py", "src/demo/testsuite/a.py", "src/demo/tests.py"], []),
     ],
 )

@@ -61,6 +61,7 @@ def summary(tmp_path):
         ("pytest empty.py", "no tests ran"),
         ("pytest -q --color=yes skips.py", "1 skipped"),
         ("pytest --color=yes good.py -k other", "1 deselected"),
+        ("pytest -qq skips.py", "all were skipped"),
         ("pytest -q broken.py", "1 error"),
         ("pytest --collect-only good.py", "1 test collected"),
         ("pytest -s outer_skips.py", "1 skipped"),
@@ -80,6 +81,7 @@ def test_a_run_with_no_test_is_refused(summary, command, counts):
         (["pytest -q -rP outer_passes.py"], "1 passed"),
         (["unittest mixed"], "unittest ran 1 (skipped=1)"),
         (["unittest -v mixed"], "unittest ran 1 (skipped=1)"),
+        (["pytest -qq good.py", "unittest empty"], ""),
         (["empty"], ""),
     ],
 )

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -20,6 +21,10 @@ _PLATFORMS = {
 }
 # shutil.copy2 calls this where Python has it, and wine 8 ends a process that does.
 _NO_COPYFILE2 = "import _winapi; vars(_winapi).pop('CopyFile2', None)\n"
+_QUOTED = re.compile(r'"[^"\n]*"|\^.')
+_CHAIN = re.compile(r"&&|\|\|")
+_NESTING = re.compile(r"\((?:[^()]|\([^()]*\))*\)|(?:^|[&|])\s*(?:if|for)\s.*", re.IGNORECASE)
+_BATCH_FILE = re.compile(r'[^\s"&|]+\.(?:bat|cmd)\b', re.IGNORECASE)
 
 
 class WineEnvironment(ForeignEnvironment):
@@ -63,6 +68,11 @@ class WineEnvironment(ForeignEnvironment):
         self, what: str, command: str, placeholders: Mapping[str, Argument], cwd: Path
     ) -> str:
         """Run one of the project's own commands, and return the end of its output."""
+        if _chains_unseen(command, placeholders, cwd):
+            raise UnavailableError(
+                f"{what} has && or || within parentheses, `if`, `for` or a batch file, "
+                "where wine's cmd.exe would pass over a failure"
+            )
         places = {name: _on_windows(value) for name, value in placeholders.items()}
         line = fill(command, places, windows=True)
         return self._wine.run(what, self._base, line, cwd, self._added)
@@ -120,6 +130,17 @@ class WineEnvironment(ForeignEnvironment):
         script.with_name(f"{script.name}.exe").write_bytes(stub + shebang + packed.getvalue())
         if not script.suffix:
             script.unlink()
+
+
+def _chains_unseen(command: str, placeholders: Mapping[str, Argument], cwd: Path) -> bool:
+    """Whether the command has an && or || that start_on_windows.py cannot evaluate for wine."""
+    parts = [part.lstrip("&|") for part in _NESTING.findall(_QUOTED.sub("", command))]
+    for name in _BATCH_FILE.findall(command):
+        for key, place in placeholders.items():
+            name = name.replace(f"{{{key}}}", os.fspath(place))
+        if (file := cwd / name.replace("\\", "/")).is_file():
+            parts.append(_QUOTED.sub("", file.read_text(encoding="utf-8", errors="replace")))
+    return any(map(_CHAIN.search, parts))
 
 
 def _on_windows(argument: Argument) -> str:

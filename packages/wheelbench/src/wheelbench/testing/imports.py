@@ -106,8 +106,12 @@ class ImportCheck:
                 "so it was imported with those present"
             )
         needy = self._needing_extras(report.failed, with_extras)
-        for name, cause in {**report.excused, **needy}.items():
-            task.note(f"{name} is not required to import: {cause}")
+        excused = sorted({**report.excused, **needy}.items())
+        for name, cause in excused:
+            task.write(f"{name} is not required to import: {cause}")
+        if excused:
+            more = f" The log names {len(excused) - 1} more." if excused[1:] else ""
+            task.note("{} is not required to import: {}.".format(*excused[0]) + more)
         failed = {name: cause for name, cause in report.failed.items() if name not in needy}
         problems = [
             each for each in self._problems(report, failed) if not request.waives(*each[:2])

@@ -14,19 +14,21 @@ from wheelbench.workspace.settings import read_pyproject, table_at
 _FOLDER_NAMES = ("tests", "test")
 _GROUP_NAMES = ("test", "tests", "testing")
 _WITHIN_PACKAGE = re.compile(r"((?:src/|lib/|python/)?\w+)/(?:\w+/)*?tests?(?=/)", re.ASCII)
+_ELSEWHERE = re.compile(r"(testing|unit_?tests|(?:src|python)/tests?)/(?:.*/)?test_\w+\.py")
 _REQUIREMENTS_FILE = re.compile(
     r"(tests?[-_/]requirements|requirements[-_/]test(s|ing)?)\.txt", re.IGNORECASE
 )
 
 
 def find_tests(package: Package) -> list[str]:
-    """Return `tests` or `test`, or else the folders of those names within the import packages."""
+    """Return `tests` or `test`, or else those within the import packages, or in rarer places."""
     modules = {name for name in package.files if name.endswith(".py")}
     for folder in _FOLDER_NAMES:
         if any(name.startswith(f"{folder}/") for name in modules):
             return [folder]
     found = filter(None, map(_WITHIN_PACKAGE.match, modules))
-    return sorted({each[0] for each in found if f"{each[1]}/__init__.py" in modules})
+    within = {each[0] for each in found if f"{each[1]}/__init__.py" in modules}
+    return sorted(within or {each[1] for each in map(_ELSEWHERE.fullmatch, modules) if each})
 
 
 def complete_options(package: Package, options: TestOptions) -> TestOptions:

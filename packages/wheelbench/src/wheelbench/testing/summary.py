@@ -12,6 +12,7 @@ _COLLECTED = r"(?:no|[\d/]+) tests? collected(?: \(\d+ deselected\))?"
 _MARKS = re.compile(
     r"(?P<start>= test session starts =)"
     r"|(?P<captured>^-+ Captured \w+ \w+ -+$)"
+    r"|^(?P<progress>[.sxXFE]+) +\[ *\d+%\]$"
     rf"|^(?P<banner>=+ )?(?P<pytest>(?:no tests ran|{_COLLECTED}|{_COUNT})(?:, \d+ [a-z ]+?)*)"
     r" in [\d.]+(?:s| seconds)(?: \(.*\))?(?: =+)?$"
     r"|^Ran (?P<unittest>\d+) tests? in [\d.]+s\n+(?:OK|FAILED|NO TESTS RAN)(?P<details>.*)",
@@ -42,14 +43,14 @@ def judged_summary(what: str, output: str) -> str:
     """Return the last counts that show a test. Raise NoTestError if there are only others."""
     runs = _runs(output)
     if runs and not any(run.ran_a_test for run in runs):
-        raise NoTestError(f"{what} ran no test: {runs[-1].counts}")
+        raise NoTestError(f"{what} ran no test: {runs[-1].counts or 'all were skipped'}")
     return next((run.counts for run in reversed(runs) if run.ran_a_test), "")
 
 
 def with_summary(error: StepError, output: str) -> StepError:
     """Return the error of a failed run, with the counts where its output has them."""
-    runs = _runs(output)
-    return StepError(f"{error}: {runs[-1].counts}" if runs else str(error))
+    counts = [run.counts for run in _runs(output) if run.counts]
+    return StepError(f"{error}: {counts[-1]}" if counts else str(error))
 
 
 def _runs(output: str) -> list[_Run]:
@@ -68,7 +69,11 @@ def _runs(output: str) -> list[_Run]:
             if not (depth or (in_capture and mark["banner"])):
                 in_capture = False
                 runs.append(_Run(mark["pytest"], bool(_PYTEST_RAN.search(mark["pytest"]))))
-        elif not (depth or in_capture):
+        elif depth or in_capture:
+            pass
+        elif mark["progress"]:  # With -qq, pytest prints no more than this.
+            runs.append(_Run("", bool(mark["progress"].strip("sE"))))
+        else:
             runs.append(_unittest_run(mark, output[previous : mark.start()]))
         previous = mark.end()
     return runs

@@ -68,7 +68,7 @@ class Guard:
 
     def start(self) -> None:
         """Take effect for this process."""
-        importlib.machinery.PathFinder.find_spec = self.find_spec  # type: ignore[assignment,method-assign]
+        importlib.machinery.PathFinder.find_spec = self.find_spec  # type: ignore[method-assign]
         for name in "importlib._bootstrap_external", "importlib.util":
             if name in sys.modules:
                 vars(sys.modules[name])["spec_from_file_location"] = self.spec_from_file_location
