@@ -40,7 +40,8 @@ def test_one_command_builds_repairs_verifies_and_tests_a_native_wheel(tmp_path, 
     project = package(tmp_path / "mön repo", native=True, toml=checks(test))
     commit(write(project, {".gitignore": "__pycache__"}))
     ran = cli("run", project, "--format", "json", expect=0)
-    assert [(each["step"], each["status"]) for each in ran.outcomes] == [
+    # The step old-cpu depends on the system and on qemu, and has tests of its own.
+    assert [(o["step"], o["status"]) for o in ran.outcomes if o["step"] != "old-cpu"] == [
         ("build", "passed"),
         ("verify", "passed"),
         ("test", "passed"),

@@ -23,6 +23,8 @@ HELPERS = (
         ("bindings/py/my_lib/__init__.py", "", "bindings/py/my_lib"),
         ("my_lib/__init__.py tests/my_lib/__init__.py lib/generate.py", "my_lib", "my_lib"),
         ("my_lib/__init__.py my_lib_tests/__init__.py", "my_lib tools", "my_lib"),
+        ("my_lib.py t/__init__.py t/unit/test_a.py", "", "my_lib.py"),
+        ("my_lib.py second/__init__.py second/tests/test_a.py", "", "my_lib.py second"),
         ("my_lib-stubs/__init__.pyi", "", ""),
     ],
 )

@@ -15,12 +15,12 @@ _HELPER = re.compile(
     r"(?:^|_)(?:(?:conf|unit|doc)?test[a-z]*|bench[a-z]*|build[a-z]*|fuzz[a-z]*|dev(?:tools)?"
     r"|(?:doc|example|sample|demo|script|tool|util|helper|fixture|mock|stub|spec|check|task|hook"
     r"|plugin|resource|asset|case|backend)s?|tooling|utilities|support|common|shared|data|ci|e2e"
-    r"|integration|functional|acceptance|regression|perf|misc|contrib|bin|release|packaging|setup"
+    r"|integration|functional|acceptance|regression|perf|asv|misc|contrib|bin|release|packaging|setup"
     r"|noxfile|manage|versioneer|codegen|vendor|third_?party|extern(?:al)?)(?:_|$)",
     re.IGNORECASE,
 )
-_TEST_FILE = re.compile(r"(?:^|/)(?:test_\w+|\w+_test|tests|conftest)\.py$")
-_TEST_FOLDER = re.compile(r".*?/_?(?:unit_?)?tests?(?=/)")
+_TEST_FILE = re.compile(r"/(?:(?:test|bench)_\w+|\w+_test|tests|conftest|benchmarks/.*)\.py$")
+_TEST_FOLDER = re.compile(r".*?/(?:_?(?:unit_?)?tests?|benchmarks)(?=/)")
 
 
 class SourceTree(Protocol):
@@ -86,7 +86,7 @@ def source_modules(tree: SourceTree, shipped: Collection[str]) -> list[SourceMod
         for root in sorted(evident or found)
         for module in found[root]
         if module.evident
-        or (not _HELPER.search(module.name) and (root or module.kind == "package" or not evident))
+        or (not _is_helper(module, files) and (root or module.kind == "package" or not evident))
         if not any(fnmatchcase(module.path, pattern) for pattern in tree.unshipped)
     ]
 
@@ -100,6 +100,13 @@ def tests_within(tree: SourceTree, module: SourceModule) -> set[str]:
     )
     paths = (folder[0] if (folder := _TEST_FOLDER.match(name)) else name[:-3] for name in inner)
     return {path.replace("/", ".") for path in paths}
+
+
+def _is_helper(module: SourceModule, files: Collection[str]) -> bool:
+    """Whether its name says so, or it is a suite: it has tests outside a folder for them."""
+    inner = (name.removeprefix(module.path) for name in files if name.startswith(f"{module.path}/"))
+    suite = (name for name in inner if _TEST_FILE.search(name) and not _TEST_FOLDER.match(name))
+    return bool(_HELPER.search(module.name)) or any(suite)
 
 
 def _entries(root: str, files: Collection[str]) -> list[tuple[str, str, _Kind]]:
