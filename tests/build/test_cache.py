@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -65,11 +66,13 @@ def test_an_ignored_file_counts_only_if_the_backend_took_it(tmp_path, rebuilds):
     assert rebuilds(tmp_path)
     assert not rebuilds(write(tmp_path, {"not-in-sdist": "2"}))
     assert rebuilds(write(tmp_path, {"src/demo/a.gen": "2"}))
+    assert rebuilds(write(tmp_path, {"src/demo/new.gen": ""}))
 
 
 @needs_git
-def test_a_new_tag_rebuilds_a_version_that_may_come_from_git(tmp_path, rebuilds):
-    edit(package(tmp_path) / "pyproject.toml", 'version = "1.0"', 'dynamic = ["version"]')
+def test_a_new_tag_rebuilds_if_the_backend_asks_git(tmp_path, rebuilds):
+    backend = package(tmp_path) / "sample_backend.py"
+    edit(backend, 'started("sdist")', 'started("sdist"); subprocess.run(["git", "describe"])')
     commit(tmp_path)
     assert rebuilds(tmp_path)
     assert not rebuilds(tmp_path)
@@ -88,12 +91,19 @@ def test_a_sibling_rebuilds_what_is_built_with_it_but_not_what_runs_with_it(tmp_
     assert rebuilds(tmp_path)
 
 
-def test_a_new_release_of_a_build_requirement_rebuilds(tmp_path, rebuilds, monkeypatch):
+@pytest.mark.parametrize("asked_later", [False, True])
+def test_a_new_release_of_a_build_requirement_rebuilds(
+    tmp_path, rebuilds, monkeypatch, asked_later
+):
     tool = package(tmp_path / "tool", "wheelbench-sample-tool")
     Project(tool).build()
     monkeypatch.setenv("UV_FIND_LINKS", (tool / ".wheelbench/wheels").as_uri())
     monkeypatch.setenv("UV_OFFLINE", "1")
-    project = package(tmp_path / "p", builds_with=["wheelbench-sample-tool"])
+    names = ["wheelbench-sample-tool"]
+    project = package(tmp_path / "p", builds_with=[] if asked_later else names)
+    if asked_later:
+        hook = f"get_requires_for_build_wheel = lambda settings: {names}\ndef project"
+        edit(project / "sample_backend.py", "def project", hook)
     assert rebuilds(project)
     assert not rebuilds(project)
     edit(tool / "pyproject.toml", '"1.0"', '"1.1"')
@@ -117,15 +127,16 @@ def test_another_compiler_behind_the_same_name_rebuilds(tmp_path, rebuilds, monk
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("CXXFLAGS", "-O1"),
-        ("NAMED_BY_A_SCRIPT", "1"),
+        ("SOURCE_DATE_EPOCH", "1600000000"),
+        ("READ_BY_A_HOOK", "1"),
         ("LISTED_IN_SETTINGS", "1"),
         ("CIBW_CONFIG_SETTINGS", "flavour=mint"),
         ("CIBW_ENVIRONMENT", "ANYTHING=1"),
     ],
 )
 def test_a_build_variable_or_setting_rebuilds(tmp_path, rebuilds, monkeypatch, name, value):
-    package(tmp_path / "packages/demo", files={"hook.py": "'NAMED_BY_A_SCRIPT'"})
+    hook = "import os; os.getenv('_'.join(['READ', 'BY', 'A', 'HOOK']))"
+    package(tmp_path / "packages/demo", files={"hook.py": hook})
     assert rebuilds(monorepo(tmp_path, 'build-variables = ["LISTED_*"]'))
     monkeypatch.setenv(name, value)
     assert rebuilds(tmp_path)
@@ -181,3 +192,95 @@ def test_a_wheel_of_source_that_has_changed_since_is_not_kept(tmp_path, rebuilds
     [build] = Project(tmp_path).build().outcomes
     assert build.notes == ("not cached: an input changed during the build",)
     assert rebuilds(tmp_path)
+
+
+@needs_git
+def test_a_file_outside_the_package_rebuilds_and_another_clone_hits(tmp_path, rebuilds):
+    root = monorepo(write(tmp_path / "first", {"shared/x.py": "1"}))
+    backend = package(root / "packages/demo") / "sample_backend.py"
+    reads = 'Path("../../shared/x.py").resolve().read_text(); Path("../../flag").exists()'
+    edit(backend, 'started("sdist")', f'started("sdist"); {reads}')
+    commit(root)
+    assert rebuilds(root)
+    git(tmp_path, "clone", "--quiet", "first", "second")
+    clone = tmp_path / "second"
+    assert not rebuilds(write(clone, {"README.md": ""}))
+    assert rebuilds(write(clone, {"shared/x.py": "2"}))
+    assert rebuilds(write(clone, {"flag": ""}))
+    assert not rebuilds(root)
+
+
+@needs_compiler
+def test_a_header_or_a_library_from_the_machine_rebuilds(tmp_path, rebuilds, monkeypatch):
+    def library(value):
+        write(tmp_path, {"lib/v.c": f"int v(void) {{ return {value}; }}"})
+        for command in ["cc", "-fPIC", "-c", "v.c"], ["ar", "rc", "libv.a", "v.o"]:
+            subprocess.run(command, cwd=tmp_path / "lib", check=True)
+
+    library(1)
+    write(tmp_path, {"early/other.h": "", "late one/v.h": "#define ANSWER 1\n"})
+    monkeypatch.setenv("CPATH", os.pathsep.join(str(tmp_path / n) for n in ("early", "late one")))
+    monkeypatch.setenv("LIBRARY_PATH", str(tmp_path / "lib"))
+    monkeypatch.setenv("CFLAGS", "-include v.h -lv")
+    project = package(tmp_path / "p", native=True)
+    assert rebuilds(project)
+    monkeypatch.setenv("GITHUB_RUN_ID", "2")
+    assert not rebuilds(project)
+    write(tmp_path, {"late one/v.h": "#define ANSWER 2\n"})
+    assert rebuilds(project)
+    write(tmp_path, {"early/v.h": "#define ANSWER 3\n"})
+    assert rebuilds(project)
+    library(2)
+    assert rebuilds(project)
+
+
+def test_a_variable_is_kept_only_as_a_hash(tmp_path, rebuilds, monkeypatch, own_cache):
+    monkeypatch.setenv("TOKEN", "hunter2")
+    rebuilds(package(tmp_path, files={"hook.py": "import os; os.environ['TOKEN']"}))
+    [entry] = own_cache.glob("builds/*/entry.json")
+    [record] = tmp_path.glob(".wheelbench/records/*.json")
+    assert '"TOKEN"' in entry.read_text()
+    assert "hunter2" not in entry.read_text() + record.read_text()
+
+
+def test_a_copy_of_the_environment_counts_as_reading_all_of_it(tmp_path, rebuilds, monkeypatch):
+    assert rebuilds(package(tmp_path, files={"hook.py": "import os; dict(os.environ).get('A')"}))
+    monkeypatch.setenv("OLDPWD", "elsewhere")
+    assert not rebuilds(tmp_path)
+    monkeypatch.setenv("A", "1")
+    assert rebuilds(tmp_path)
+
+
+@needs_sh
+def test_a_program_that_appears_on_path_rebuilds(tmp_path, rebuilds, monkeypatch):
+    project = package(tmp_path / "p", files={"hook.py": "import shutil; shutil.which('gen')"})
+    assert rebuilds(project)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    assert not rebuilds(project)
+    (write(tmp_path, {"bin/gen": ""}) / "bin/gen").chmod(0o755)
+    assert rebuilds(project)
+
+
+@needs_sh
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"toml": '[tool.cibuildwheel]\nbefore-build = "sh go.sh"', "files": {"go.sh": ""}},
+        {"files": {"hook.py": "import subprocess; subprocess.run(['cat', 'hook.py'])"}},
+    ],
+    ids=["command", "hook"],
+)
+def test_a_build_that_starts_an_unknown_program_is_not_kept(tmp_path, source):
+    [build] = Project(package(tmp_path, **source)).build().outcomes
+    assert build.status == "passed"
+    assert build.notes[0].endswith("so its inputs are not known")
+    assert BuildCache().size() == (0, 0)
+
+
+@pytest.mark.parametrize("blocked", ["cache/builds", "cache"])
+def test_a_cache_that_cannot_be_written_fails_no_build(tmp_path, monkeypatch, blocked):
+    write(tmp_path, {blocked: "a file is in the way"})
+    monkeypatch.setenv("WHEELBENCH_CACHE_DIR", str(tmp_path / "cache"))
+    [build] = Project(package(tmp_path / "p")).build().outcomes
+    assert build.status == "passed"
+    assert build.notes[0].startswith("not cached: the cache cannot be written")

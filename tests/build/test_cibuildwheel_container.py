@@ -176,7 +176,7 @@ def test_a_monorepo_is_built_checked_and_tested(containers, cli, tmp_path, monke
 
     only_core = (*BUILDER, "--target", CP311, "--package", "core")
     again = cli("test", root, *only_core, expect=0)
-    assert again.one("build", "core")["cached"]
+    assert not again.one("build", "core")["cached"]
     assert again.one("test", "core")["runner"] == "podman"
     given = cli("test", root, *only_core, "--wheels", out / "wheels", expect=0)
     assert [(each["step"], each["runner"]) for each in given.outcomes] == [("test", "podman")]

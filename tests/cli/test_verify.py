@@ -13,14 +13,16 @@ def codes(ran):
 
 def test_the_projects_contract_and_waivers_apply_only_within_it(cli, tmp_path):
     project = samples.package(tmp_path / "demo", files=CONTRACT)
-    wheel = Draft().write(project / ".wheelbench" / "wheels")
+    samples.write(project, {"src/demo/core.py": ""})
+    cli("build", cwd=project, expect=0)
+    [wheel] = project.glob(".wheelbench/wheels/*.whl")
     inside = cli("verify", "--format", "json", cwd=project, expect=1)
     assert codes(inside) == ["manifest-unexpected-file"]
     cli("verify", wheel, expect=0)
     cli("verify", wheel, "--project", project, expect=1)
     waiver = '{ code = "manifest-unexpected-file", path = "demo/core.py", reason = "on trial" }'
     samples.package(project, toml=f"[tool.wheelbench]\nignore = [{waiver}]")
-    cli("verify", "--strict", cwd=project, expect=0)
+    cli("verify", wheel, "--strict", cwd=project, expect=0)
 
 
 def test_a_breach_fails_run_and_keeps_the_wheel_from_its_tests(cli, tmp_path):

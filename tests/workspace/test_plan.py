@@ -117,6 +117,32 @@ class TestChangedSince:
         commit(root)
         assert {name for name, _ in planned(root, changed_since="base")} == names
 
+    @pytest.mark.parametrize(
+        ("files", "kept"),
+        [
+            ({"setup.py": "HERE = Path(__file__).parent"}, []),
+            ({"MANIFEST.in": "include ../../shared/*.py"}, ["shared/x.py"]),
+            ({"CMakeLists.txt": "add_subdirectory(${HERE}/../plugin p)"}, ["packages/plugin/x.py"]),
+            (
+                {"setup.py": "import paths", "paths.py": "TOP = Path(__file__).parents[2]"},
+                ["shared/x.py", "packages/plugin/x.py"],
+            ),
+        ],
+    )
+    def test_a_package_that_may_reach_a_changed_file_is_kept(self, root, files, kept):
+        commit(write(root / "packages/other", files).parent.parent)
+        for path in "shared/x.py", "packages/plugin/x.py":
+            write(root, {path: ""})
+            assert (("other", "any") in planned(root, changed_since="HEAD")) is (path in kept)
+            commit(root)
+
+    def test_a_file_that_a_build_was_seen_to_read_keeps_its_package(self, root, own_cache):
+        backend = root / "packages/other/sample_backend.py"
+        edit(backend, 'started("sdist")', 'open(("." * 2 + "/") * 2 + "notes").close()')
+        commit(write(root, {"notes": "1"}))
+        assert Project(root, Options(packages=["other"])).build().ok
+        assert planned(write(root, {"notes": "2"}), changed_since="HEAD") == [("other", "any")]
+
     def test_a_moved_file_changes_both_packages(self, root):
         git(root, "mv", "packages/other/src/other/__init__.py", "packages/plugin/moved.py")
         assert {name for name, _ in planned(root, changed_since="base")} == {"other", "plugin"}

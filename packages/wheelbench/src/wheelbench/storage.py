@@ -1,14 +1,19 @@
 """Where files are kept, and how they get there whole or not at all."""
 
+import atexit
 import contextlib
 import hashlib
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
+
+_TEMPORARY = f"wheelbench-cache-{uuid.uuid4().hex}"
+atexit.register(lambda: shutil.rmtree(Path(tempfile.gettempdir(), _TEMPORARY), ignore_errors=True))
 
 
 def cache_folder() -> Path:
@@ -21,7 +26,18 @@ def cache_folder() -> Path:
 
 def tools_folder() -> Path:
     """Return the part of the cache that holds downloaded Pythons, and compilers' own caches."""
-    return (cache_folder() / "tools").resolve()
+    return usable_folder(cache_folder() / "tools").resolve()
+
+
+def usable_folder(folder: Path) -> Path:
+    """Return a cache's folder, or if it is full or read-only one that lasts for this command."""
+    try:
+        existing = next(up for up in (folder, *folder.parents) if up.exists())
+        with tempfile.TemporaryFile(dir=existing, buffering=0) as probe:
+            probe.write(b"0")
+    except OSError:
+        return Path(tempfile.gettempdir(), _TEMPORARY, folder.name)
+    return folder
 
 
 @contextlib.contextmanager

@@ -18,6 +18,7 @@ from wheelbench.wheel import FileName, UnreadableError, Wheel, read_wheel
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.filename import parse_file_name
 from wheelbench.workspace import Package, Workspace
+from wheelbench.workspace.records import current_wheels
 
 
 def update_manifests(
@@ -54,10 +55,17 @@ def _choose(
     plan = plan_project(project, options, "*")
     folder = output_folder(project, options) / "wheels" if wheels is None else Path(wheels)
     names = {path: _file_name(path) for path in sorted(folder.rglob("*.whl")) if path.is_file()}
+    usable = set(names if wheels is not None else current_wheels(plan.workspace, folder.parent))
     chosen = {}
     for package in dict.fromkeys(job.package for job in plan.jobs):
         targets = [each for job in plan.jobs if job.package == package for each in job.tested_on]
         own = {path: name for path, name in names.items() if name.package == package.name}
+        if own and usable.isdisjoint(own):
+            raise UsageError(
+                f"No wheel of {package.name} in {folder} was built from the present source. "
+                "Run `wheelbench build`, or name a folder of wheels with --wheels."
+            )
+        own = {path: name for path, name in own.items() if path in usable}
         version = _version(package, {name.version for name in own.values()})
         paths = [path for path, name in own.items() if name.version == version]
         if options.targets:
@@ -72,7 +80,7 @@ def _choose(
 
 
 def _version(package: Package, built: set[Version]) -> Version | None:
-    """An output folder keeps the wheels of earlier versions, which are not meant."""
+    """A folder may hold the wheels of earlier versions, which are not meant."""
     with contextlib.suppress(InvalidVersion):
         if (declared := Version(str(package.version))) in built:
             return declared

@@ -5,20 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from build import BuildBackendException, BuildException, ProjectBuilder
-from pyproject_hooks import BuildBackendWarning
-
+from wheelbench.build.observation import Observer
 from wheelbench.errors import StepError, WheelbenchError
-from wheelbench.target.environment import Environment
 
 ConfigSettings = Mapping[str, str | Sequence[str]]
 
-# pyproject-hooks raises a backend's warnings again in this process, amid the progress display.
-warnings.filterwarnings("ignore", category=BuildBackendWarning)
-
 
 def call_backend(
-    environment: Environment,
+    observer: Observer,
     source: Path,
     kind: Literal["sdist", "wheel"],
     settings: ConfigSettings | None = None,
@@ -29,19 +23,27 @@ def call_backend(
     `disguise` holds variables that make Python pass for another platform's. Only the build itself
     gets them: the tools that the backend asks for have to run on this machine.
     """
+    # A cache hit does without these, which are slow to import.
+    from build import BuildBackendException, BuildException, ProjectBuilder
+    from pyproject_hooks import BuildBackendWarning
+
+    # pyproject-hooks raises a backend's warnings again in this process, amid the progress display.
+    warnings.filterwarnings("ignore", category=BuildBackendWarning)
+    environment = observer.environment
     task = environment.task
-    # An sdist is made in the user's own tree, whose modules the backend may import.
+    # The backend may import the project's modules, and then pack their bytecode.
     added = {"PYTHONDONTWRITEBYTECODE": "1"} if kind == "sdist" else {}
 
     def runner(
         cmd: Sequence[str], cwd: str | None = None, extra_environ: Mapping[str, str] | None = None
     ) -> None:
+        observer.ignore(Path(cmd[-1]))  # pyproject-hooks passes the arguments in this folder.
         variables = {**environment.variables, **added, **(extra_environ or {})}
         task.run(f"building the {kind}", cmd, cwd=source, variables=variables)
 
     try:
         builder = ProjectBuilder(source, str(environment.python), runner)
-        environment.install(sorted(builder.get_requires_for_build(kind, settings)))
+        observer.install(builder.get_requires_for_build(kind, settings))
         added.update(disguise or {})
         built = Path(builder.build(kind, task.scratch / kind, settings))
     except BuildBackendException as error:

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from wheelbench.build.backend import ConfigSettings, call_backend
+from wheelbench.build.observation import Observer
 from wheelbench.build.request import BuildRequest
 from wheelbench.build.wrappers import LAUNCHER, Wrappers
 from wheelbench.errors import MissingToolError, UnavailableError
@@ -77,9 +78,9 @@ class HostToolchain:
                 added[name] = shlex.join([str(wrapper), *rest])
         return added
 
-    def build(self, environment: Environment, source: Path, settings: ConfigSettings) -> Path:
+    def build(self, observer: Observer, source: Path, settings: ConfigSettings) -> Path:
         """Build the wheel."""
-        return call_backend(environment, source, "wheel", settings)
+        return call_backend(observer, source, "wheel", settings)
 
 
 def compiler_identity(package: Package, variables: Mapping[str, str]) -> dict[str, object]:

@@ -1,19 +1,25 @@
 """The `local` builder: a fresh sdist, a PEP 517 wheel from it, then repair. No container."""
 
 import functools
-from collections.abc import Mapping
+import os
+from pathlib import Path
 
-from wheelbench.build.fingerprint import build_variables, resolved_requirements
+from wheelbench.build.fingerprint import Fingerprint
+from wheelbench.build.git_copy import build_variables
 from wheelbench.build.host import HostToolchain, program_identity
+from wheelbench.build.native import require_native_code
+from wheelbench.build.observation import Observer
 from wheelbench.build.repair import repair, repair_tool
 from wheelbench.build.request import BuildRequest, Built, Provenance
-from wheelbench.build.sdist import SOURCE_DATE_EPOCH, unpack
+from wheelbench.build.requirements import installed_versions, resolve, user_pins, with_pins
+from wheelbench.build.sdist import unpack
 from wheelbench.build.toolchain import Toolchain
+from wheelbench.build.work_copy import WorkCopy
 from wheelbench.build.zig.toolchain import ZigToolchain
-from wheelbench.process import Task, inherited_variables
-from wheelbench.storage import sha256_of
+from wheelbench.process import Task
 from wheelbench.target.environment import Environment
 from wheelbench.target.interpreter import native_python
+from wheelbench.workspace.inputs import Input
 from wheelbench.workspace.mentions import mentioned_files, project_root
 
 
@@ -23,69 +29,111 @@ class LocalBuild:
     def __init__(self, task: Task, request: BuildRequest) -> None:
         self._task = task
         self._request = request
-        variables = {"SOURCE_DATE_EPOCH": SOURCE_DATE_EPOCH, **inherited_variables()}
         kind = _toolchain_for(request)
         # First, because the environment option may run commands that only the target has.
         kind.check(request)
+        variables = {**build_variables(), **_as_in_cibuildwheel(request)}
         self._variables = request.options.environment.apply(task, variables, request.root)
+        self._pins = user_pins(request, self._variables)
+        self._pinned = with_pins(task, self._variables, self._pins)
         self._toolchain = kind(task, request, self._variables)
         self._compilers = self._toolchain.identity()
         self._python = native_python(task, request.target.on_host())
+        self._requirements: tuple[str, ...] = ()
         if request.options.before_all:
             task.note("before-all was not run: it is written for a container")
 
-    def inputs(self) -> Mapping[str, object]:
-        """Return all that decides the wheel beside its source."""
-        return self._inputs
+    def fingerprint(self) -> Fingerprint:
+        """Return the build's inputs as they are now."""
+        request = self._request
+        tools = {
+            "toolchain": self._toolchain.name,
+            "python": program_identity(self._python),
+            "compilers": self._compilers,
+            "repair": None if request.package.pure else repair_tool(request.target),
+            "pins": self._pins,
+        }
+        resolver = functools.partial(resolve, self._task, request, self._python, self._pinned)
+        return Fingerprint(request, tools, self._variables, resolver)
 
     def provenance(self) -> Provenance:
         """Say what made the wheel."""
         toolchain = self._toolchain
-        return Provenance("local", toolchain.name, toolchain.compiler(), tuple(self._requirements))
+        return Provenance("local", toolchain.name, toolchain.compiler(), self._requirements)
 
     def run(self) -> Built:
         """Build and repair the wheel."""
-        request, options = self._request, self._request.options
-        environment = Environment(self._task, self._python, request.siblings, self._variables)
-        environment.install([*self._requirements, *map(str, request.package.build_requires)])
-        sdist = request.sdist.get(lambda: environment)
-        source = unpack(sdist, self._task.scratch / "source")
-        project = source if request.package.folder == request.root else request.root
+        task, request, options = self._task, self._request, self._request.options
+        observer = self._observed_environment()
+        environment = observer.environment
+        sdist, for_sdist = request.sdist.get(task, request.root, lambda: observer)
+        source = unpack(sdist, task.scratch / "source")
+        copy = self._copy_of_workspace(environment)
+        project = copy.place_of(request.root) if copy else source
         places = {"project": project, "package": source}
         environment.variables.update(self._toolchain.activate(environment))
         if options.before_build:
             # The command may use scripts that the sdist leaves out, and pip.
             request.package.copy_files(source)
-            environment.install(["pip"])
+            observer.install(["pip"])
+            observer.add_shell_command(options.before_build, project)
             environment.run_command("before-build", options.before_build, places, project)
-        wheel = self._toolchain.build(environment, source, options.settings_at(places))
+        wheel = self._toolchain.build(observer, source, options.settings_at(places))
         request.check_unrepaired(wheel)
-        if wheel.name.endswith("-none-any.whl"):
-            return Built(wheel, sdist)
-        command, variables = options.repair_command, environment.variables
-        toolchain = self._toolchain.name
-        wheel = repair(self._task, wheel, request.target, command, places, variables, toolchain)
-        return Built(wheel, sdist)
+        if not request.package.pure:
+            require_native_code(wheel)
+            command, variables = options.repair_command, environment.variables | observer.variables
+            observer.add_shell_command(command or "", project)
+            toolchain = self._toolchain.name
+            wheel = repair(task, wheel, request.target, command, places, variables, toolchain)
+        observed = observer.collect(copy)
+        if copy and observed.unknown:
+            observed.inputs.add(Input("sources", os.path.relpath(copy.top, request.package.folder)))
+        observed.inputs.update(self._named_files())
+        observed.include(for_sdist)
+        return Built(wheel, sdist, observed, installed_versions(environment))
 
-    @functools.cached_property
-    def _requirements(self) -> list[str]:
-        return resolved_requirements(self._task, self._request, self._python, self._variables)
-
-    @functools.cached_property
-    def _inputs(self) -> dict[str, object]:
+    def _observed_environment(self) -> Observer:
         request = self._request
-        root = project_root(request.root, request.package)
-        scripts = mentioned_files(root, request.package, request.options.text)
-        return {
-            "builder": "local",
-            "scripts": {name: sha256_of(root / name) for name in scripts},
-            "toolchain": self._toolchain.name,
-            "python": program_identity(self._python),
-            "compilers": self._compilers,
-            "repair": None if request.package.pure else repair_tool(request.target),
-            "requirements": self._requirements,
-            "variables": build_variables(request, self._variables),
-        }
+        environment = Environment(self._task, self._python, request.siblings, self._pinned)
+        environment.install(list(map(str, request.package.build_requires)))
+        versions = installed_versions(environment)
+        names = sorted(versions.keys() - request.siblings.names)
+        self._requirements = tuple(f"{name}=={versions[name]}" for name in names)
+        return Observer(environment, request.package)
+
+    def _copy_of_workspace(self, environment: Environment) -> WorkCopy | None:
+        """Make what `{project}` stands for in a monorepo, if an option can get at it."""
+        request, options = self._request, self._request.options
+        is_used = options.before_build or options.repair_command or "{project}" in options.text
+        if not is_used or request.package.folder == request.root:
+            return None
+        copy = WorkCopy(self._task, request.root, request.package, options.text)
+        copy.make()
+        # `$(pwd)` gave the work tree, and the commands now write to the copy.
+        root, variables = request.root, environment.variables
+        for name in filter(options.environment.sets, variables):
+            if name != "PATH":
+                variables[name] = variables[name].replace(str(root), str(copy.place_of(root)))
+        return copy
+
+    def _named_files(self) -> list[Input]:
+        package = self._request.package
+        root = project_root(self._request.root, package)
+        names = mentioned_files(root, package, self._request.options.text)
+        paths = (Path(os.path.relpath(root / name, package.folder)) for name in names)
+        return [Input("file", path.as_posix()) for path in paths]
+
+
+def _as_in_cibuildwheel(request: BuildRequest) -> dict[str, str]:
+    """Return what cibuildwheel sets for a build. Projects take it to make extensions mandatory."""
+    if request.package.pure:
+        return {}
+    return {
+        "CIBUILDWHEEL": "1",
+        "CIBUILDWHEEL_BUILD_IDENTIFIER": str(request.target),
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    }
 
 
 def _toolchain_for(request: BuildRequest) -> type[Toolchain]:

@@ -1,16 +1,20 @@
 """What a builder is given, and what it gives back."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
+from wheelbench.build.observation import Observed
 from wheelbench.build.sdist import SharedSdist
 from wheelbench.process import Task
 from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import BuildOptions
+
+if TYPE_CHECKING:
+    from wheelbench.build.fingerprint import Fingerprint
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,14 +38,26 @@ class BuildRequest:
     check_unrepaired: Callable[[Path], None]
     host_siblings: Siblings | None = None
 
+    @property
+    def may_reuse(self) -> bool:
+        """Whether the results of other builds may be used, and this one's be kept."""
+        return self.use_cache and not self.check_reproducible
+
 
 @dataclass(frozen=True)
 class Built:
-    """A finished wheel, and the sdist that it came from."""
+    """A finished wheel, the sdist that it came from, and what the build read.
+
+    `installed` holds the versions in the build's environment. `changed` holds the source files
+    that were written, added or removed during the build.
+    """
 
     wheel: Path
     sdist: Path
+    observed: Observed
+    installed: Mapping[str, str] = field(default_factory=dict)
     cached: bool = False
+    changed: frozenset[Path] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -64,8 +80,8 @@ class Build(Protocol):
 
     def __init__(self, task: Task, request: BuildRequest) -> None: ...
 
-    def inputs(self) -> Mapping[str, object]:
-        """Return all that decides the wheel beside its source, with no build backend started."""
+    def fingerprint(self) -> "Fingerprint | None":
+        """Return the build's inputs as they are now, or None if this builder cannot know them."""
 
     def provenance(self) -> Provenance:
         """Say what made the wheel. It is asked after `run`."""

@@ -1,40 +1,57 @@
 """Make a package's sdist once a command, and unpack it for each build."""
 
-import gzip
+import os
 import tarfile
 import threading
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 from wheelbench.build.backend import call_backend
-from wheelbench.build.snapshot import needs_snapshot, take_snapshot
+from wheelbench.build.observation import Observed, Observer
+from wheelbench.build.work_copy import WorkCopy
 from wheelbench.errors import StepError
-from wheelbench.storage import copy_into, replacing
-from wheelbench.target.environment import Environment
+from wheelbench.process import Task
+from wheelbench.storage import copy_into
 from wheelbench.workspace import Package
-from wheelbench.workspace.sources import OUTPUT_MARKER, has_byte_order_mark
-
-# Any fixed date makes archives repeatable. A commit's date would make equal sources differ.
-SOURCE_DATE_EPOCH = "1577836800"
+from wheelbench.workspace.inputs import Input, SourceStates
+from wheelbench.workspace.sources import source_files
 
 
 class SharedSdist:
-    """The sdist that every target of one package is built from."""
+    """The sdist that every target of one package is built from. A copy goes to `folder`."""
 
     def __init__(self, package: Package, folder: Path) -> None:
         self._package = package
         self._folder = folder
         self._lock = threading.Lock()
-        self._path: Path | None = None
-        self.source_digest: str | None = None
+        self._made: tuple[str, bytes, Observed] | None = None
+        self._sources: set[tuple[str, str]] = set()
 
-    def get(self, environment: Callable[[], Environment]) -> Path:
-        """Return the sdist. The first caller makes it, in an environment with the backend."""
+    def get(
+        self, task: Task, root: Path, observer: Callable[[], Observer]
+    ) -> tuple[Path, Observed]:
+        """Return the task's own copy of the sdist, and what was read to make it.
+
+        The first caller makes it, in an observed environment with the backend.
+        """
         with self._lock:
-            if self._path is None:
-                self.source_digest = self._package.source_digest()
-                self._path = copy_into(_make(self._package, environment()), self._folder)
-            return self._path
+            if self._made is None:
+                self._sources = self._present_sources()
+                sdist, observed = _make(self._package, root, observer())
+                copy_into(sdist, self._folder)
+                self._made = sdist.name, sdist.read_bytes(), observed
+        name, content, observed = self._made
+        (task.scratch / name).write_bytes(content)
+        return task.scratch / name, observed
+
+    def changed_since(self) -> set[Path]:
+        """Return the source files that have changed, come or gone since the sdist was begun."""
+        return {self._package.folder / name for name, _ in self._sources ^ self._present_sources()}
+
+    def _present_sources(self) -> set[tuple[str, str]]:
+        states = SourceStates(self._package.folder)
+        names = [*source_files(self._package.folder), *self._package.extra_inputs]
+        return {(name, states.of(Input("file", name))) for name in names}
 
 
 def unpack(sdist: Path, folder: Path) -> Path:
@@ -52,41 +69,34 @@ def unpack(sdist: Path, folder: Path) -> Path:
     raise StepError(f"{sdist.name} must hold exactly one folder")
 
 
-def member_paths(sdist: Path) -> list[str]:
-    """Return the sdist's files, relative to the project's folder."""
-    with tarfile.open(sdist) as archive:
-        return [member.name.partition("/")[2] for member in archive if member.isfile()]
+def _make(package: Package, root: Path, observer: Observer) -> tuple[Path, Observed]:
+    copy = WorkCopy(observer.environment.task, root, package)
+    copy.make()
+    source = copy.place_of(package.folder)
+    sdist = call_backend(observer, source, "sdist")
+    members = _members(sdist)
+    if packed := copy.links.intersection(package.folder / name for name in members):
+        for path in packed:  # The backend may have packed the link itself.
+            copy.replace_link(path)
+        sdist = call_backend(observer, source, "sdist")
+        members = _members(sdist)
+    observed = observer.collect(copy)
+    # A backend may leave the packing to a program that is not observed, such as git.
+    for name in members:
+        if not copy.leaves_out(package.folder / name):
+            observed.inputs |= {
+                Input("file", name),
+                Input("folder", str(PurePosixPath(name).parent)),
+            }
+    if observed.unknown:
+        observed.inputs.add(Input("sources", os.path.relpath(copy.top, package.folder)))
+    return sdist, observed
 
 
-def _make(package: Package, environment: Environment) -> Path:
-    source = package.folder
-    if needs_snapshot(package):
-        source = environment.task.scratch / "snapshot"
-        take_snapshot(environment.task, package, source, SOURCE_DATE_EPOCH)
-    elif has_byte_order_mark(source / "pyproject.toml"):
-        source = environment.task.scratch / "without-bom"
-        package.copy_files(source)
-    sdist = call_backend(environment, source, "sdist")
+def _members(sdist: Path) -> list[str]:
+    """Return the sdist's files and links, relative to the project's folder."""
     try:
-        _drop_output_folders(sdist, package.folder)
+        with tarfile.open(sdist) as archive:
+            return [member.name.partition("/")[2] for member in archive if not member.isdir()]
     except (tarfile.TarError, EOFError) as error:
         raise StepError(f"{sdist.name} cannot be read: {error}") from error
-    return sdist
-
-
-def _drop_output_folders(sdist: Path, source: Path) -> None:
-    """Take our own output out again: hatchling reads no .gitignore but the project's."""
-    parents = {parent for name in member_paths(sdist) for parent in PurePosixPath(name).parents}
-    outputs = tuple(f"{path}/" for path in parents if (source / path / OUTPUT_MARKER).exists())
-    if not outputs:
-        return
-    with (
-        replacing(sdist) as scratch,
-        scratch.open("wb") as file,
-        gzip.GzipFile("", "wb", fileobj=file, mtime=0) as compressed,
-        tarfile.open(fileobj=compressed, mode="w") as new,
-        tarfile.open(sdist) as old,
-    ):
-        for member in old:
-            if not f"{member.name.partition('/')[2]}/".startswith(outputs):
-                new.addfile(member, old.extractfile(member) if member.isfile() else None)

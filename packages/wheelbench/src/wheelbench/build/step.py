@@ -1,72 +1,124 @@
 """The build step: put a wheel, from the cache or from a builder, in the output folder."""
 
-from pathlib import Path, PurePosixPath
+import dataclasses
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
 
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from wheelbench.build.cache import BuildCache
-from wheelbench.build.fingerprint import fingerprint
+from wheelbench.build.fingerprint import Fingerprint, signature
+from wheelbench.build.observation import Observed
 from wheelbench.build.request import Build, BuildRequest, Built
-from wheelbench.build.sdist import member_paths
 from wheelbench.errors import StepError
 from wheelbench.process import Task
-from wheelbench.storage import copy_into, sha256_of
-from wheelbench.workspace import Package
-from wheelbench.workspace.sources import is_generated
-
-# Raise it when the SBOM's content changes, so that no wheel with an older one is restored.
-_SBOM_REVISION = 1
+from wheelbench.storage import copy_into
+from wheelbench.workspace.inputs import Input
+from wheelbench.workspace.records import drop_records, no_source, write_record
+from wheelbench.workspace.sources import is_leftover
 
 
 def build_wheel(task: Task, builder: type[Build], request: BuildRequest, out: Path) -> Built:
-    """Return the request's wheel and sdist, as files under `out`."""
+    """Put the request's wheel and sdist under `out`, with a record of their source.
 
+    The returned wheel is the task's own copy, which no other command can replace.
+    """
+    package, target = request.package, str(request.target)
+    if package.settings.build_inputs and not package.extra_inputs:
+        task.note(f"build-inputs matches no file, seen from {package.folder}")
+    try:
+        built = _obtain(task, builder, request, out)
+    except StepError:
+        drop_records(out, package, target)
+        raise
+    copy_into(built.wheel, out / "wheels")
+    if built.changed and not all(map(no_source(request.root, package), built.changed)):
+        drop_records(out, package, target)
+    else:
+        siblings = request.siblings.wheels.values()
+        inputs = built.observed.inputs
+        write_record(out, built.wheel, request.root, package, target, inputs, siblings)
+    return dataclasses.replace(built, sdist=copy_into(built.sdist, out / "sdists"))
+
+
+def _obtain(task: Task, builder: type[Build], request: BuildRequest, out: Path) -> Built:
     def afresh(request: BuildRequest) -> Built:
         return _finished(task, builder(task, request), request)
 
     if request.check_reproducible:
         from wheelbench.build.reproducible import build_twice
 
-        built = build_twice(task, request, afresh, out / "unreproducible")
-    elif request.use_cache:
-        built = _through_cache(task, builder(task, request), request)
-    else:
-        built = afresh(request)
-    wheel = copy_into(built.wheel, out / "wheels")
-    return Built(wheel, copy_into(built.sdist, out / "sdists"), built.cached)
-
-
-def _through_cache(task: Task, build: Build, request: BuildRequest) -> Built:
-    package = request.package
-    cache = BuildCache()
-    key = _key(build, request)
-    task.write(f"cache key: {key}")
-    if package.settings.build_inputs and not package.extra_inputs:
-        task.note(f"build-inputs matches no file, seen from {package.folder}")
-    if files := cache.restore(key, package.folder, task.scratch / "restored"):
-        wheel, sdist = files
-        return Built(wheel, sdist, cached=True)
+        return build_twice(task, request, afresh, out / "unreproducible")
+    build = builder(task, request)
+    now = build.fingerprint() if request.use_cache else None
+    if now is None:
+        return _finished(task, build, request)
+    task.write(f"cache key: {now.key}")
+    if found := BuildCache().restore(now, task.scratch / "restored"):
+        (wheel, sdist), inputs = found
+        return Built(wheel, sdist, Observed(inputs=inputs), cached=True)
     built = _finished(task, build, request)
-    # The sdist may be that of an earlier job, from before an edit.
-    if _key(build, request) != key or request.sdist.source_digest != package.source_digest():
+    # States that were read for the search may be older than the build.
+    after = build.fingerprint()
+    if built.changed or after is None or after.key != now.key:
         task.note("not cached: an input changed during the build")
-        return built
-    watched = _unlisted_sources(package, built.sdist)
-    cache.store(key, [built.wheel, built.sdist], watched, package.settings.cache_size_mb * 1e6)
+    elif obstacle := _store(after, request, built):
+        task.note(f"not cached: {obstacle}")
     return built
 
 
-def _key(build: Build, request: BuildRequest) -> str:
-    return fingerprint(request, {**build.inputs(), "sbom": _SBOM_REVISION})
+def _store(now: Fingerprint, request: BuildRequest, built: Built) -> str | None:
+    """Keep a build in the cache, or say why not."""
+    observed = built.observed
+    if observed.unknown:
+        return f"{min(observed.unknown)}, so its inputs are not known"
+    if any("://" in line for line in observed.requires):
+        return "the backend asks for a requirement by its URL"
+    added = "\n".join(sorted(observed.requires))
+    try:
+        pins = [pin.partition("==") for pin in now.resolve(added)]
+    except StepError:
+        return "the build requirements do not resolve together"
+    if any(new and built.installed.get(name, new) != new for name, _, new in pins):
+        return "the build requirements now resolve to other versions"
+    if _written_since(observed.since, request, (i for i in observed.inputs if not i.is_source)):
+        return "an input changed during the build"
+    inputs = {*observed.inputs, Input("requirements", added)}
+    limit = request.package.settings.cache_size_mb * 1e6
+    try:
+        BuildCache().store(now, [built.wheel, built.sdist], inputs, limit)
+    except OSError as error:
+        return f"the cache cannot be written: {error}"
+    return None
+
+
+def _written_since(since: int, request: BuildRequest, inputs: Iterable[Input]) -> set[Path]:
+    """Return which of these files, and of those in these source folders, are newer than a time."""
+    paths = set()
+    for item in inputs:
+        path = Path(os.path.normpath(request.package.folder / item.name))
+        if item.kind == "file":
+            paths.add(path)
+        elif item.kind == "folder" and item.is_source:
+            paths.update(path.glob("*"))
+    now = time.time_ns()
+    newer = (path for path in paths if any(since < each <= now for each in signature(path)[1:3]))
+    return {path for path in newer if path.is_file() and not is_leftover(path)}
 
 
 def _finished(task: Task, build: Build, request: BuildRequest) -> Built:
     built = _checked(build.run(), request)
+    sources = (item for item in built.observed.inputs if item.is_source)
+    # The sdist may be that of an earlier job, from before an edit.
+    changed = request.sdist.changed_since() | _written_since(built.observed.since, request, sources)
+    built = dataclasses.replace(built, changed=frozenset(changed))
     if built.wheel.name.endswith("-none-any.whl"):
         return built
     from wheelbench.build.sbom import add_sbom
 
-    return Built(add_sbom(task, built.wheel, build.provenance()), built.sdist)
+    return dataclasses.replace(built, wheel=add_sbom(task, built.wheel, build.provenance()))
 
 
 def _checked(built: Built, request: BuildRequest) -> Built:
@@ -88,13 +140,3 @@ def _checked(built: Built, request: BuildRequest) -> Built:
             "Set `pure = false` in its [tool.wheelbench]."
         )
     return built
-
-
-def _unlisted_sources(package: Package, sdist: Path) -> dict[str, str]:
-    """Hash the files that the backend took from the source tree although git ignores them."""
-    return {
-        name: sha256_of(package.folder / name)
-        for name in set(member_paths(sdist)).difference(package.files)
-        if (package.folder / name).is_file()
-        and not any(is_generated(package.folder / up) for up in PurePosixPath(name).parents[:-1])
-    }

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from wheelbench.build.backend import ConfigSettings
+from wheelbench.build.observation import Observer
 from wheelbench.build.request import BuildRequest
 from wheelbench.process import Task
 from wheelbench.target.environment import Environment
@@ -30,5 +31,5 @@ class Toolchain(Protocol):
     def activate(self, environment: Environment) -> Mapping[str, str]:
         """Set the compilers up, and return the variables that make a build use them."""
 
-    def build(self, environment: Environment, source: Path, settings: ConfigSettings) -> Path:
+    def build(self, observer: Observer, source: Path, settings: ConfigSettings) -> Path:
         """Build the wheel in an environment that has those variables."""

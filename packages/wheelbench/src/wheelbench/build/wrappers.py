@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from wheelbench.build.ccache import ccache_variables, find_ccache
+from wheelbench.build.observation import LOG_FOLDER
 from wheelbench.build.request import BuildRequest
 from wheelbench.process import Task
 from wheelbench.storage import payload
@@ -18,24 +19,30 @@ LAUNCHER = payload("build", "launch.py")
 
 
 class Wrappers:
-    """The wrappers of one build. `variables` holds what the build has to be run with."""
+    """The wrappers of one build. `variables` holds what the build has to be run with.
 
-    def __init__(self, task: Task, request: BuildRequest, variables: Mapping[str, str]) -> None:
+    `trace_links` says that the linker can list the files that it reads.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        request: BuildRequest,
+        variables: Mapping[str, str],
+        *,
+        trace_links: bool = True,
+    ) -> None:
         self.folder = task.scratch / "compilers"
         self._settings = task.scratch / "launch.json"
         settings = {
             "scratch": str(task.scratch),
             "wrappers": str(self.folder),
             "ccache": find_ccache(request, variables),
+            "log": str(task.scratch / LOG_FOLDER) if request.may_reuse else None,
+            "trace_links": trace_links,
         }
         self._settings.write_text(json.dumps(settings), encoding="utf-8")
-        # Backends compile in a temporary folder, from which the way to the source has to be fixed.
-        temporary = task.scratch / "tmp"
-        temporary.mkdir(exist_ok=True)
-        self.variables = {
-            **ccache_variables(request, variables),
-            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)),
-        }
+        self.variables = ccache_variables(request, variables)
 
     def wrap(self, compiler: Path, name: str) -> Path:
         """Write a wrapper for a compiler that takes gcc's options, and return it."""

@@ -1,5 +1,6 @@
 """The `verify` command."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 
@@ -18,10 +19,8 @@ def verify(arguments: Namespace) -> int:
     project = arguments.project or _project_here()
     result = Result(())
     if arguments.installed is None and not arguments.paths:
-        built = Path(arguments.out or Path(project or "", ".wheelbench"), "wheels")
-        if not built.is_dir():
-            raise UsageError(f"There are no wheels in {built}. Build them, or name a PATH.")
-        arguments.paths = [built]
+        out = Path(arguments.out or Path(project or "", ".wheelbench"))
+        arguments.paths = _built_wheels(Path(project or ""), out)
     if arguments.paths:
         result = verify_wheels(
             arguments.paths,
@@ -36,6 +35,26 @@ def verify(arguments: Namespace) -> int:
         installed = verify_installed(arguments.installed, project=project, strict=arguments.strict)
         result = Result(result.outcomes + installed.outcomes)
     return conclude(result, arguments.format)
+
+
+def _built_wheels(project: Path, out: Path) -> list[Path]:
+    """Return the output folder's wheels that were built from the present source."""
+    folder = out / "wheels"
+    found = set(folder.glob("*.whl"))
+    if not found:
+        raise UsageError(f"There are no wheels in {folder}. Build them, or name a PATH.")
+    from wheelbench.workspace import load_workspace
+    from wheelbench.workspace.records import current_wheels
+
+    current = current_wheels(load_workspace(project), out)
+    if not current:
+        raise UsageError(
+            f"No wheel in {folder} was built from the present source. "
+            "Run `wheelbench build`, or name a PATH."
+        )
+    for wheel in sorted(found.difference(current)):
+        print(f"Left out {wheel.name}: not built from the present source.", file=sys.stderr)
+    return current
 
 
 def _project_here() -> str | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from wheelbench.errors import UsageError
-from wheelbench.storage import cache_folder, replacing, sha256_of
+from wheelbench.storage import cache_folder, replacing, sha256_of, usable_folder
 from wheelbench.wheel import Wheel, parse_record
 
 _SCHEMA = 1
@@ -62,8 +62,7 @@ def recorded_hash(record: Path) -> str | None:
 
 def append(releases: Sequence[Release]) -> dict[Release, str]:
     """Write every entry that is not there yet. If any conflicts, write none and return why."""
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with FileLock(cache_folder() / "releases.lock"):
+    with FileLock(usable_folder(cache_folder()) / "releases.lock"):
         firsts = {release.path: release for release in reversed(releases)}
         causes = {release: _conflict(release, firsts[release.path]) for release in releases}
         conflicts = {release: cause for release, cause in causes.items() if cause}

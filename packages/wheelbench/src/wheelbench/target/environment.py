@@ -16,6 +16,14 @@ from wheelbench.target.uv import call_uv
 
 Argument = str | os.PathLike[str]
 
+CONSTRAINT_VARIABLES = ("UV_CONSTRAINT", "UV_BUILD_CONSTRAINT", "PIP_CONSTRAINT")
+
+
+def constraint_files(value: str, folder: Path) -> list[str]:
+    """Return the files that such a variable lists, as URLs, which hold in any working folder."""
+    words = [value] if os.path.isfile(folder / value) else value.split()  # noqa: PTH113
+    return [word if re.match(r"\w\w+:", word) else (folder / word).as_uri() for word in words]
+
 
 @dataclass(frozen=True)
 class Siblings:
@@ -55,8 +63,9 @@ class Environment:
         self._create(base)
         # As variables, the constraints also bind what the project's own commands install.
         constraints = siblings.write_constraints(task.scratch).as_uri()
-        for name in ("UV_CONSTRAINT", "UV_BUILD_CONSTRAINT", "PIP_CONSTRAINT"):
-            self.variables[name] = f"{self.variables.get(name, '')} {constraints}".strip()
+        for name in CONSTRAINT_VARIABLES:
+            given = constraint_files(self.variables.get(name, ""), Path.cwd())
+            self.variables[name] = " ".join([*given, constraints])
         self.variables["VIRTUAL_ENV"] = str(self.folder)
         self.variables["PATH"] = os.pathsep.join([str(scripts), self.variables.get("PATH", "")])
         self.variables.pop("UV_PYTHON", None)

@@ -2,31 +2,56 @@
 
 import fnmatch
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
 from wheelbench.errors import UsageError
 from wheelbench.process import query
-from wheelbench.workspace.cibw import Configuration
+from wheelbench.workspace.cibw import BuildOptions, Configuration
 from wheelbench.workspace.declared import package_requirements
 from wheelbench.workspace.discovery import Workspace
-from wheelbench.workspace.mentions import mentioned_paths, project_root
+from wheelbench.workspace.inputs import Input
+from wheelbench.workspace.mentions import (
+    build_scripts,
+    is_declaration,
+    mentioned_paths,
+    project_root,
+)
 from wheelbench.workspace.package import Package
+from wheelbench.workspace.records import read_records
 from wheelbench.workspace.settings import read_pyproject, table_at
+
+_OWN_FOLDER = re.compile(
+    r"__file__\)(\.resolve\(\)|\.absolute\(\))?\.parent\b"
+    r"|dirname\((os\.path\.)?(abspath\(|realpath\()?__file__"
+)
+_COMPUTED_PATH = re.compile(
+    r"""\.parents?\b|dirname\b|pardir|["']\.\.["']|show-toplevel|PARENT_PATH|fs\.parent"""
+    r"""|(environ|getenv|ENV)\W+(get\W+)?\w*(DIR|FILE|PATH|ROOT|WORKSPACE)\b"""
+)
+_INSTALLS = re.compile(r"\s*(python3? -m |uv |sudo )?(pip3?|apk|apt|apt-get|brew|dnf|yum) [^/]*")
 
 
 def affected_packages(
-    workspace: Workspace, configurations: Mapping[str, Configuration], revision: str
+    workspace: Workspace,
+    configurations: Mapping[str, Configuration],
+    revision: str,
+    out: Path | None = None,
 ) -> set[str]:
-    """Return the names of the packages whose results may differ from those at `revision`."""
+    """Return the names of the packages whose results may differ from those at `revision`.
+
+    `out` is the output folder, whose records say what earlier builds read.
+    """
+    records = read_records(out or workspace.root / ".wheelbench").values()
     changed = _changed_files(workspace.root, revision)
     affected = set()
     uses = {}
     for name, package in workspace.packages.items():
         tests = list(map(configurations[name].test_options, configurations[name].targets))
-        builds = map(configurations[name].build_options, configurations[name].targets)
+        builds = list(map(configurations[name].build_options, configurations[name].targets))
         texts = {f"{each.before_all} {each.text}" for each in builds}
         texts |= {" ".join([each.before, each.command, *each.requires]) for each in tests}
         root = project_root(workspace.root, package)
@@ -35,6 +60,8 @@ def affected_packages(
         # An absolute path, such as /usr/include or a lone slash, is no part of the project.
         watched = [root / path for path in named if not path.startswith("/")]
         watched += _watched(workspace, package)
+        read = (item for each in records if each.package == name for item in each.states)
+        watched += _reached(package, builds, read)
         if any(_covers(pattern, path) for pattern in watched for path in changed):
             affected.add(name)
         uses[name] = _used(package, [line for each in tests for line in each.requires])
@@ -67,15 +94,46 @@ def _watched(workspace: Workspace, package: Package) -> list[Path]:
     watched = [package.folder, root / "pyproject.toml", root / ".github" / "workflows"]
     watched.append(root / workspace.settings.manifests / f"{package.name}.toml")
     watched += (package.folder / pattern for pattern in settings.build_inputs)
+    watched += (
+        up / name for up in package.folder.parents for name in (".gitignore", ".gitattributes")
+    )
     if settings.bench is not None:
         suite = package.folder / settings.bench
         watched.append(suite.parent if suite.is_file() else suite)
     return [Path(os.path.normpath(path)) for path in watched]
 
 
+def _reached(package: Package, builds: list[BuildOptions], read: Iterable[Input]) -> Iterator[Path]:
+    """Yield what the build may read outside the package: everything, where that cannot be told."""
+    folder = package.folder
+    everything = Path(folder.anchor)
+    for options in builds:
+        commands = re.split(r"&&|;|\n", f"{options.before_all};{options.before_build}")
+        runs_script = re.search(
+            r"\.(py|sh)\b", f"{options.repair_command} {options.tool.environment}"
+        )
+        if runs_script or not all(_INSTALLS.fullmatch(each) for each in commands if each.strip()):
+            yield everything
+    for name, text in build_scripts(package).items():
+        if not is_declaration(name) and _COMPUTED_PATH.search(_OWN_FOLDER.sub("", text)):
+            yield everything
+        for word in re.findall(r"(?<![\w.])\.\.(?![\w.])[\w./*+@-]*", text.replace("\\", "/")):
+            # Python runs in the package's folder. Other scripts start from their own.
+            bases = [(folder / name).parent, *([folder] if name.endswith(".py") else [])]
+            yield from (Path(os.path.normpath(base / word)) for base in bases)
+    links = {up for name in package.files for up in (Path(name), *Path(name).parents)}
+    yield from ((folder / link).resolve() for link in links if (folder / link).is_symlink())
+    for item in read:
+        path = Path(os.path.normpath(folder / item.name))
+        if item.kind in ("file", "sources") or not folder.is_relative_to(path):
+            yield path
+
+
 def _covers(pattern: Path, path: Path) -> bool:
     glob = pattern.as_posix().replace("**/", "*").replace("[", "[[]")
-    return path.is_relative_to(pattern) or fnmatch.fnmatch(path.as_posix(), glob)
+    # A submodule changes as one path.
+    is_nested = path.is_relative_to(pattern) or pattern.is_relative_to(path)
+    return is_nested or fnmatch.fnmatch(path.as_posix(), glob)
 
 
 def _used(package: Package, test_requires: list[str]) -> set[str]:

@@ -56,10 +56,12 @@ class Assignments:
         """Whether a variable is among those assigned."""
         return any(assignment.name == name for assignment in self.parsed.assignments)
 
-    def apply(self, task: Task, variables: Mapping[str, str], cwd: Path) -> dict[str, str]:
-        """Return `variables` with the assignments made, running any `$(command)` in `cwd`."""
+    def apply(self, task: Task, variables: Mapping[str, str], cwd: Path | None) -> dict[str, str]:
+        """Return `variables` with the assignments made. A `$(command)` runs in `cwd`, if any."""
 
         def substitute(command: list[str], current: dict[str, str]) -> str:
+            if cwd is None:
+                return ""
             return task.capture("the environment option", command, cwd=cwd, variables=current)
 
         try:

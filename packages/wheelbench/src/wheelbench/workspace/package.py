@@ -2,7 +2,6 @@
 
 import functools
 import glob
-import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,7 +12,6 @@ from packaging.utils import InvalidName, canonicalize_name
 
 from wheelbench.errors import UsageError
 from wheelbench.schema import convert
-from wheelbench.storage import sha256_of
 from wheelbench.workspace.declared import name_and_dependencies, parse_requirements
 from wheelbench.workspace.settings import Settings, read_pyproject, table_at
 from wheelbench.workspace.sources import copy_missing, source_files
@@ -22,6 +20,17 @@ _NATIVE_BACKENDS = ("scikit_build_core", "mesonpy", "maturin", "py_build_cmake",
 _NATIVE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".f", ".f90", ".go", ".pyx", ".rs", ".zig")
 _NOT_BUILT = ("bench/", "benchmarks/", "doc/", "docs/", "examples/", "test/", "tests/")
 _NATIVE_WORDS = re.compile(rb"ext[-_]modules|cffi_modules|rust_extensions|mypycify|-mypyc|skbuild")
+# These compile nothing unless the project gives them code of its own, or a plugin, to run.
+_PURE_BACKENDS = ("flit_core", "hatchling", "pdm.backend", "poetry.core", "setuptools", "uv_build")
+_OWN_BUILD_CODE = re.compile(
+    rb"Extension|cmdclass|distclass|libraries *=|\*\*\w|subprocess|os\.system|[Cc]ython|"
+    rb"setuptools[-_](?!scm)|\.hooks(?!\.vcs|\.version)|poetry\.build\b"
+    rb"|\bbuild *= *.[\w/]+\.py|run-setuptools"
+)
+_CONFIGURATION = ("pyproject.toml", "setup.py", "setup.cfg", "hatch.toml")
+_MESON_COMPILES = re.compile(
+    rb"'(c|cpp|cuda|cython|fortran|objc|rust)'|subproject|subdir\(|custom_t"
+)
 
 
 @dataclass(frozen=True)
@@ -46,13 +55,16 @@ class Package:
         """Whether one wheel serves every target: the `pure` setting, or what the source shows."""
         if self.settings.pure is not None:
             return self.settings.pure
-        if self.backend.startswith(_NATIVE_BACKENDS):
-            return False
         built = (name.lower() for name in self.files if not name.startswith(_NOT_BUILT))
-        if any(name.endswith(_NATIVE_SUFFIXES) for name in built):
+        has_native_source = any(name.endswith(_NATIVE_SUFFIXES) for name in built)
+        if self.backend == "mesonpy":
+            return not (has_native_source or _MESON_COMPILES.search(self._read(["meson.build"])))
+        configuration = self._read(_CONFIGURATION)
+        if self.backend.startswith(_NATIVE_BACKENDS) or _NATIVE_WORDS.search(configuration):
             return False
-        scripts = (self.folder / name for name in ("pyproject.toml", "setup.py"))
-        return not any(_NATIVE_WORDS.search(path.read_bytes()) for path in scripts if path.exists())
+        runs_own_code = _OWN_BUILD_CODE.search(configuration) or "pdm_build.py" in self.files
+        may_compile = runs_own_code or not self.backend.startswith(_PURE_BACKENDS)
+        return not (has_native_source and may_compile)
 
     @functools.cached_property
     def extra_inputs(self) -> tuple[str, ...]:
@@ -67,17 +79,18 @@ class Package:
                     files.add(name)
         return tuple(sorted(files))
 
-    def source_digest(self) -> str:
-        """Hash the source files and `build-inputs` as they are now."""
-        paths = {name: self.folder / name for name in (*self.files, *self.extra_inputs)}
-        states = [
-            (name, sha256_of(path), path.stat().st_mode & 0o100) for name, path in paths.items()
-        ]
-        return hashlib.sha256(ascii(states).encode()).hexdigest()
+    @property
+    def declared_inputs(self) -> tuple[str, ...]:
+        """The source files and `build-inputs`."""
+        return (*self.files, *self.extra_inputs)
 
     def copy_files(self, destination: Path) -> None:
         """Copy each source file that the destination lacks."""
         copy_missing(self.folder, self.files, destination)
+
+    def _read(self, names: Iterable[str]) -> bytes:
+        paths = (self.folder / name for name in names)
+        return b"\n".join(path.read_bytes() for path in paths if path.is_file())
 
 
 def is_required(requirement: Requirement, extras: Iterable[str] = ()) -> bool:

@@ -17,6 +17,7 @@ _GENERATED = frozenset(
     {".git", ".hg", ".hypothesis", ".nox", ".tox", "__pycache__", "node_modules"}
 )
 _GENERATED_AT_TOP = frozenset({"build", "dist", "wheelhouse"})
+_LEFTOVER_FILES = frozenset({".coverage", ".DS_Store"})
 _MARKERS = (OUTPUT_MARKER, "CACHEDIR.TAG", "pyvenv.cfg")
 
 
@@ -71,6 +72,16 @@ def is_generated(folder: Path) -> bool:
         or folder.name.endswith(".egg-info")
         or any((folder / marker).exists() for marker in _MARKERS)
     )
+
+
+def is_leftover(path: Path) -> bool:
+    """Whether a file or folder is one that tools leave behind, and that no build may see."""
+    if path.name in _LEFTOVER_FILES:
+        return True
+    try:
+        return is_generated(path)
+    except OSError:
+        return False
 
 
 def _walk(top: Path, prefix: str) -> Iterator[str]:

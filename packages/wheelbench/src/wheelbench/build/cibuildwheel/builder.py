@@ -1,26 +1,27 @@
 """The `cibuildwheel` builder: a fresh sdist, then the real tool, with its repair."""
 
-import dataclasses
-import functools
+import os
 import re
 import sys
-from collections.abc import Mapping
-from importlib import metadata
 from pathlib import Path
 
 from wheelbench.build.cibuildwheel.invocation import Invocation
-from wheelbench.build.fingerprint import build_variables, resolved_requirements
+from wheelbench.build.git_copy import build_variables
 from wheelbench.build.host import compiler_identity, compiler_name
+from wheelbench.build.native import no_native_code, require_native_code
+from wheelbench.build.observation import Observed, Observer
 from wheelbench.build.request import BuildRequest, Built, Provenance
-from wheelbench.build.sdist import SOURCE_DATE_EPOCH, unpack
+from wheelbench.build.requirements import user_pins, with_pins
+from wheelbench.build.sdist import unpack
 from wheelbench.errors import StepError
 from wheelbench.manifest.origin import PLAIN_IMAGE
 from wheelbench.process import Task
-from wheelbench.storage import sha256_of
 from wheelbench.target.environment import Environment
+from wheelbench.workspace.inputs import Input
 
 _COMPILER_FILE = "compiler.txt"
 _POLICY_FILE = "policy.txt"
+_PURE_WHEEL = "Build failed because a pure Python wheel was generated"
 # How `build` lists what it put in its isolated environment.
 _INSTALLED = re.compile(r"Installed build dependency versions:\S*\r?\n((?:  - .*\n)+)")
 
@@ -34,27 +35,13 @@ class CibuildwheelBuild:
         self._tool = Invocation(
             task, request.package, request.target, request.options, request.root
         )
-        self._tool.variables.setdefault("SOURCE_DATE_EPOCH", SOURCE_DATE_EPOCH)
-        self._host_siblings = request.host_siblings or request.siblings
+        variables = build_variables()
+        assigned = request.options.environment.apply(task, variables, None)
+        self._pins = user_pins(request, assigned, strict=False)
+        self._tool.variables = with_pins(task, variables, self._pins)
 
-    def inputs(self) -> Mapping[str, object]:
-        """Return all that decides the wheel beside its source."""
-        request, tool = self._request, self._tool
-        options = request.options.tool
-        inputs: dict[str, object] = {
-            "builder": f"cibuildwheel {metadata.version('cibuildwheel')}",
-            "frontend": [options.frontend, *options.frontend_args],
-            "tools": [options.dependency_versions, options.audit_command],
-            "scripts": {name: sha256_of(tool.stage.root / name) for name in self._named_files},
-        }
-        if tool.container and options.container:
-            inputs["image"] = tool.container.image_identity()
-            inputs["container"] = options.container.create_args
-            inputs["date"] = tool.variables["SOURCE_DATE_EPOCH"]
-        else:
-            inputs["compilers"] = compiler_identity(request.package, tool.variables)
-            inputs["variables"] = build_variables(request, tool.variables)
-        return {**inputs, "requirements": self._requirements}
+    def fingerprint(self) -> None:
+        """What a build reads within cibuildwheel, or downloads there, cannot be seen."""
 
     def provenance(self) -> Provenance:
         """Say what made the wheel."""
@@ -74,9 +61,13 @@ class CibuildwheelBuild:
         request, tool = self._request, self._tool
         if tool.container:
             tool.container.fetch_image()  # so that a missing engine shows before the sdist is made
-        sdist = request.sdist.get(self._sdist_environment)
-        self._stage(sdist)
+        else:
+            compiler_identity(request.package, tool.variables)  # as does a missing compiler
+        sdist, for_sdist = request.sdist.get(self._task, request.root, self._sdist_environment)
+        observed = self._stage(sdist)
+        observed.include(for_sdist)
         tool.bring_siblings(request.siblings)
+        tool.bring_pins(self._pins)
         options = {
             "before-build": tool.command(request.options.before_build),
             "repair-wheel-command": self._repair_command(),
@@ -87,27 +78,36 @@ class CibuildwheelBuild:
         }
         try:
             tool.run(tool.stage.package_path, options, saves=True)
-        except StepError:
+        except StepError as error:
+            if _PURE_WHEEL in self._task.tail():
+                raise no_native_code("a wheel tagged `any`") from error
             self._check_unrepaired()
             raise
         if not self._check_unrepaired():
             raise StepError("the wheel was not saved before its repair, so it cannot be checked")
-        return Built(next(tool.folder.glob("wheels/*.whl")), sdist)
+        return Built(next(tool.folder.glob("wheels/*.whl")), sdist, observed)
 
-    def _sdist_environment(self) -> Environment:
-        python, variables = Path(sys.executable), self._tool.variables
-        environment = Environment(self._task, python, self._host_siblings, variables)
-        environment.install([*self._requirements, *map(str, self._request.package.build_requires)])
-        return environment
+    def _sdist_environment(self) -> Observer:
+        request = self._request
+        siblings = request.host_siblings or request.siblings
+        environment = Environment(self._task, Path(sys.executable), siblings, self._tool.variables)
+        environment.install(list(map(str, request.package.build_requires)))
+        return Observer(environment, request.package)
 
-    def _stage(self, sdist: Path) -> None:
+    def _stage(self, sdist: Path) -> Observed:
+        """Lay the project out, and return what it has beside the sdist."""
+        observed = Observed()
         stage, options = self._tool.stage, self._request.options
         source = stage.folder / stage.package_path
         source.parent.mkdir(parents=True, exist_ok=True)
         unpack(sdist, self._tool.folder / "sdist").rename(source)
         # A command may use any file, also one that the sdist leaves out.
         runs_commands = any(self._commands) or "$(" in options.tool.environment
-        stage.add(stage.sources() if runs_commands else self._named_files)
+        names = stage.sources() if runs_commands else self._named_files()
+        stage.add(names)
+        root = Path(os.path.relpath(stage.root, self._request.package.folder)).as_posix()
+        observed.inputs.update(Input("file", f"{root}/{name}") for name in names)
+        return observed
 
     def _repair_command(self) -> str:
         """Return the project's repair command, behind one that saves the wheel."""
@@ -131,6 +131,7 @@ class CibuildwheelBuild:
         wheel = next(self._tool.saved.glob("*.whl"), None)
         if wheel:
             self._request.check_unrepaired(wheel)
+            require_native_code(wheel)
         return wheel is not None
 
     @property
@@ -139,18 +140,9 @@ class CibuildwheelBuild:
         repair, audit = options.repair_command or "", options.tool.audit_command
         return [options.before_all, options.before_build, repair, audit]
 
-    @functools.cached_property
     def _named_files(self) -> list[str]:
         options = self._request.options
         # Beside NAME.txt, cibuildwheel looks for one such as NAME-python312.txt.
         pins = options.tool.dependency_versions.replace(".txt", "*.txt")
         texts = [options.text, *self._commands, pins, *options.tool.frontend_args]
         return self._tool.stage.named_in(" ".join(texts))
-
-    @functools.cached_property
-    def _requirements(self) -> list[str]:
-        """What the build requirements resolve to here. It shows when one has a new release."""
-        request = dataclasses.replace(self._request, siblings=self._host_siblings)
-        return resolved_requirements(
-            self._task, request, Path(sys.executable), self._tool.variables
-        )

@@ -35,10 +35,6 @@ class Container:
             f"{self.engine}; create_args: {shlex.join(arguments)}; disable_host_mount: {unmounted}"
         )
 
-    def image_identity(self) -> str:
-        """Return what names the image's content. A digest does, with no download."""
-        return self._options.image if "@sha256:" in self._options.image else self.fetch_image()
-
     def fetch_image(self) -> str:
         """Pull the image unless it is here, and return its id."""
         image, platform = self._options.image, self._options.platform

@@ -2,7 +2,6 @@
 
 import codecs
 import contextlib
-import os
 import re
 import sys
 import tempfile
@@ -14,7 +13,7 @@ from wheelbench.build.cibuildwheel.failure import RunError, explain
 from wheelbench.build.cibuildwheel.machine import runner_of
 from wheelbench.build.cibuildwheel.stage import Stage
 from wheelbench.process import CommandError, Task, fill, inherited_variables
-from wheelbench.storage import cache_folder, copy_into
+from wheelbench.storage import cache_folder, copy_into, usable_folder
 from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
 from wheelbench.workspace import Package
@@ -75,10 +74,16 @@ class Invocation:
         wheels = {name: self.bring(path) for name, path in siblings.wheels.items() if name in names}
         if names:
             file = Siblings(names, wheels).write_constraints(self.kit)
-            self._constraints = (self.kit_inside / file.name).as_uri()
+            self._constraints += f" {(self.kit_inside / file.name).as_uri()}"
+
+    def bring_pins(self, pins: str) -> None:
+        """Hold the installers to the text of a constraints file."""
+        if pins:
+            (self.kit / "pins.txt").write_text(pins, encoding="utf-8")
+            self._constraints += f" {(self.kit_inside / 'pins.txt').as_uri()}"
 
     def with_constraints(self, text: str, assigned: Assignments, *, inherits: bool) -> str:
-        """Extend an environment option so that it binds installers to the siblings.
+        """Extend an environment option so that it binds installers to the siblings and pins.
 
         One that `inherits` from `environment` needs that only for the variables that it sets anew.
         """
@@ -89,10 +94,10 @@ class Invocation:
             names.append("PIP_BUILD_CONSTRAINT")
         words = [text.strip()]
         for name in names if self._constraints else []:
-            if assigned.sets(name) or (not self.container and name in os.environ):
-                words.append(f'{name}="${name} {self._constraints}"')
+            if assigned.sets(name) or (not self.container and name in self.variables):
+                words.append(f'{name}="${name}{self._constraints}"')
             elif not inherits:
-                words.append(f'{name}="{self._constraints}"')
+                words.append(f'{name}="{self._constraints.strip()}"')
         return " ".join(words).strip()
 
     def run(self, package_path: Path, options: Mapping[str, str], *, saves: bool = False) -> str:
@@ -159,7 +164,9 @@ class Invocation:
         with contextlib.ExitStack() as stack:
             # A before-all changes this very machine, and does not expect to run beside itself.
             if self._options.before_all:
-                stack.enter_context(self._task.holding(cache_folder() / "before-all.lock"))
+                stack.enter_context(
+                    self._task.holding(usable_folder(cache_folder()) / "before-all.lock")
+                )
             yield
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from wheelbench.build.backend import ConfigSettings, call_backend
+from wheelbench.build.observation import Observer
 from wheelbench.build.request import BuildRequest
 from wheelbench.build.wrappers import BARE_PYTHON, LAUNCHER, Wrappers, write_script
 from wheelbench.build.zig.cmake import toolchain_text
@@ -92,7 +93,7 @@ class ZigToolchain:
     def activate(self, environment: Environment) -> Mapping[str, str]:
         """Write the compilers' scripts and the toolchain file, and return what names them."""
         self._folder.mkdir()
-        wrappers = Wrappers(self._task, self._request, environment.variables)
+        wrappers = Wrappers(self._task, self._request, environment.variables, trace_links=False)
         programs = self._write_programs(wrappers)
         toolchain = self._write_toolchain_file(programs)
         if self._variables.get("CMAKE_TOOLCHAIN_FILE"):
@@ -115,9 +116,9 @@ class ZigToolchain:
             added["MACOSX_DEPLOYMENT_TARGET"] = self._platform.macos
         return added
 
-    def build(self, environment: Environment, source: Path, settings: ConfigSettings) -> Path:
+    def build(self, observer: Observer, source: Path, settings: ConfigSettings) -> Path:
         """Build the wheel, with a Python that passes for the target's."""
-        request = self._request
+        request, environment = self._request, observer.environment
         site = self._folder / "site"
         site.mkdir()
         shutil.copy(_PAYLOAD / "sitecustomize.py", site)
@@ -130,7 +131,7 @@ class ZigToolchain:
         if not request.target.is_native:
             retarget_numpy(environment, request.target)
         try:
-            return call_backend(environment, source, "wheel", settings, disguise)
+            return call_backend(observer, source, "wheel", settings, disguise)
         except CommandError as error:
             output = self._task.log.read_text(encoding="utf-8", errors="replace")
             if cause := diagnose(output, request.package.name, request.target):

@@ -1,0 +1,39 @@
+"""Refuse a wheel with no native code from a package that is built for a native target."""
+
+import zipfile
+import zlib
+from pathlib import Path
+
+from wheelbench.errors import StepError
+from wheelbench.wheel.formats import recognise
+
+_HEAD = 4096
+_STATIC_LIBRARY = b"!<arch>\n"
+
+
+def require_native_code(wheel: Path) -> None:
+    """Raise unless the wheel is for a platform and holds compiled code."""
+    if wheel.name.endswith("-any.whl") or not _has_binary(wheel):
+        raise no_native_code(wheel.name)
+
+
+def no_native_code(wheel: str) -> StepError:
+    """Return the error for such a wheel."""
+    return StepError(
+        f"the build gave {wheel}, which is not a wheel with native code. If an extension failed "
+        "to compile, the log says why. If the package is pure Python, set `pure = true` in its "
+        "[tool.wheelbench], and have its wheel tagged `any`."
+    )
+
+
+def _has_binary(wheel: Path) -> bool:
+    try:
+        with zipfile.ZipFile(wheel) as archive:
+            for member in archive.infolist():
+                with archive.open(member) as file:
+                    head = file.read(_HEAD)
+                if recognise(head) or head.startswith(_STATIC_LIBRARY):
+                    return True
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise StepError(f"{wheel.name} cannot be read: {error}") from error
+    return False
