@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from pathlib import Path
 
 from wheelbench.build.fingerprint import Fingerprint
@@ -32,8 +33,7 @@ class LocalBuild:
         kind = _toolchain_for(request)
         # First, because the environment option may run commands that only the target has.
         kind.check(request)
-        variables = {**build_variables(), **_as_in_cibuildwheel(request)}
-        self._variables = request.options.environment.apply(task, variables, request.root)
+        self._variables = _assigned_variables(task, request)
         self._pins = user_pins(request, self._variables)
         self._pinned = with_pins(task, self._variables, self._pins)
         self._toolchain = kind(task, request, self._variables)
@@ -66,12 +66,13 @@ class LocalBuild:
         task, request, options = self._task, self._request, self._request.options
         observer = self._observed_environment()
         environment = observer.environment
+        # Before the sdist, for which meson starts the compilers too.
+        environment.variables.update(self._toolchain.activate(environment))
         sdist, for_sdist = request.sdist.get(task, request.root, lambda: observer)
         source = unpack(sdist, task.scratch / "source")
         copy = self._copy_of_workspace(environment)
         project = copy.place_of(request.root) if copy else source
         places = {"project": project, "package": source}
-        environment.variables.update(self._toolchain.activate(environment))
         if options.before_build:
             # The command may use scripts that the sdist leaves out, and pip.
             request.package.copy_files(source)
@@ -112,9 +113,10 @@ class LocalBuild:
         copy.make()
         # `$(pwd)` gave the work tree, and the commands now write to the copy.
         root, variables = request.root, environment.variables
+        inside = re.compile(rf"{re.escape(str(root))}(?![\w.-])")
         for name in filter(options.environment.sets, variables):
             if name != "PATH":
-                variables[name] = variables[name].replace(str(root), str(copy.place_of(root)))
+                variables[name] = inside.sub(lambda _: str(copy.place_of(root)), variables[name])
         return copy
 
     def _named_files(self) -> list[Input]:
@@ -123,6 +125,19 @@ class LocalBuild:
         names = mentioned_files(root, package, self._request.options.text)
         paths = (Path(os.path.relpath(root / name, package.folder)) for name in names)
         return [Input("file", path.as_posix()) for path in paths]
+
+
+def _assigned_variables(task: Task, request: BuildRequest) -> dict[str, str]:
+    """Apply the `environment` option. Its commands run in a copy, but name the work tree."""
+    options, root = request.options, request.root
+    variables = {**build_variables(), **_as_in_cibuildwheel(request)}
+    if not re.search(r"\$\((?!pwd\))|`", options.tool.environment):
+        return options.environment.apply(task, variables, root)
+    copy = WorkCopy(task, root, request.package, options.text)
+    copy.make()
+    assigned = options.environment.apply(task, variables, copy.place_of(root))
+    there, here = str(copy.place_of(copy.top)), str(copy.top)
+    return {name: value.replace(there, here) for name, value in assigned.items()}
 
 
 def _as_in_cibuildwheel(request: BuildRequest) -> dict[str, str]:

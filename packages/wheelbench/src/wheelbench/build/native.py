@@ -20,7 +20,7 @@ def require_native_code(wheel: Path) -> None:
 def no_native_code(wheel: str) -> StepError:
     """Return the error for such a wheel."""
     return StepError(
-        f"the build gave {wheel}, which is not a wheel with native code. If an extension failed "
+        f"the build gave {wheel}, but the package has to give native code. If an extension failed "
         "to compile, the log says why. If the package is pure Python, set `pure = true` in its "
         "[tool.wheelbench], and have its wheel tagged `any`."
     )

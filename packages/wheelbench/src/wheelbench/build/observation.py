@@ -132,15 +132,19 @@ class Observer:
         return not in_copy and any(map(path.is_relative_to, self._ignored))
 
     def _inputs_at(self, kind: str, path: Path, copy: WorkCopy | None) -> Iterator[Input]:
-        is_git = kind == "git" or ".git" in path.parts[:-1]
         stored = kind if kind in ("exists", "folder") else "file"
         if copy and path.is_relative_to(copy.folder):
             original = copy.original_of(path)
-            if is_git and (kind == "git" or path.name not in ("exclude", "info", "config")):
+            # Backends walk through .git, and read its ignore rules, with no interest in commits.
+            in_git = ".git" in original.parts
+            reads_git = in_git and kind == "file" and path.is_file() and path.name != "exclude"
+            if kind == "git" or reads_git:
                 scripts = " ".join(build_scripts(self._package).values())
                 by_branch = re.search(r"branch|abbrev-ref|symbolic-ref", scripts)
                 yield Input("git", "branch" if by_branch else "")
-            elif original.name == ".git" or not copy.leaves_out(original):
+            elif (kind, path.name) == ("exists", ".git") or not (
+                in_git or copy.leaves_out(original)
+            ):
                 yield Input(
                     stored, Path(os.path.relpath(original, self._package.folder)).as_posix()
                 )
@@ -150,12 +154,20 @@ class Observer:
             yield from (Input("file", str(top / ".git" / name)) for name in ("index", "logs/HEAD"))
         elif kind in ("exists", "tool") and str(path.parent) in self._search_path:
             yield Input("program", path.name)
-        else:
+        elif not _is_own_installation(kind, path):
             yield Input(stored, str(path))
 
     @property
     def _search_path(self) -> list[str]:
         return self.environment.variables["PATH"].split(os.pathsep)
+
+
+def _is_own_installation(kind: str, path: Path) -> bool:
+    """Whether a path only leads to wheelbench's own tools, whose versions are in the key."""
+    site = Path(sysconfig.get_path("purelib"))
+    if kind == "exists" and site.is_relative_to(path):
+        return True
+    return path.is_relative_to(site / "pyproject_hooks")
 
 
 def _searched(events: set[Event], variables: Mapping[str, str]) -> Iterator[Event]:

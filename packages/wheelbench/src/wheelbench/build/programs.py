@@ -16,13 +16,15 @@ Event = tuple[str, str]
 # What these read is named by their arguments, is logged another way, or describes the machine.
 _UNDERSTOOD = re.compile(
     r"""(.*-)?(ar|ranlib|nm|strip|objcopy|objdump|readelf|ld(\.\w+)?)(-[\d.]+)?
-    |cmake3?|ninja(-build)?|samu|ccache|patchelf|uv-build|auditwheel|delocate-\w+|delvewheel
+    |ninja(-build)?|samu|ccache|patchelf|uv-build|auditwheel|delocate-\w+|delvewheel
     |codesign|install_name_tool|lipo|otool|sw_vers|sysctl|xcode-select|xcrun
     |apk|dpkg(-\w+)?|rpm|file|getconf|ldconfig|ldd|lsb_release|nproc|uname
     |echo|mkdir|true|touch""",
     re.VERBOSE,
 )
-_VERSION_QUERIES = (["--version"], ["-V"], ["-v"], ["--help"])
+_VERSION_QUERIES = (["--version"], ["-V"], ["-v"], ["--help"], ["/c", "ver"])
+_CMAKE_MODES = ("--trace-expand", "--build", "--install", "--version", "-E")
+_CMAKE_RUNS = ("env", "chdir", "time")
 _SHELL_OPERATORS = ("&&", "||", ";", "|")
 _CMAKE_STARTS = ("execute_process", "add_custom_command", "add_custom_target")
 _CMAKE_READS = ("file", "configure_file", "install", *_CMAKE_STARTS)
@@ -52,10 +54,12 @@ class Programs:
         yield "environment", ""
         if name in ("pkg-config", "pkgconf"):
             yield from self._of_pkg_config(program)
-        elif _UNDERSTOOD.fullmatch(name):
+        elif name in ("ccache", "xcrun") and arguments and not arguments[0].startswith("-"):
+            yield from self.of_command(folder, arguments)
+        elif _UNDERSTOOD.fullmatch(name) or (name.startswith("cmake") and _is_traced(arguments)):
             paths = (folder / each for each in arguments)
             yield from (("file", str(path)) for path in paths if os.path.isfile(path))  # noqa: PTH113
-        elif arguments not in _VERSION_QUERIES and self._exists(folder, program):
+        elif arguments not in _VERSION_QUERIES:
             yield "unknown", f"it starts {Path(program).name}"
 
     def of_shell(self, folder: Path, line: str) -> Iterator[Event]:
@@ -77,10 +81,7 @@ class Programs:
             if word not in _SHELL_OPERATORS:
                 command.append(word)
             elif command:
-                if self._exists(folder, command[0]) or command[0] in ("echo", "mkdir"):
-                    yield from self.of_command(folder, command)
-                else:
-                    yield "unknown", "it runs a shell script"
+                yield from self._of_inner_command(folder, command)
                 command = []
 
     def of_cmake(self, trace: Path) -> Iterator[Event]:
@@ -106,7 +107,9 @@ class Programs:
 
     def _of_cmake_call(self, folder: Path, name: str, words: list[str]) -> Iterator[Event]:
         paths = [word for word in words if Path(word).is_absolute() and "\n" not in word]
-        if name in ("if", "elseif", "include"):
+        if name == "install" and words[0] in ("CODE", "SCRIPT"):
+            yield "unknown", "CMake runs a script as it installs"
+        elif name in ("if", "elseif", "include"):
             yield from (("exists", path) for path in paths)
         elif name.startswith("find_"):
             yield from (("prefix", path) for path in paths)
@@ -121,9 +124,13 @@ class Programs:
         for index, word in enumerate(words[:-1]):
             program = words[index + 1]
             if word == "COMMAND" and not re.fullmatch(r"Python3?::Interpreter", program):
-                if not self._exists(folder, program) or "-P" in words:
-                    yield "unknown", f"CMake starts {Path(program).name}"
-                yield from self.of_command(folder, words[index + 1 :])
+                yield from self._of_inner_command(folder, words[index + 1 :])
+
+    def _of_inner_command(self, folder: Path, words: Sequence[str]) -> Iterator[Event]:
+        """Like `of_command`, for one that no Python starts: nothing has logged ninja's rules."""
+        if Path(words[0]).name.startswith(("ninja", "samu")) and "-t" not in words:
+            yield "unknown", "it starts ninja on rules of its own"
+        yield from self.of_command(folder, words)
 
     def _of_git(self, folder: Path, arguments: Sequence[str]) -> Iterator[Event]:
         if {"clone", "fetch", "pull", "ls-remote"}.intersection(arguments):
@@ -138,20 +145,9 @@ class Programs:
         folders = os.pathsep.join(path.strip() for path in paths).split(os.pathsep)
         yield from (("tree", folder) for folder in folders if folder)
 
-    def _located(self, folder: Path, program: str) -> str | None:
-        name = program if Path(program).name == program else str(folder / program)
-        return shutil.which(name, path=self._variables.get("PATH"))
-
-    def _exists(self, folder: Path, program: str) -> bool:
-        """Whether a program may have run. One in the scratch folder may be gone by now."""
-        was_built = Path(program).name != program and (folder / program).is_relative_to(
-            self._scratch
-        )
-        return was_built or self._located(folder, program) is not None
-
     def _logs_for_itself(self, program: str) -> bool:
         """Whether it is a compiler's wrapper, the environment's Python, or a script for that."""
-        path = Path(self._located(self._scratch, program) or "")
+        path = Path(shutil.which(program, path=self._variables.get("PATH")) or "")
         if path.is_relative_to(self._scratch / "compilers"):
             return True
         if path.parent.parent != self._scratch / "env":
@@ -160,3 +156,9 @@ class Programs:
             head = file.read(512)
         is_script = head.startswith(b"#!") and b"python" in head
         return is_script or path.name.startswith(("python", "pypy", "graalpy"))
+
+
+def _is_traced(arguments: Sequence[str]) -> bool:
+    """Whether a call of CMake writes a trace, or only carries out what a traced one set up."""
+    mode, command, *_ = [*arguments, "", ""]
+    return mode in _CMAKE_MODES and not (mode == "-E" and command in _CMAKE_RUNS)

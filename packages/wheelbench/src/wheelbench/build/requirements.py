@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from packaging.utils import canonicalize_name
 
@@ -90,7 +89,11 @@ def installed_versions(environment: Environment) -> dict[str, str]:
 def local_path(url: str) -> Path | None:
     """Return the path that a URL names, if it is one of this machine."""
     parts = urlsplit(url)
-    return Path(url2pathname(parts.path)) if parts.scheme == "file" else None
+    if parts.scheme != "file":
+        return None
+    from urllib.request import url2pathname  # It is slow to import.
+
+    return Path(url2pathname(parts.path))
 
 
 def _lines(url: str, including: tuple[Path, ...]) -> Iterator[str]:

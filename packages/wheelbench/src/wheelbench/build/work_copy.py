@@ -41,7 +41,9 @@ class WorkCopy:
         files = [*(tracked or []), *(package.folder / name for name in package.declared_inputs)]
         self._source = {*files, *(up for each in {f.parent for f in files} for up in _up(each))}
         self._base = _up(self.top)[: _LEVELS_ABOVE + 1][-1]
-        self.folder = task.scratch / ("project" if commands else "tree")
+        # The name is the same in each build, since a compiler may write it into a binary.
+        names = (f"{'project' if commands else 'tree'}{number}" for number in itertools.count())
+        self.folder = next(path for path in map(task.scratch.joinpath, names) if not path.exists())
         self.links: set[Path] = set()
 
     def make(self) -> None:
@@ -151,7 +153,7 @@ class WorkCopy:
 def _extent(root: Path, package: Package) -> tuple[Path, list[Path] | None]:
     """Return the folder to copy, and the files that git tracks, if git knows the project."""
     top = next((up for up in _up(root) if (up / ".git").exists()), None)
-    listing = top and query(["git", "ls-files", "-z", "--recurse-submodules"], top)
+    listing = query(["git", "ls-files", "-z", "--recurse-submodules"], top) if top else None
     if top is None or listing is None:
         return root, None
     tracked = [top / name for name in listing.split("\0") if name]

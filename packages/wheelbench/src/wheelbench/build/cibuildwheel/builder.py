@@ -38,7 +38,8 @@ class CibuildwheelBuild:
         variables = build_variables()
         assigned = request.options.environment.apply(task, variables, None)
         self._pins = user_pins(request, assigned, strict=False)
-        self._tool.variables = with_pins(task, variables, self._pins)
+        # On this machine cibuildwheel gets the pins through `environment`, after its own set-up.
+        self._tool.variables = variables if self._tool.container else with_pins(task, variables, "")
 
     def fingerprint(self) -> None:
         """What a build reads within cibuildwheel, or downloads there, cannot be seen."""
@@ -90,7 +91,8 @@ class CibuildwheelBuild:
     def _sdist_environment(self) -> Observer:
         request = self._request
         siblings = request.host_siblings or request.siblings
-        environment = Environment(self._task, Path(sys.executable), siblings, self._tool.variables)
+        variables = with_pins(self._task, self._tool.variables, self._pins)
+        environment = Environment(self._task, Path(sys.executable), siblings, variables)
         environment.install(list(map(str, request.package.build_requires)))
         return Observer(environment, request.package)
 

@@ -2,12 +2,13 @@
 
 `build/observation.py` installs a copy of this module that ends with a call of `start`.
 """
-# ruff: noqa: PTH
+# ruff: noqa: PTH100, PTH109, PTH110, PTH116, PTH118, PTH119, PTH120, PTH123
 # Importing pathlib or typing would slow the start of every Python.
 
 from __future__ import annotations
 
 import os
+import re
 import sys
 
 TYPE_CHECKING = False
@@ -50,13 +51,21 @@ class Log:
         if not name.startswith(self.installed):
             self.add(kind, name)
 
-    def add_command(self, words: Any, folder: Any = None) -> None:
-        """Write that a program starts."""
-        words = [words] if isinstance(words, (str, bytes, os.PathLike)) else words
+    def add_command(self, command: Any, folder: Any = None, variables: Any = None) -> None:
+        """Write that a program starts. If it is on no PATH, only the search for it is logged."""
+        if isinstance(command, str) and os.name == "nt":
+            command = [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', command)]
+        single = isinstance(command, (str, bytes, os.PathLike))
+        program, *words = map(os.fsdecode, [command] if single else command)
         folder = os.path.abspath(os.fsdecode(folder or "."))
-        self.add("command", folder, *map(os.fsdecode, words))
-        if os.path.basename(os.fsdecode(words[0])).startswith(("ninja", "samu")):
-            self._add_ninja_commands(list(map(os.fsdecode, words)), folder)
+        places = [""] if os.path.dirname(program) else os.get_exec_path(variables)
+        suffixes = ("", ".exe") if os.name == "nt" else ("",)
+        paths = (os.path.join(folder, place, program + end) for place in places for end in suffixes)
+        found = next(filter(os.path.isfile, paths), None)
+        if found:
+            self.add("command", folder, found, *words)
+            if os.path.basename(found).startswith(("ninja", "samu")):
+                self._add_ninja_commands(words, folder)
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         """Handle one of Python's audit events."""
@@ -68,13 +77,15 @@ class Log:
         elif event in ("os.listdir", "os.scandir"):
             self.add_path("folder", arguments[0])
         elif event == "subprocess.Popen":
-            self.add_command(arguments[1], arguments[2])
+            self.add_command(*arguments[1:])
         elif event in ("os.exec", "os.posix_spawn"):
-            self.add_command([arguments[0], *arguments[1][1:]])
+            self.add_command([arguments[0], *arguments[1][1:]], None, arguments[2])
         elif event == "os.spawn":
             self.add_command(arguments[2])
         elif event == "os.system":
-            self.add_command(["sh", "-c", arguments[0]])
+            self.add_command(
+                [os.environ.get("COMSPEC", "sh") if os.name == "nt" else "sh", "-c", arguments[0]]
+            )
         elif event == "socket.connect" and isinstance(arguments[1], tuple):
             self.add("unknown", "it uses the network")
 
@@ -165,7 +176,7 @@ def trace_cmake(log: Log) -> None:
                 args = [args[0], "--trace-expand", "--trace-format=json-v1", trace, *args[1:]]
         begin(self, args, *more, **options)
 
-    subprocess.Popen.__init__ = traced  # type: ignore[method-assign, assignment]
+    subprocess.Popen.__init__ = traced  # type: ignore[method-assign]
 
 
 def start(folder: str) -> None:
