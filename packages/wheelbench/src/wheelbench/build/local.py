@@ -71,6 +71,8 @@ class LocalBuild:
         sdist, for_sdist = request.sdist.get(task, request.root, lambda: observer)
         source = unpack(sdist, task.scratch / "source")
         copy = self._copy_of_workspace(environment)
+        if not (request.may_reuse or copy):
+            observer.stop()  # The record needs only the source, and the sdist holds the rest of it.
         project = copy.place_of(request.root) if copy else source
         places = {"project": project, "package": source}
         if options.before_build:

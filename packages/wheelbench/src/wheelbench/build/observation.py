@@ -66,12 +66,18 @@ class Observer:
         for folder in self._logs, shared, temporary:
             folder.mkdir(exist_ok=True)
         (site / "_wheelbench_observer.py").write_text(text, encoding="utf-8")
-        (site / "_wheelbench_observer.pth").write_text("import _wheelbench_observer\n")
+        self._starter = site / "_wheelbench_observer.pth"
+        self._starter.write_text("import _wheelbench_observer\n", encoding="utf-8")
         (shared / "sitecustomize.py").write_text(text, encoding="utf-8")
         search_path = filter(None, [str(shared), environment.variables.get("PYTHONPATH")])
         self.variables = {"PYTHONPATH": os.pathsep.join(search_path)}
         # Temporary files are then no inputs, and a compiler's way from them to the source is fixed.
         environment.variables.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)))
+
+    def stop(self) -> None:
+        """Observe no Python that starts from here on."""
+        self._starter.unlink()
+        self.variables = {}
 
     def install(self, requirements: Iterable[str]) -> None:
         """Install what the backend asks for."""
