@@ -5,6 +5,7 @@ and so the wheel, would then differ between a machine that has ccache and one th
 What the compiler and its linker read is logged, in the format of observe.py.
 """
 
+import itertools
 import json
 import os
 import re
@@ -17,6 +18,7 @@ _PATH = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include|)([^-].*)()", re.D
 _PREFIX_MAP = re.compile(r"(-f(?:file|debug|macro)-prefix-map=)(.*)(=[^=]*)", re.DOTALL)
 _SOURCE = re.compile(r"[^-].*\.(c|cc|cp|cpp|cxx|c\+\+|C|h|hpp|m|mm|S|sx)", re.DOTALL)
 _SEARCH = re.compile(r"(-I|-isystem|-iquote|-idirafter|-L)(.*)", re.DOTALL)
+_TAKES_FILE = {"-include", "-imacros", "-Xclang", "-o", "-MF", "-MQ", "-MT"}
 _WITHOUT_LINKING = {"-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"}
 
 
@@ -90,7 +92,10 @@ def run_observed(command: list[str], log: Path, ccache: str | None, trace_links:
     """Run a compiler, and log what it read."""
     command = ["-MD" if each == "-MMD" else each for each in command]
     words = expanded(command[1:])
-    sources = list(filter(_SOURCE.fullmatch, words))
+    operands = (
+        word for before, word in itertools.pairwise(["", *words]) if before not in _TAKES_FILE
+    )
+    sources = list(filter(_SOURCE.fullmatch, operands))
     rule = None
     if "-MF" in words[:-1]:
         rule = Path(words[words.index("-MF") + 1])
