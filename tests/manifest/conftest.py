@@ -5,6 +5,9 @@ import pytest
 import samples
 from forge import Draft
 from wheelbench.api.wheels import verify_wheels
+from wheelbench.workspace import load_workspace
+from wheelbench.workspace.output import prepare_output
+from wheelbench.workspace.records import write_record
 
 
 class Project:
@@ -13,6 +16,7 @@ class Project:
     def __init__(self, folder):
         self.folder = samples.package(folder, native=True)
         self.wheels = folder / ".wheelbench" / "wheels"
+        prepare_output(self.wheels.parent)
         self.contract = folder / "manifests" / "demo.toml"
 
     def write_contract(self, text):
@@ -26,7 +30,12 @@ class Project:
             sbom = {"bomFormat": "CycloneDX", "specVersion": "1.6", "version": 1}
             sbom["metadata"] = {"properties": properties}
             draft.files[f"{draft.dist_info}/sboms/wheelbench.cdx.json"] = json.dumps(sbom)
-        return draft.write(self.wheels)
+        wheel = draft.write(self.wheels)
+        workspace = load_workspace(self.folder)
+        write_record(
+            self.wheels.parent, wheel, workspace.root, workspace.named("demo"), tag, [], []
+        )
+        return wheel
 
     def findings(self, wheel=None):
         outcomes = verify_wheels(wheel or self.wheels, project=self.folder).outcomes

@@ -66,7 +66,7 @@ def test_a_recorded_release_is_never_changed_and_stops_the_others(project, chang
     else:
         repack(wheel)
     project.add_wheel("py3-none-win32")
-    new, old = record_release(project.folder).outcomes
+    new, old = record_release(project.folder, wheels=project.wheels).outcomes
     assert (old.status, "new version" in old.reason) == ("failed", True)
     assert "not recorded" in new.reason
     assert stored(project) == before

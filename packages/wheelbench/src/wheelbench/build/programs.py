@@ -19,7 +19,7 @@ _UNDERSTOOD = re.compile(
     |ninja(-build)?|samu|ccache|patchelf|uv-build|auditwheel|delocate-\w+|delvewheel
     |codesign|install_name_tool|lipo|otool|sw_vers|sysctl|xcode-select|xcrun
     |apk|dpkg(-\w+)?|rpm|file|getconf|ldconfig|ldd|lsb_release|nproc|uname
-    |echo|mkdir|true|touch
+    |echo|mkdir|true|touch|python[\w.]*-config
     |sanity_?check\w*  # meson builds and starts this, to try the compiler
     """,
     re.VERBOSE,

@@ -18,6 +18,7 @@ _PATH = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include|)([^-].*)()", re.D
 _PREFIX_MAP = re.compile(r"(-f(?:file|debug|macro)-prefix-map=)(.*)(=[^=]*)", re.DOTALL)
 _SOURCE = re.compile(r"[^-].*\.(c|cc|cp|cpp|cxx|c\+\+|C|h|hpp|m|mm|S|sx)", re.DOTALL)
 _SEARCH = re.compile(r"(-I|-isystem|-iquote|-idirafter|-L)(.*)", re.DOTALL)
+_QUERY = re.compile(r"--?print-|-dump|--version|--help|-###")
 _TAKES_FILE = {"-include", "-imacros", "-Xclang", "-o", "-MF", "-MQ", "-MT"}
 _WITHOUT_LINKING = {"-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"}
 
@@ -109,7 +110,7 @@ def run_observed(command: list[str], log: Path, ccache: str | None, trace_links:
         status = run(command, ccache)
     if rule and rule.is_file() and len(sources) <= 1:
         events += listed_headers(rule)
-    elif sources and status == 0:
+    elif sources and status == 0 and not any(map(_QUERY.match, words)):
         events.append(("unknown", "the compiler did not list the headers that it read"))
     with log.open("a", encoding="ascii") as file:
         for kind, name in events:
