@@ -90,7 +90,7 @@ def test_a_breach_or_a_damaged_wheel_stops_the_release(project):
     assert not record_release(project.folder).ok
     project.contract.unlink()
     other.write_bytes(other.read_bytes()[:-30])
-    assert not record_release(project.folder).ok
+    assert not record_release(project.folder, wheels=project.wheels).ok
     assert stored(project) == {}
 
 

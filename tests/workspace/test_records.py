@@ -2,6 +2,7 @@ import pytest
 
 from samples import edit, monorepo, package, write
 from wheelbench import Options, Project
+from wheelbench.errors import UsageError
 from wheelbench.workspace import load_workspace
 from wheelbench.workspace.records import current_wheels
 
@@ -25,7 +26,8 @@ def test_a_wheel_is_current_while_what_it_was_built_from_is_unchanged(tmp_path, 
     assert current(write(tmp_path, {"shared.txt": "2"})) == ["other"]
     assert current(write(tmp_path, {"shared.txt": "1"})) == ["demo", "other", "tool"]
     write(tmp_path, {".wheelbench/wheels/other-1.0-py3-none-any.whl": "another's"})
-    assert current(tmp_path) == ["demo", "tool"]
+    with pytest.raises(UsageError, match=r"other-.* has changed since"):
+        current(tmp_path)
 
 
 def test_a_failed_build_leaves_no_current_wheel(tmp_path, monkeypatch):

@@ -28,9 +28,9 @@ class BuildCache:
     def restore(self, now: Fingerprint, destination: Path) -> tuple[list[Path], set[Input]] | None:
         """Copy the files of a build whose inputs are unchanged, and return them and the inputs."""
         for folder in self._builds(f"{now.key}-*"):
-            with contextlib.suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+            with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
                 entry = json.loads((folder / _ENTRY).read_bytes())
-                rows = [(Input(kind, name), *rest) for kind, name, *rest in entry["inputs"]]
+                rows = [(Input(*row[:2]), row[2], row[3]) for row in entry["inputs"]]
                 if entry["format"] != _FORMAT or not all(_holds(now, *row) for row in rows):
                     continue
                 files = [copy_into(folder / name, destination) for name in entry["files"]]

@@ -97,9 +97,9 @@ class Observer:
         events, self._events = self._events | set(self._logged()), set()
         observed, self._observed = self._observed, Observed()
         events |= set(_searched(events, self.environment.variables))
-        for path in [name for kind, name in events if kind == "tree"]:
-            if not self._is_ignored(_normal(path), copy):
-                events.update(_tree(_normal(path)))
+        for top in [_normal(name) for kind, name in events if kind == "tree"]:
+            if not self._is_ignored(top, copy):
+                events.update(_tree(top))
         # A link that is resolved first is then read by a path that holds only in this clone.
         probed = {name for kind, name in events if kind == "exists"}
         followed = [up for up in copy.links if str(copy.place_of(up)) in probed] if copy else []

@@ -31,9 +31,9 @@ def user_pins(request: BuildRequest, variables: Mapping[str, str], *, strict: bo
         value = variables.get(name, "")
         if assigned:
             value = re.sub(r"(?<!\S)(/project|\{project\})/", "", value)
-        for file in constraint_files(value, request.root if assigned else Path.cwd()):
+        for url in constraint_files(value, request.root if assigned else Path.cwd()):
             try:
-                lines += _lines(file, ())
+                lines += _lines(url, ())
             except (OSError, UnicodeError) as error:
                 if strict or not assigned:
                     raise StepError(f"{name} names a file that cannot be read: {error}") from error

@@ -85,7 +85,10 @@ def read_records(out: Path) -> dict[str, BuildRecord]:
 
 
 def current_wheels(workspace: Workspace, out: Path) -> list[Path]:
-    """Return the wheels of an output folder that were built from the present source."""
+    """Return the wheels of an output folder that were built from the present source.
+
+    Raise if one of those has been changed since.
+    """
     records = read_records(out)
     states = {name: _states(workspace.root, each) for name, each in workspace.packages.items()}
 
@@ -100,8 +103,14 @@ def current_wheels(workspace: Workspace, out: Path) -> list[Path]:
             and all(is_current(*sibling) for sibling in record.siblings.items())
         )
 
-    wheels = sorted(path for path in (out / "wheels").glob("*.whl") if path.is_file())
-    return [wheel for wheel in wheels if is_current(wheel.name, sha256_of(wheel))]
+    paths = (out / "wheels" / name for name in sorted(records))
+    wheels = [p for p in paths if p.is_file() and is_current(p.name, records[p.name].sha256)]
+    for wheel in wheels:
+        if sha256_of(wheel) != records[wheel.name].sha256:
+            raise UsageError(
+                f"{wheel} has changed since it was built. Build it again, or remove it."
+            )
+    return wheels
 
 
 def no_source(root: Path, package: Package) -> Callable[[Path], bool]:
