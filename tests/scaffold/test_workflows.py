@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sysconfig
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,12 @@ SCRIPTS = sysconfig.get_path("scripts")
 
 def test_our_wheels_workflow_is_the_one_that_init_writes():
     assert (OURS / "wheels.yml").read_text(encoding="utf-8") == workflow_text(".")
+
+
+def test_the_workflow_installs_the_py_rattler_that_the_zig_extra_asks_for():
+    project = tomllib.loads((OURS.parents[1] / "pyproject.toml").read_text("utf-8"))["project"]
+    [wanted] = [line for line in project["optional-dependencies"]["zig"] if "rattler" in line]
+    assert f'pip install "{wanted}"' in workflow_text(".")
 
 
 def test_zizmor_finds_nothing():
@@ -75,6 +82,7 @@ class Runner:
         self.temp.mkdir(parents=True)
         self.code, self.log = 0, ""
         self.context = {f"matrix.{key}": value for key, value in entry.items()}
+        self.context["runner.os == 'Linux'"] = True
         self.context["runner.temp"] = str(self.temp)
         self.context["github.event.pull_request.base.sha"] = rehearsal.base
 

@@ -8,7 +8,7 @@ import pytest
 
 from samples import write
 from wheelbench.process import Task
-from wheelbench.testing.summary import NoTestError, judged_summary, output_after
+from wheelbench.testing.summary import NoTestError, judged_summary
 
 INNER = """\
 import pytest, subprocess, sys
@@ -50,7 +50,7 @@ def summary(tmp_path):
                     check=False,
                 )
                 task.write(done.stdout.decode() + "more than a log's tail\n" * 1000)
-            return judged_summary("it", output_after(task, 0))
+            return judged_summary("it", task.output(0))
 
     return run
 

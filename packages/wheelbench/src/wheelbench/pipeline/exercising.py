@@ -144,7 +144,7 @@ class Exercises:
                 reason="; ".join([*readings.failures, *([measured] if count else [])]),
                 log_tail=task.last_lines() if readings.failures else "",
                 measurements=readings.measurements,
-                selection=tuple(request.selection),
+                selection=readings.selection,
                 hardware=hardware_for(target),
                 commit=commit,
                 started=started,

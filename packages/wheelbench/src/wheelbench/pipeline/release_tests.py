@@ -12,7 +12,7 @@ from wheelbench.testing import default
 from wheelbench.testing.imports import ImportCheck, ImportReport, read_report
 from wheelbench.testing.layout import find_tests
 from wheelbench.testing.request import Tested, TestRequest
-from wheelbench.testing.summary import judged_summary, output_after, with_summary
+from wheelbench.testing.summary import judged_summary, with_summary
 from wheelbench.workspace.cibw import BuildOptions
 
 
@@ -27,7 +27,7 @@ def test_with_cibuildwheel(task: Task, request: TestRequest, build: BuildOptions
         """Return the runner, the output and the failure. With extras, only import the wheel."""
         tool = Invocation(task, request.package, request.target, build, request.root)
         tests = dataclasses.replace(options, command="" if extras else _command(tool, request))
-        start, failure = task.log.stat().st_size, None
+        start, failure = task.position, None
         script = check.write_scripts(tool.kit)
         try:
             run_tests(
@@ -35,7 +35,7 @@ def test_with_cibuildwheel(task: Task, request: TestRequest, build: BuildOptions
             )
         except RunError as error:
             failure = error
-        return _runner(tool), output_after(task, start), failure
+        return _runner(tool), task.output(start), failure
 
     def with_extras(extras: Sequence[str]) -> ImportReport | None:
         report = read_report(run(extras)[1])

@@ -1,6 +1,7 @@
 """A step's log, which never holds a secret."""
 
 import contextlib
+import re
 import threading
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from wheelbench.redaction import redact
 
 _CHUNK = 1 << 20
 _COPY_SECONDS = 1.0
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 class Log:
@@ -18,7 +20,8 @@ class Log:
         # Another run may be writing a log of this name. It keeps its file, except on Windows.
         with contextlib.suppress(PermissionError):
             path.unlink(missing_ok=True)
-        self._file = path.open("a+b", buffering=0)
+        self._file = path.open("wb", buffering=0)
+        self._private = private
         self.sink = private.open("ab", buffering=0)
         self._source = private.open("rb", buffering=0)
         self._unfinished = b""
@@ -32,8 +35,8 @@ class Log:
         self.sink.write(f"{line}\n".encode(errors="replace"))
         self.flush()
 
-    def flush(self, *, whole: bool = True) -> int:
-        """Copy what is new, and return the log's size. Unless `whole`, end at a line's end."""
+    def flush(self, *, whole: bool = True) -> None:
+        """Copy what is new. Unless `whole`, keep back a line that is not finished."""
         with self._lock:
             while chunk := self._source.read(_CHUNK):
                 text = self._unfinished + chunk
@@ -45,14 +48,21 @@ class Log:
             if whole:
                 self._append(self._unfinished)
                 self._unfinished = b""
-            return self._file.seek(0, 2)
 
-    def tail(self, start: int, most: int) -> str:
-        """Return the last `most` bytes, from no earlier than the offset `start`."""
-        size = self.flush()
-        with self._lock:
-            self._file.seek(max(start, size - most))
-            return self._file.read().decode(errors="replace")
+    @property
+    def size(self) -> int:
+        """The offset at which the next output starts."""
+        return self._private.stat().st_size
+
+    def read(self, start: int = 0, most: int | None = None) -> str:
+        """Return the redacted text from an offset, with no colours, or `most` bytes of its end."""
+        first = max(start, self.size - most) if most else start
+        with self._private.open("rb") as file:
+            file.seek(first)
+            text = file.read().decode(errors="replace")
+        if first > start:  # The first word is cut, and may be the end of a URL.
+            text = re.sub(r"\A\S*", "", text)
+        return _COLOUR.sub("", redact(text)).replace("\r\n", "\n")
 
     def close(self) -> None:
         """Copy the rest, and close the files."""

@@ -121,9 +121,18 @@ class Task:
                     partial.rename(folder)
         return folder
 
+    @property
+    def position(self) -> int:
+        """The offset in the log at which the next output starts."""
+        return self._log.size
+
+    def output(self, start: int = 0) -> str:
+        """Return all of the log from an offset. Its file may be another run's by now."""
+        return self._log.read(start)
+
     def tail(self, start: int = 0) -> str:
         """Return the end of the log, from no earlier than the offset `start`."""
-        return self._log.tail(start, _TAIL_BYTES)
+        return self._log.read(start, _TAIL_BYTES)
 
     def last_lines(self) -> str:
         """Return as much of the log as a report shows."""
@@ -176,7 +185,6 @@ class Task:
         ):
             yield conversation
         signal_group(child.pid, "SIGKILL")
-        self._log.flush()
 
     def _new_folder(self, prefix: str) -> Path:
         folder = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
@@ -218,7 +226,7 @@ class Task:
     ) -> Iterator[subprocess.Popen[bytes]]:
         arguments = command if isinstance(command, str) else [os.fspath(part) for part in command]
         self.write(f"$ {arguments if isinstance(arguments, str) else shlex.join(arguments)}")
-        self._output_start = self._log.flush()
+        self._output_start = self._log.size
         starting = self._supervisor.start(
             arguments,
             shell=isinstance(arguments, str),

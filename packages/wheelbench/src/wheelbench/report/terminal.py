@@ -26,7 +26,6 @@ STYLES = {
 }
 # A log or a pipe has no width, and a wheel's name is of no use when it is cut in two.
 _UNLIMITED = 10_000
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 def open_console(stream: TextIO) -> Console:
@@ -79,7 +78,7 @@ def _print_remarks(console: Console, outcome: Outcome) -> None:
         line(f" [{finding.code}]{place}: {finding.message}".replace("\n", "\\n"), finding.severity)
     if outcome.log_tail:
         line(f": {outcome.reason}", "failed")
-        for text in _COLOUR.sub("", outcome.log_tail).splitlines():
+        for text in outcome.log_tail.splitlines():
             line(f"| {text}")
         line(f"Full log: {outcome.log}")
     console.print()

@@ -19,7 +19,6 @@ from wheelbench.target.environment import Environment
 from wheelbench.target.installation import members_of, top_level_names
 from wheelbench.target.source_layout import source_modules
 from wheelbench.testing.request import FindingsError, TestRequest
-from wheelbench.testing.summary import output_after
 from wheelbench.testing.windows_libraries import missing_libraries
 from wheelbench.workspace.declared import package_requirements
 from wheelbench.workspace.package import is_required
@@ -83,9 +82,9 @@ class ImportCheck:
     ) -> ImportReport:
         """Import the modules in an environment where the wheel is installed."""
         script = self.write_scripts(environment.task.scratch / "imports")
-        start = self._task.log.stat().st_size
+        start = self._task.position
         environment.run_python(what, ["-I", script, *([] if alone else ["--not-alone"])])
-        if report := read_report(output_after(self._task, start)):
+        if report := read_report(self._task.output(start)):
             return report
         raise StepError(f"{what} gave no result")
 

@@ -27,7 +27,7 @@ from wheelbench.testing.preparation import (
 )
 from wheelbench.testing.request import FindingsError, Tested, TestRequest
 from wheelbench.testing.settings import chosen_old_cpu
-from wheelbench.testing.summary import judged_summary, output_after, with_summary
+from wheelbench.testing.summary import judged_summary, with_summary
 from wheelbench.workspace import Package
 
 __all__ = [
@@ -55,11 +55,11 @@ def test_wheel(task: Task, request: TestRequest) -> Tested:
         imported = check.judge(report, environment.runner, with_extras)
         if not options.command:
             default.announce(task, request.package, imported)
-        start = task.log.stat().st_size
+        start = task.position
         try:
             summary = _run(environment, request, options.command, "")
         except CommandError as error:
-            raise with_summary(error, output_after(task, start)) from error
+            raise with_summary(error, task.output(start)) from error
     return Tested(environment.runner, summary or default.summary(request, imported))
 
 
@@ -149,7 +149,7 @@ def _import_alone(
 def _run(environment: Environment, request: TestRequest, command: str, what: str) -> str:
     """Run a command, or else pytest on the package's tests. Return the counts that it prints."""
     task, folder = environment.task, new_working_folder(environment, request)
-    start = task.log.stat().st_size
+    start = task.position
     if command:
         what = what or "the test command"
         environment.run_command(what, command, placeholders(request), folder)
@@ -159,4 +159,4 @@ def _run(environment: Environment, request: TestRequest, command: str, what: str
         request.package.copy_files(folder)
         script = copy_into(default.PYTEST_SCRIPT, task.scratch)
         environment.run_python(what, [script, folder, *folders], folder)
-    return judged_summary(what, output_after(task, start))
+    return judged_summary(what, task.output(start))

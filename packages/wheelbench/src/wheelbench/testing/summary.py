@@ -4,9 +4,7 @@ import re
 from dataclasses import dataclass
 
 from wheelbench.errors import StepError
-from wheelbench.process import Task
 
-_COLOUR = re.compile(r"\x1b(?:\[[\d;]*m|\(B)")
 _COUNT = r"\d+ (?:subtests )?(?:x?passed|x?failed|skipped|deselected|warnings?|errors?|rerun)"
 _COLLECTED = r"(?:no|[\d/]+) tests? collected(?: \(\d+ deselected\))?"
 _MARKS = re.compile(
@@ -30,13 +28,6 @@ class NoTestError(StepError):
 class _Run:
     counts: str
     ran_a_test: bool
-
-
-def output_after(task: Task, start: int) -> str:
-    """Return all of the log from an offset, with no colours and with plain line ends."""
-    with task.log.open("rb") as file:
-        file.seek(start)
-        return _COLOUR.sub("", file.read().decode(errors="replace")).replace("\r\n", "\n")
 
 
 def judged_summary(what: str, output: str) -> str:

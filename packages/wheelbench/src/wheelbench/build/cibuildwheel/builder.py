@@ -46,7 +46,7 @@ class CibuildwheelBuild:
 
     def provenance(self) -> Provenance:
         """Say what made the wheel."""
-        log = self._task.log.read_text(encoding="utf-8", errors="replace")
+        log = self._task.output()
         listings = _INSTALLED.findall(log)
         installed = re.findall(r"\S+==\S+", listings[-1]) if listings else []
         requirements = tuple(installed or map(str, self._request.package.build_requires))

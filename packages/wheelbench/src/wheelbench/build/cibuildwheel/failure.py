@@ -22,7 +22,6 @@ _STAGES = {
     "Copying wheels back to host": "copying the wheel from the container",
 }
 _STAGE = re.compile(rf"^({'|'.join(_STAGES)})(?: \S+| on \S+)?\.\.\.$", re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 class RunError(StepError):
@@ -35,9 +34,9 @@ class RunError(StepError):
 
 def explain(error: CommandError, log: str, container: Container | None) -> WheelbenchError:
     """Return the error to report, which is no failure of the package if nothing could start."""
-    stages = _STAGE.findall(log.replace("\r\n", "\n"))
+    stages = _STAGE.findall(log)
     stage = stages[-1] if stages else ""
-    before, found, after = _COLOUR.sub("", error.output).rpartition("cibuildwheel: error: ")
+    before, found, after = error.output.rpartition("cibuildwheel: error: ")
     message = " ".join(after.strip().partition("\n\n")[0].split()) if found else str(error)
     if container and stage == _STARTING:
         if "executable doesn't exist in image" in message:

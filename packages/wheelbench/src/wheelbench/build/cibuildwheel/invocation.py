@@ -122,7 +122,7 @@ class Invocation:
                     "cibuildwheel", command, cwd=self.stage.folder, variables=variables
                 )
             except CommandError as error:
-                log = self._task.log.read_text(encoding="utf-8", errors="replace")
+                log = self._task.output()
                 raise explain(error, log, self.container) from error
 
     def _configuration(self) -> list[str]:

@@ -133,7 +133,7 @@ class ZigToolchain:
         try:
             return call_backend(observer, source, "wheel", settings, disguise)
         except CommandError as error:
-            output = self._task.log.read_text(encoding="utf-8", errors="replace")
+            output = self._task.output()
             if cause := diagnose(output, request.package.name, request.target):
                 raise cause from error
             raise

@@ -70,8 +70,11 @@ jobs:
         with:
           python-version: "@PYTHON@"
       - run: python -m pip install "$WHEELBENCH_SOURCE"
-      - if: matrix.emulated
-        run: sudo apt-get --update --yes install qemu-user-static
+      # qemu runs other architectures and old CPUs, and py-rattler brings the Pythons for those.
+      - if: runner.os == 'Linux'
+        run: |
+          sudo apt-get --update --yes install qemu-user-static
+          python -m pip install "py-rattler>=0.30,<0.31"
       - run: >-
           wheelbench run --builder cibuildwheel --package "$PACKAGE" --target "$TARGET"
           --out "$RUNNER_TEMP/out"
