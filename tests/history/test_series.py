@@ -6,8 +6,8 @@ import pytest
 
 import measured
 from wheelbench import Commit, Hardware
-from wheelbench.history.entry import entry_of
-from wheelbench.history.series import all_series, find_steps
+from wheelbench.history.run import run_of
+from wheelbench.history.series import all_series, find_shifts
 
 
 def noisy(levels, seed, noise=0.01):
@@ -17,13 +17,13 @@ def noisy(levels, seed, noise=0.01):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_steps_are_found_where_they_were_planted(seed):
-    assert find_steps(noisy([1] * 12 + [1.2] * 7 + [0.9] * 9, seed)) == [12, 19]
+    assert find_shifts(noisy([1] * 12 + [1.2] * 7 + [0.9] * 9, seed)) == [12, 19]
 
 
 def test_noise_an_outlier_and_a_small_drift_are_no_steps():
-    assert sum(bool(find_steps(noisy([1] * 40, seed, 0.06))) for seed in range(100)) <= 5
-    assert find_steps(noisy([1] * 9 + [3] + [1] * 9, 0)) == []
-    assert find_steps(noisy([1] * 9 + [1.02] * 9, 0, 0.001)) == []
+    assert sum(bool(find_shifts(noisy([1] * 40, seed, 0.06))) for seed in range(100)) <= 5
+    assert find_shifts(noisy([1] * 9 + [3] + [1] * 9, 0)) == []
+    assert find_shifts(noisy([1] * 9 + [1.02] * 9, 0, 0.001)) == []
 
 
 def test_each_version_machine_and_dirty_tree_is_a_series_of_its_own():
@@ -35,7 +35,7 @@ def test_each_version_machine_and_dirty_tree_is_a_series_of_its_own():
         measured.outcome(first, measured.ARM, work=4.0),
         measured.outcome(dataclasses.replace(second, dirty=True), work=5.0),
     ]
-    found = all_series(list(map(entry_of, outcomes)))
+    found = all_series(list(map(run_of, outcomes)))
     values = sorted(([point.value for point in each.points], each.is_current) for each in found)
     assert values == [([1, 2], True), ([3], False), ([4], True), ([5], True)]
 

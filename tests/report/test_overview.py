@@ -3,7 +3,7 @@ import dataclasses
 import measured
 from samples import needs_git
 from wheelbench import Result
-from wheelbench.history.entry import entry_of
+from wheelbench.history.run import run_of
 from wheelbench.report.charts import charts_of
 from wheelbench.report.overview import side_by_side
 
@@ -11,7 +11,7 @@ pytestmark = needs_git
 
 
 def speeds(outcomes, recorded):
-    bars = side_by_side(Result(tuple(outcomes)), list(map(entry_of, recorded)))
+    bars = side_by_side(Result(tuple(outcomes)), list(map(run_of, recorded)))
     return [bar.text for bar in bars["demo: parse"]]
 
 
@@ -31,6 +31,6 @@ def test_machines_may_differ_in_a_workloads_version_until_it_changes(tmp_path):
         for hardware, version, seconds in ((measured.X86, "lf", 0.01), (measured.ARM, "crlf", 0.02))
     ]
     assert speeds([], recorded) == ["100 MB/s", "50.0 MB/s"]
-    assert len(charts_of(list(map(entry_of, recorded)))) == 2
+    assert len(charts_of(list(map(run_of, recorded)))) == 2
     changed = measured.outcome(last, measured.X86, "new", parse=0.1)
     assert speeds([changed], recorded) == speeds([], [*recorded, changed]) == ["10.0 MB/s"]

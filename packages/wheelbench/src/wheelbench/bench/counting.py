@@ -1,12 +1,12 @@
 """Count the instructions of a workload: under qemu with a plugin, and natively with callgrind."""
 
-import math
 import re
 import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
+from math import inf
 
 from wheelbench.bench.probe import PAYLOAD, Ended, Probe, Ready
 from wheelbench.errors import MissingToolError, StepError, UnavailableError
@@ -38,31 +38,20 @@ def make_counter(task: Task, target: Target) -> Counter:
 
 def count(counter: Counter, probe: Probe, ready: Ready) -> list[float] | Ended:
     """Return samples of the instructions in one call, and leave the workload open."""
-
-    def counted(loops: int) -> int | Ended:
-        sample = probe.sample(loops, count=True)
-        if isinstance(sample, Ended):
+    # Two empty samples give the cost of the marks. The first of each size warms up the caches.
+    loops, totals, marks = 0, list[int](), 0
+    while not loops or len(totals) < min(1 + _SAMPLES, ready.most_rounds if ready.calls else inf):
+        if isinstance(sample := probe.sample(loops, count=True), Ended):
             return sample
-        if loops and not sample.is_alone:
+        if loops and not sample.is_single_threaded:
             probe.finish()
             return Ended("skipped", "its other threads or processes cannot be counted steadily")
-        return counter.latest()
-
-    # The first sample of each size warms up caches, and the interpreter's specialized code.
-    for _ in range(2):
-        marks = counted(0)
-        if isinstance(marks, Ended):
-            return marks
-    loops, samples = (ready.batched and ready.calls) or 1, list[float]()
-    while len(samples) < min(1 + _SAMPLES, ready.most_rounds if ready.calls else math.inf):
-        total = counted(loops)
-        if isinstance(total, Ended):
-            return total
-        assert isinstance(marks, int)
-        samples.append((total - marks) / loops)
-        if ready.batched and not ready.calls and total < _LEAST_INSTRUCTIONS and len(samples) == 2:
-            loops, samples = loops * 10, []
-    return samples[1:] or samples
+        totals.append(total := counter.latest())
+        if len(totals) == 2 and not loops:
+            loops, totals, marks = (ready.batched and ready.calls) or 1, [], total
+        elif len(totals) == 2 and ready.batched and not ready.calls and total < _LEAST_INSTRUCTIONS:
+            loops, totals = loops * 10, []
+    return [(total - marks) / loops for total in totals[1:] or totals]
 
 
 def _qemu(task: Task, target: Target) -> Counter:

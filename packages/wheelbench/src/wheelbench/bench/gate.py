@@ -2,27 +2,30 @@
 
 import contextlib
 import dataclasses
-import os
+import functools
 import random
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wheelbench.bench.pairing import InterruptedPairError, Pair, sample_pair
 from wheelbench.bench.probe import Ended, Listing, Probe, Ready, ids_by_name, start_probe
+from wheelbench.bench.sampler import Pair, Sampler, TimeSampler
+from wheelbench.bench.statistics import LOOKS, estimate
 from wheelbench.bench.suite import Suite, select
-from wheelbench.bench.verdict import LOOKS, estimate
 from wheelbench.errors import StepError, UsageError, suggestion
 from wheelbench.process import Task
 from wheelbench.results import Comparison, Status, Verdict
 from wheelbench.results.wording import verdict_word
 from wheelbench.target import Target
-from wheelbench.target.environment import Environment, Siblings, create_environment
+from wheelbench.target.environment import Siblings, create_environment
 from wheelbench.target.installation import install_wheels
 
 _SIDES = ("BASE", "HEAD")
+_Selected = tuple[Suite, Sequence[str]]
+# Starts a probe of a suite on one side, with more environment variables.
+Starter = Callable[[Suite, Mapping[str, str]], contextlib.AbstractContextManager[Probe]]
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class GateRequest:
     base: Side
     head: Side
     target: Target
-    suites: Sequence[tuple[Suite, Sequence[str]]]
+    suites: Sequence[_Selected]
     requirements: Sequence[str]
     root: Path
     threshold: float
@@ -70,8 +73,15 @@ class _Trial:
 
 
 def compare_sides(task: Task, request: GateRequest) -> GateResult:
+    """Install both sides, and compare their times."""
+    starters = [_install(task, request, side) for side in (request.base, request.head)]
+    return run_gate(task, request, starters, TimeSampler())
+
+
+def run_gate(
+    task: Task, request: GateRequest, starters: Sequence[Starter], sampler: Sampler
+) -> GateResult:
     """Sample every workload until it has a verdict, the last look is taken, or time is up."""
-    environments = [_install(task, request, side) for side in (request.base, request.head)]
     suites: list[list[_Trial]] = [[] for _ in request.suites]
     number, interruption = 0, ""
     everything: list[_Trial] = []
@@ -79,9 +89,9 @@ def compare_sides(task: Task, request: GateRequest) -> GateResult:
         number += 1
         task.activity = f"sampling pair {number}"
         try:
-            for (suite, patterns), trials in zip(request.suites, suites, strict=True):
+            for selected, trials in zip(request.suites, suites, strict=True):
                 if number == 1 or _undecided(trials):
-                    _run_pair(environments, suite, patterns, trials)
+                    _run_pair(starters, sampler, selected, trials)
         except StepError as error:
             interruption = str(error)
         everything = [trial for trials in suites for trial in trials]
@@ -116,66 +126,60 @@ def _undecided(trials: Sequence[_Trial]) -> list[_Trial]:
     return [trial for trial in trials if trial.result is None]
 
 
-def _install(task: Task, request: GateRequest, side: Side) -> Environment:
+def _install(task: Task, request: GateRequest, side: Side) -> Starter:
     requirements = [each for suite, _ in request.suites for each in suite.requirements]
     # Each side gets a folder of its own, and the two paths are equally long.
     with task.elsewhere():
         environment = create_environment(task, request.target, side.siblings)
     install_wheels(environment, side.wheels, [*requirements, *request.requirements], request.root)
-    return environment
+    return functools.partial(start_probe, environment)
 
 
 def _run_pair(
-    environments: Sequence[Environment],
-    suite: Suite,
-    patterns: Sequence[str],
-    trials: list[_Trial],
+    starters: Sequence[Starter], sampler: Sampler, selected: _Selected, trials: list[_Trial]
 ) -> None:
     """Sample each undecided workload in two new processes. The first pair fills `trials`."""
-    # The sides share a seed, which cancels its effect within a pair; pairs differ, so none decides.
-    drawn = str(random.randrange(1, 2**32))
-    seed = {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED") or drawn, "WHEELBENCH_LAYOUT": drawn}
+    (suite, patterns), variables = selected, sampler.variables()
     with contextlib.ExitStack() as running:
-        started = {
-            side: running.enter_context(start_probe(environments[side], suite, seed))
-            for side in random.sample(range(2), 2)
-        }
+        order = random.sample(range(2), 2)
+        started = {side: running.enter_context(starters[side](suite, variables)) for side in order}
         probes = [started[0], started[1]]
         listings = [probe.listing() for probe in probes]
         if not trials:
-            trials += _enrol(listings, patterns)
+            trials += _list_trials(listings, patterns)
         waiting = _undecided(trials)
         for probe, listing in zip(probes, listings, strict=True):
             probe.choose([trial.key for trial in waiting if trial.key in listing.workloads])
         living = [probe for probe in probes if probe.is_alive]
         for trial in waiting:
             if all(probe.is_alive for probe in living):
-                _sample(trial, probes, listings)
+                _sample(trial, sampler, probes, listings)
 
 
-def _enrol(listings: Sequence[Listing], patterns: Sequence[str]) -> list[_Trial]:
+def _list_trials(listings: Sequence[Listing], patterns: Sequence[str]) -> list[_Trial]:
     known = ids_by_name(*listings)
     trials = [_Trial(known[name], name, name) for name in select(known, patterns)]
     if known and not trials:
         hint = suggestion(patterns[0], known)
         raise UsageError(f"No workload matches {', '.join(patterns)}. {hint}")
-    base, head = ({trouble.name: trouble for trouble in each.troubles} for each in listings)
-    for file, trouble in head.items():
+    base, head = ({ending.name: ending for ending in each.uncollected} for each in listings)
+    for file, ending in head.items():
         # What only HEAD skips, or only BASE cannot read, shows in the workloads of the other side.
-        if trouble.ended == "failed" or (file in base and not known):
+        if ending.status == "failed" or (file in base and not known):
             name = file or "the suite"
-            result = _unpaired(name, [base.get(file), trouble])
+            result = _unpaired(name, [base.get(file), ending])
             trials.append(_Trial(file, name, name, result=result))
     return trials
 
 
-def _absence(troubles: Sequence[Ended]) -> Ended:
-    causes = "; ".join(dict.fromkeys(trouble.reason for trouble in troubles))
+def _absence(listing: Listing) -> Ended:
+    causes = "; ".join(dict.fromkeys(ending.reason for ending in listing.uncollected))
     return Ended("skipped", f"it is not there ({causes})" if causes else "it is not there")
 
 
-def _sample(trial: _Trial, probes: Sequence[Probe], listings: Sequence[Listing]) -> None:
-    absences = [None if trial.key in e.workloads else _absence(e.troubles) for e in listings]
+def _sample(trial: _Trial, sampler: Sampler, probes: list[Probe], listings: list[Listing]) -> None:
+    """Open a workload where it exists. Give it one more pair, or the reason why it has none."""
+    absences = [None if trial.key in e.workloads else _absence(e) for e in listings]
     for probe, absence in zip(probes, absences, strict=True):
         if not absence:
             probe.begin_opening()
@@ -183,28 +187,26 @@ def _sample(trial: _Trial, probes: Sequence[Probe], listings: Sequence[Listing])
     ready = [state for state in states if isinstance(state, Ready)]
     if ready:
         trial.name = str(ready[-1].declared.get("name", trial.test))
-    pair = None
-    if len(ready) == 2 and all(state.is_timed for state in ready):
-        try:
-            pair = sample_pair(probes, ready)
-        except InterruptedPairError as error:
-            states[error.side] = error.ended
+    can_compare = len(ready) == 2 and all(state.is_timed for state in ready)
+    pair = sampler.sample(probes, ready) if can_compare else {}
+    if isinstance(pair, dict):
+        states = [pair.get(side, state) for side, state in enumerate(states)]
     # One that is not sampled runs under its own tool, which shows whether that side can run it.
     ends = [
-        state if isinstance(state, Ended) else probe.finish(measure=pair is None)
+        state if isinstance(state, Ended) else probe.finish(measure=isinstance(pair, dict))
         for probe, state in zip(probes, states, strict=True)
     ]
     if ends[0].reason.startswith("[XPASS(strict)]"):  # The mark is HEAD's, and BASE did run it.
         ends[0] = Ended("passed")
-    if any(end.ended != "passed" for end in ends):
-        trial.result = _unpaired(trial.name, [None if e.ended == "passed" else e for e in ends])
+    if any(end.status != "passed" for end in ends):
+        trial.result = _unpaired(trial.name, [None if e.status == "passed" else e for e in ends])
         if trial.pairs and trial.result.verdict in ("head-only", "skipped"):
             trial.abandon(trial.result.reason)  # BASE has run it before, so it is not new.
-    elif pair is None or "value" in ends[1].declared:
+    elif isinstance(pair, dict) or "value" in ends[1].declared:
         trial.result = Comparison(trial.name, "skipped", "it reports a figure of its own")
     else:
         trial.pairs.append(pair)
-        if max(pair.seconds) <= 0:
+        if max(pair.medians) <= 0:
             trial.abandon("its timer does not advance within a round")
 
 
@@ -215,16 +217,17 @@ def _unpaired(name: str, endings: Sequence[Ended | None]) -> Comparison:
     """
     base, head = endings
     verdict: Verdict = "skipped" if base and head else "base-only" if head else "head-only"
-    if head and head.ended == "failed":
+    if head and head.status == "failed":
         verdict = "failed"
     sides = zip(_SIDES, endings, strict=True)
-    reasons = [f"{end.ended} on {side}: {end.reason}" for side, end in sides if end]
-    if base and head and (base.ended, base.reason) == (head.ended, head.reason):
-        reasons = [f"{head.ended} on both sides: {head.reason}"]
+    reasons = [f"{end.status} on {side}: {end.reason}" for side, end in sides if end]
+    if base and head and (base.status, base.reason) == (head.status, head.reason):
+        reasons = [f"{head.status} on both sides: {head.reason}"]
     return Comparison(name, verdict, "; ".join(reasons))
 
 
 def _look(task: Task, trial: _Trial, workloads: int, threshold: float) -> None:
+    """Give a workload its verdict, if it is at a look and its pairs are enough."""
     if len(trial.pairs) not in LOOKS:
         return
     log_ratios = [pair.log_ratio for pair in trial.pairs]
@@ -233,7 +236,7 @@ def _look(task: Task, trial: _Trial, workloads: int, threshold: float) -> None:
     if verdict == "inconclusive" and len(trial.pairs) < LOOKS[-1]:
         return
     task.write(f"log ratios of {trial.name}: {' '.join(f'{each:.4f}' for each in log_ratios)}")
-    base, head = map(statistics.median, zip(*(pair.seconds for pair in trial.pairs), strict=True))
+    base, head = map(statistics.median, zip(*(pair.medians for pair in trial.pairs), strict=True))
     trial.result = Comparison(
         trial.name,
         verdict,

@@ -31,10 +31,10 @@ class Sources:
             for key in keys:
                 self._files[key].append(folder / name)
 
-    def digest(self, places: Iterable[tuple[str, int]], parameters: object, work: object) -> str:
+    def digest(self, locations: Iterable[tuple[str, int]], parameters: object, work: object) -> str:
         """Hash the functions that start at these lines, called with these parameters."""
         reached: dict[ast.AST, None] = {}
-        for file, line in places:
+        for file, line in locations:
             path = Path(file).resolve()
             if path.is_relative_to(self._folder) and path.suffix == ".py":
                 self._reach_function(path, line, reached)

@@ -11,6 +11,7 @@ from typing import Any
 from wheelbench.bench.suite import Suite
 from wheelbench.process import CommandError, Conversation, Task
 from wheelbench.results import Status
+from wheelbench.results.metrics import SECONDS
 from wheelbench.storage import payload, tools_folder
 from wheelbench.target.environment import Environment
 
@@ -37,7 +38,8 @@ class Ready:
     @property
     def is_timed(self) -> bool:
         """Whether its figure is the time of its call."""
-        return self.declared.get("metric", "seconds") == "seconds" and "value" not in self.declared
+        metric = self.declared.get("metric", SECONDS.name)
+        return bool(metric == SECONDS.name) and "value" not in self.declared
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Sample:
     others: float
 
     @property
-    def is_alone(self) -> bool:
+    def is_single_threaded(self) -> bool:
         """Whether no other thread or process had a share in the work."""
         return self.others <= 0.1 * self.own + 1e-5
 
@@ -59,13 +61,13 @@ class Sample:
 class Ended:
     """How a workload ended, or a file that could not be read."""
 
-    ended: Status
+    status: Status
     reason: str = ""
     details: str = ""
     name: str = ""
     declared: Mapping[str, Any] = field(default_factory=dict)
     samples: Sequence[Any] = ()
-    places: Sequence[tuple[str, int]] = ()
+    locations: Sequence[tuple[str, int]] = ()
     parameters: object = None
 
 
@@ -74,7 +76,7 @@ class Listing:
     """Each workload's short name by its id, and the files that failed or were skipped whole."""
 
     workloads: Mapping[str, str]
-    troubles: Sequence[Ended]
+    uncollected: Sequence[Ended]
 
 
 def ids_by_name(*listings: Listing) -> dict[str, str]:
@@ -85,23 +87,18 @@ def ids_by_name(*listings: Listing) -> dict[str, str]:
 
 
 class Probe:
-    """One process. Call `listing` and `choose`, then `open` and `finish` each chosen workload."""
+    """One process. Call `listing` and `choose`, then open and `finish` each chosen workload."""
 
     def __init__(self, task: Task, conversation: Conversation) -> None:
         self._task, self._conversation = task, conversation
-        self.is_alive = True
-
-    @property
-    def pid(self) -> int:
-        """The process id."""
-        return self._conversation.pid
+        self.pid, self.is_alive = conversation.pid, True
 
     def listing(self) -> Listing:
         """Wait until the suite has been collected."""
         answer = self._answer()
         if isinstance(answer, Ended):
             return Listing({}, [answer])
-        return Listing(answer["workloads"], [Ended(**each) for each in answer["troubles"]])
+        return Listing(answer["workloads"], [Ended(**each) for each in answer["uncollected"]])
 
     def choose(self, ids: Sequence[str]) -> None:
         """Say which workloads will be opened, in this order."""
@@ -116,7 +113,7 @@ class Probe:
         answer = self._answer()
         if not isinstance(answer, Ended):
             return Ready(**answer)
-        if answer.ended == "passed":
+        if answer.status == "passed":
             return Ended("skipped", "it does not call the benchmark fixture")
         return answer
 
@@ -141,7 +138,7 @@ class Probe:
             return Ended("failed", str(error))
         if answer.get("details"):
             self._task.write(answer["details"])
-        return Ended(**answer) if "ended" in answer else answer
+        return Ended(**answer) if "status" in answer else answer
 
 
 @contextlib.contextmanager

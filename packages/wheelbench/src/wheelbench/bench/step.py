@@ -17,8 +17,9 @@ from wheelbench.bench.suite import Suite, select
 from wheelbench.errors import StepError, UnavailableError, suggestion
 from wheelbench.process import Task
 from wheelbench.results import Hardware, Measurement
+from wheelbench.results.metrics import INSTRUCTIONS, SECONDS
 from wheelbench.target import Target, host_target
-from wheelbench.target.environment import Environment, Siblings, create_environment
+from wheelbench.target.environment import Siblings, create_environment
 from wheelbench.target.installation import install_wheel
 
 _CAUSES_SHOWN = 5
@@ -45,7 +46,7 @@ class BenchRequest:
 
 
 @dataclass(frozen=True)
-class Readings:
+class BenchResult:
     """The measurements of one run, why other workloads failed, and what ran them.
 
     `selection` is the request's, or the workloads that had their turn if the run was cut short.
@@ -65,7 +66,7 @@ def hardware_for(target: Target) -> Hardware:
     return Hardware("Linux", target.architecture, "qemu", 1)
 
 
-def bench_wheel(task: Task, request: BenchRequest) -> Readings:
+def bench_wheel(task: Task, request: BenchRequest) -> BenchResult:
     """Run the workloads. Raise UnavailableError if all of them were skipped."""
     target, counter = request.target, None
     if request.instructions or not target.is_native:
@@ -77,12 +78,9 @@ def bench_wheel(task: Task, request: BenchRequest) -> Readings:
     environment = create_environment(task, target, request.siblings, python=request.python)
     if counter and not target.is_native and environment.runner == "native":
         raise UnavailableError(f"only a {target.platform} machine measures this wheel")
+    needed = [*request.suite.requirements, *request.requirements]
     install_wheel(
-        environment,
-        request.wheel,
-        extras=request.extras,
-        requirements=[*request.suite.requirements, *request.requirements],
-        cwd=request.root,
+        environment, request.wheel, extras=request.extras, requirements=needed, cwd=request.root
     )
     start = functools.partial(start_probe, environment, request.suite)
     if counter and target.is_native:
@@ -93,14 +91,15 @@ def bench_wheel(task: Task, request: BenchRequest) -> Readings:
     sources = Sources(request.suite.folder)
     measurements: dict[str, Measurement] = {}
     failures: dict[str, list[str]] = {}
-    skips, reached = [], []
-    python, selection = _python_version(environment), tuple(request.selection)
+    skips, reached, selection = [], [], tuple(request.selection)
+    script = "import platform; print(platform.python_version())"
+    python = environment.run_python("asking Python's version", ["-c", script]).split()[-1]
     try:
         for name, ended, counts in _run(task, start, request, counter):
             reached.append(name)
-            if ended.ended == "failed":
+            if ended.status == "failed":
                 failures.setdefault(ended.reason, []).append(name)
-            elif ended.ended == "skipped":
+            elif ended.status == "skipped":
                 skips.append(ended.reason)
             else:
                 try:
@@ -115,16 +114,14 @@ def bench_wheel(task: Task, request: BenchRequest) -> Readings:
         empty = f"{request.suite.path} holds no workload"
         raise UnavailableError("; ".join(dict.fromkeys(skips)) or empty)
     for reason in dict.fromkeys(skips):
-        times = skips.count(reason)
-        task.note(
-            f"{'a workload was' if times == 1 else f'{times} workloads were'} skipped: {reason}"
-        )
+        who = f"{times} workloads were" if (times := skips.count(reason)) > 1 else "a workload was"
+        task.note(f"{who} skipped: {reason}")
     if any(reason.startswith("ModuleNotFoundError") for reason in failures):
         task.note(
             "`bench-requires` in [tool.wheelbench], or --with, installs what workloads import"
         )
     runner = counter.name if counter else "native"
-    return Readings(tuple(measurements.values()), _by_cause(failures), runner, python, selection)
+    return BenchResult(tuple(measurements.values()), _by_cause(failures), runner, python, selection)
 
 
 def _by_cause(failures: Mapping[str, list[str]]) -> tuple[str, ...]:
@@ -144,7 +141,7 @@ def _run(
     request: BenchRequest,
     counter: Counter | None,
 ) -> Iterator[tuple[str, Ended, Sequence[float]]]:
-    """Give each workload its turn. After a crash, the rest go on in a new process."""
+    """Run each workload, and yield how it ended. After a crash, the rest go on in a new process."""
     waiting: list[str] | None = None
     while waiting != []:
         task.activity = "collecting the workloads"
@@ -153,7 +150,7 @@ def _run(
             ids = ids_by_name(listing)
             if waiting is None:
                 waiting = _selected(list(ids), request)
-                yield from ((trouble.name, trouble, ()) for trouble in listing.troubles)
+                yield from ((ending.name, ending, ()) for ending in listing.uncollected)
             elif not set(waiting) <= set(ids):
                 raise StepError(f"the workloads of {request.suite.path} change from run to run")
             # asv gives each a process of its own, which its peak memory relies on.
@@ -191,14 +188,17 @@ def _measure(probe: Probe, counter: Counter | None) -> tuple[Ended, Sequence[flo
     if isinstance(counts, Ended):
         return counts, ()
     ended = probe.finish()
-    if ended.ended == "passed" and (not counts or "value" in ended.declared):
+    if ended.status == "passed" and (not counts or "value" in ended.declared):
         return Ended("skipped", "it reports a figure of its own, which is not counted"), ()
     return ended, counts
 
 
 def _measurement(name: str, ended: Ended, counts: Sequence[float], sources: Sources) -> Measurement:
     declared = ended.declared
-    work = _declared_work(name, declared)
+    work = declared.get("work", declared.get("bytes"))
+    if work is not None and not (_is_number(work) and work >= 0):
+        raise StepError(f"{name} declares its work as {work!r}, not a positive number")
+    work = work or None
     samples = counts or ended.samples
     if declared.get("value") is not None:
         samples = [declared["value"]]
@@ -215,22 +215,10 @@ def _measurement(name: str, ended: Ended, counts: Sequence[float], sources: Sour
         label=str(declared.get("label", "")),
         work=work,
         unit=str(declared.get("unit", "bytes") if "work" in declared else "bytes") if work else "",
-        metric="instructions" if counts else str(declared.get("metric", "seconds")),
-        version=version or sources.digest(ended.places, ended.parameters, work),
+        metric=INSTRUCTIONS.name if counts else str(declared.get("metric", SECONDS.name)),
+        version=version or sources.digest(ended.locations, ended.parameters, work),
     )
-
-
-def _declared_work(name: str, declared: Mapping[str, Any]) -> float | None:
-    work: float | None = declared.get("work", declared.get("bytes"))
-    if work is not None and not (_is_number(work) and work >= 0):
-        raise StepError(f"{name} declares its work as {work!r}, not a positive number")
-    return work or None
 
 
 def _is_number(value: Any) -> bool:
     return type(value) in (int, float) and math.isfinite(value)
-
-
-def _python_version(environment: Environment) -> str:
-    script = "import platform; print(platform.python_version())"
-    return environment.run_python("asking Python's version", ["-c", script]).split()[-1]

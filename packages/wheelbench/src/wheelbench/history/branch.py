@@ -10,13 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wheelbench.errors import UsageError
-from wheelbench.history.entry import (
-    LIST_FILE,
-    Entry,
-    entry_files,
-    listing_with,
-    parse_json,
-)
+from wheelbench.history.run import LIST_FILE, BenchRun, files_for, parse_json
 from wheelbench.process import git, query
 from wheelbench.workspace.repository import OWN_AUTHOR, Repository
 
@@ -60,12 +54,12 @@ class Branch:
                             files[member.name] = file.read()
         return files
 
-    def append(self, entries: list[Entry]) -> None:
+    def append(self, runs: list[BenchRun]) -> None:
         """Add a commit. If another writer moves the branch first, start again from there."""
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:
             local = self.repository.resolve(self._local)
-            commit = self._commit(self._start(local), entries)
+            commit = self._commit(self._start(local), runs)
             try:
                 git(self.repository.top, "update-ref", self._local, commit, local or "")
                 return
@@ -95,7 +89,7 @@ class Branch:
             git(self.repository.top, "merge-base", "--independent", *tips).split() if tips else []
         )
 
-    def _commit(self, parents: list[str], entries: list[Entry]) -> str:
+    def _commit(self, parents: list[str], runs: list[BenchRun]) -> str:
         top = self.repository.top
         listed: dict[str, Any] = {}
         rows: list[str] = []
@@ -103,8 +97,7 @@ class Branch:
             listing = (self._show(parent, LIST_FILE) or "{}").encode(errors="replace")
             listed |= parse_json(listing, Path(f"{self.name}:{LIST_FILE}"))
             rows += filter(None, git(top, "ls-tree", "-r", "-z", parent).split("\0"))
-        files = {name: text for entry in entries for name, text in entry_files(entry).items()}
-        for name, text in {**files, LIST_FILE: listing_with(listed, entries)}.items():
+        for name, text in files_for(runs, listed).items():
             blob = git(top, "hash-object", "-w", "--stdin", "--no-filters", feed=text)
             rows.append(f"100644 blob {blob}\t{name}")
         with tempfile.TemporaryDirectory() as scratch:
@@ -114,7 +107,7 @@ class Branch:
             tree = git(top, "write-tree", variables=index)
         if len(parents) == 1 and tree == git(top, "rev-parse", f"{parents[0]}^{{tree}}"):
             return parents[0]
-        message = f"Record {', '.join(dict.fromkeys(str(entry.commit) for entry in entries))}"
+        message = f"Record {', '.join(dict.fromkeys(str(run.commit) for run in runs))}"
         options = [word for parent in parents for word in ("-p", parent)]
         return git(
             top, "commit-tree", "--no-gpg-sign", *options, tree, feed=message, variables=OWN_AUTHOR

@@ -10,18 +10,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from wheelbench.errors import MissingToolError, UsageError
-from wheelbench.history.entry import (
-    LIST_FILE,
-    Entry,
-    as_markup,
-    entry_files,
-    listing_with,
-    parse_json,
-)
+from wheelbench.history.run import LIST_FILE, BenchRun, as_markup, files_for, parse_json
 from wheelbench.history.series import current_versions
 from wheelbench.history.store import Store, read_history
 from wheelbench.process import Task, git, query
 from wheelbench.results import Measurement
+from wheelbench.results.metrics import SECONDS, metric_named
 from wheelbench.storage import write_text
 from wheelbench.workspace.output import mark_as_output
 from wheelbench.workspace.repository import Repository
@@ -65,15 +59,15 @@ def build_dashboard(task: Task, repository: Repository, store: Store, folder: Pa
 
 def _stage(task: Task, repository: Repository, store: Store, results: Path) -> None:
     """Write the results as asv is to see them. Those that asv itself wrote pass unchanged."""
-    entries = read_history(store)
+    runs = read_history(store)
     on_branch = set(git(repository.top, "rev-list", "--first-parent", "HEAD").split())
-    if elsewhere := {entry.commit.hash for entry in entries} - on_branch:
+    if elsewhere := {run.commit.hash for run in runs} - on_branch:
         task.note(f"{len(elsewhere)} measured commits are left out: HEAD does not follow from them")
-    current = current_versions(entries)
+    current = current_versions(runs)
     shown = [
-        dataclasses.replace(entry, measurements=tuple(_graphs(entry, current)))
-        for entry in entries
-        if entry.commit.hash in on_branch
+        dataclasses.replace(run, measurements=tuple(_graphs(run, current)))
+        for run in runs
+        if run.commit.hash in on_branch
     ]
     files = store.files()
     documents = {name: parse_json(data, Path(str(store), name)) for name, data in files.items()}
@@ -81,37 +75,29 @@ def _stage(task: Task, repository: Repository, store: Store, results: Path) -> N
     foreign = {name: each for name, each in documents.items() if "wheelbench" not in each}
     named = {key for document in foreign.values() for key in document.get("results", ())}
     if not shown and not named:
-        lack = "no results of HEAD's commits" if entries else "no results"
+        lack = "no results of HEAD's commits" if runs else "no results"
         raise UsageError(f"There are {lack} in {store}. `wheelbench bench --record` adds some.")
     for name, document in foreign.items():
         if re.fullmatch(r"\w[^/\\:]*/[^/\\:]+", name):
             write_text(results / name, json.dumps(document))
-    for entry in shown:
-        for name, text in entry_files(entry).items():
-            write_text(results / name, text)
     kept = {key: benchmark for key, benchmark in listed.items() if key in named}
-    write_text(results / LIST_FILE, listing_with(kept, shown))
+    for name, text in files_for(shown, kept).items():
+        write_text(results / name, text)
 
 
-def _graphs(entry: Entry, current: Mapping[tuple[str, str], set[str]]) -> Iterator[Measurement]:
-    for each in entry.measurements:
+def _graphs(run: BenchRun, current: Mapping[tuple[str, str], set[str]]) -> Iterator[Measurement]:
+    for each in run.measurements:
         # asv would drop every version of a workload but one.
-        if each.version in (versions := current[entry.package, each.name]):
+        if each.version in (versions := current[run.package, each.name]):
             each = dataclasses.replace(each, version=min(versions))
         else:
             each = dataclasses.replace(each, name=f"{each.name} (earlier, {each.version[:6]})")
-        if each.metric == "instructions" and each.work:
-            yield _scaled(each, 1 / each.work, f"instructions/{each.unit.removesuffix('s')}")
-            continue
-        yield each
-        if each.rate:
-            rate, unit = (each.rate / 1e6, "MB") if each.unit == "bytes" else (each.rate, each.unit)
-            yield _scaled(each, rate / each.median, f"{unit}/s")
-
-
-def _scaled(each: Measurement, factor: float, metric: str) -> Measurement:
-    median = each.median * factor
-    return dataclasses.replace(each, median=median, iqr=each.iqr * factor, metric=metric)
+        derived = metric_named(each.metric).for_work(each.median, each.work, each.unit)
+        if not derived or each.metric == SECONDS.name:
+            yield each
+        if derived:
+            iqr = each.iqr * derived[0] / (each.median or 1)
+            yield dataclasses.replace(each, median=derived[0], iqr=iqr, metric=derived[1])
 
 
 def _settings(repository: Repository, pages: Path) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""A history as series of points, with the steps in each."""
+"""A history as series of points, with the shifts of level in each."""
 
 import itertools
 import math
@@ -7,11 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from wheelbench.history.entry import Entry, kind_of
+from wheelbench.history.run import BenchRun
 from wheelbench.results import Commit, Hardware, Measurement
+from wheelbench.results.metrics import metric_named
 
 # asv's own default for a regression.
-LEAST_STEP = 0.05
+LEAST_SHIFT = 0.05
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Change:
+class LevelShift:
     """The level of a series moves by `ratio` at the point with this index."""
 
     index: int
@@ -43,67 +44,67 @@ class Series:
     is_current: bool
 
     @property
-    def changes(self) -> list[Change]:
-        """Its steps, oldest first."""
+    def shifts(self) -> list[LevelShift]:
+        """Its shifts of level, oldest first."""
         values = [point.value for point in self.points]
         if min(values) <= 0:
             return []
-        starts = [0, *find_steps([math.log(value) for value in values]), len(values)]
+        starts = [0, *find_shifts([math.log(value) for value in values]), len(values)]
         levels = [statistics.median(values[a:b]) for a, b in itertools.pairwise(starts)]
-        more_is_better = kind_of(self.latest.metric) == "throughput"
+        more_is_better = metric_named(self.latest.metric).more_is_better
         return [
-            Change(index, after / before, (after > before) != more_is_better)
+            LevelShift(index, after / before, (after > before) != more_is_better)
             for index, (before, after) in zip(starts[1:-1], itertools.pairwise(levels), strict=True)
         ]
 
 
-def current_versions(entries: Iterable[Entry]) -> dict[tuple[str, str], set[str]]:
+def current_versions(runs: Iterable[BenchRun]) -> dict[tuple[str, str], set[str]]:
     """Return the versions that today's workloads have, by package and name.
 
     Machines can differ in it, as when git gives a data file other line ends on Windows.
     """
-    runs: dict[tuple[str, str], list[tuple[Entry, str]]] = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: entry.started):
-        for each in entry.measurements:
-            runs[entry.package, each.name].append((entry, each.version))
-    return {workload: _current(own) for workload, own in runs.items()}
+    versions: dict[tuple[str, str], list[tuple[BenchRun, str]]] = defaultdict(list)
+    for run in sorted(runs, key=lambda run: run.started):
+        for each in run.measurements:
+            versions[run.package, each.name].append((run, each.version))
+    return {workload: _current(own) for workload, own in versions.items()}
 
 
-def _current(runs: Sequence[tuple[Entry, str]]) -> set[str]:
-    """The latest version, and any that shares a commit with it and that no machine has left."""
-    latest = runs[-1][1]
-    commits = {entry.commit for entry, version in runs if version == latest}
-    last = {entry.hardware.name: version for entry, version in runs}
-    left = {version for entry, version in runs if version != last[entry.hardware.name]}
-    return {latest} | {version for entry, version in runs if entry.commit in commits} - left
+def _current(versions: Sequence[tuple[BenchRun, str]]) -> set[str]:
+    """Return the latest version, and those of the same commits that a machine still uses."""
+    latest = versions[-1][1]
+    commits = {run.commit for run, version in versions if version == latest}
+    last = {run.hardware.name: version for run, version in versions}
+    left = {version for run, version in versions if version != last[run.hardware.name]}
+    return {latest} | {version for run, version in versions if run.commit in commits} - left
 
 
-def all_series(entries: Sequence[Entry]) -> list[Series]:
+def all_series(runs: Sequence[BenchRun]) -> list[Series]:
     """Group a history. A dirty tree is a series of its own."""
-    groups: dict[tuple[str, ...], list[tuple[Entry, Measurement]]] = defaultdict(list)
-    for entry in sorted(entries, key=lambda e: (e.commit.date, e.commit.depth, e.started)):
-        for each in entry.measurements:
-            key = entry.package, each.name, each.metric, *entry.parameters.values(), each.version
-            groups[key].append((entry, each))
-    current = current_versions(entries)
+    groups: dict[tuple[str, ...], list[tuple[BenchRun, Measurement]]] = defaultdict(list)
+    for run in sorted(runs, key=lambda e: (e.commit.date, e.commit.depth, e.started)):
+        for each in run.measurements:
+            key = (run.package, each.name, each.metric, *run.parameters.values(), each.version)
+            groups[key].append((run, each))
+    current = current_versions(runs)
     result = []
     for _, members in sorted(groups.items()):
         values: dict[Commit, list[float]] = defaultdict(list)
-        for entry, each in members:
-            values[entry.commit].append(each.median)
-        points = tuple(Point(commit, statistics.median(run)) for commit, run in values.items())
-        entry, latest = members[-1]
-        variant = f"{entry.parameters['python']}, {entry.parameters['builder']} builder"
-        variant += ", uncommitted changes" if entry.commit.dirty else ""
-        is_current = latest.version in current[entry.package, latest.name]
-        result.append(Series(entry.package, entry.hardware, variant, latest, points, is_current))
+        for run, each in members:
+            values[run.commit].append(each.median)
+        points = tuple(Point(commit, statistics.median(own)) for commit, own in values.items())
+        run, latest = members[-1]
+        variant = f"{run.parameters['python']}, {run.parameters['builder']} builder"
+        variant += ", uncommitted changes" if run.commit.dirty else ""
+        is_current = latest.version in current[run.package, latest.name]
+        result.append(Series(run.package, run.hardware, variant, latest, points, is_current))
     return result
 
 
-def find_steps(logs: Sequence[float]) -> list[int]:
-    """Return where the level changes by more than the noise and `LEAST_STEP`.
+def find_shifts(logs: Sequence[float]) -> list[int]:
+    """Return where the level changes by more than the noise and `LEAST_SHIFT`.
 
-    A level needs two points, so one disturbed run is no step.
+    A level needs two points, so one disturbed run is no shift.
     """
     if len(logs) < 4:
         return []
@@ -132,7 +133,7 @@ def find_steps(logs: Sequence[float]) -> list[int]:
     cuts.sort()
     while len(cuts) > 2:
         size, index = min((gap(*cuts[i - 1 : i + 2]), i) for i in range(1, len(cuts) - 1))
-        if size > math.log1p(LEAST_STEP):
+        if size > math.log1p(LEAST_SHIFT):
             break
         del cuts[index]
     return cuts[1:-1]

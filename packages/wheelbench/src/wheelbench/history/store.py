@@ -9,15 +9,14 @@ from filelock import FileLock
 
 from wheelbench.errors import UsageError
 from wheelbench.history.branch import Branch
-from wheelbench.history.entry import (
+from wheelbench.history.run import (
     LIST_FILE,
     MACHINE_FILE,
-    Entry,
-    entry_files,
-    entry_of,
-    listing_with,
+    BenchRun,
+    files_for,
     parse_json,
-    read_entry,
+    read_run,
+    run_of,
 )
 from wheelbench.results import Outcome
 from wheelbench.storage import write_text
@@ -32,8 +31,8 @@ class Store(Protocol):
     def files(self) -> Mapping[str, bytes]:
         """Return its JSON files by their relative paths."""
 
-    def append(self, entries: list[Entry]) -> None:
-        """Add entries. One that is there already changes nothing."""
+    def append(self, runs: list[BenchRun]) -> None:
+        """Add runs. One that is there already changes nothing."""
 
 
 @dataclass(frozen=True)
@@ -54,16 +53,14 @@ class Folder:
         paths = [*self.path.glob(LIST_FILE), *sorted(self.path.glob("*/*.json"))]
         return {path.relative_to(self.path).as_posix(): path.read_bytes() for path in paths}
 
-    def append(self, entries: list[Entry]) -> None:
-        """Add entries. Each file appears whole, and a result only after those that it needs."""
+    def append(self, runs: list[BenchRun]) -> None:
+        """Add runs. Each file appears whole, and a result only after those that it needs."""
         mark_as_output(self.path)
         listing = self.path / LIST_FILE
         with FileLock(self.path / ".lock"):
             listed = parse_json(listing.read_bytes(), listing) if listing.exists() else {}
-            write_text(listing, listing_with(listed, entries))
-            for entry in entries:
-                for name, text in entry_files(entry).items():
-                    write_text(self.path / name, text)
+            for name, text in files_for(runs, listed).items():
+                write_text(self.path / name, text)
 
 
 def open_store(project: Path, out: Path, results: Path | str | None, branch: str | None) -> Store:
@@ -77,15 +74,15 @@ def open_store(project: Path, out: Path, results: Path | str | None, branch: str
 
 def record(store: Store, outcomes: Iterable[Outcome]) -> None:
     """Append what the outcomes measured."""
-    if entries := list(filter(None, map(entry_of, outcomes))):
-        store.append(entries)
+    if runs := list(filter(None, map(run_of, outcomes))):
+        store.append(runs)
 
 
-def read_history(store: Store) -> list[Entry]:
-    """Return every entry, in the order in which they were measured."""
-    entries = []
+def read_history(store: Store) -> list[BenchRun]:
+    """Return every run, in the order in which they were measured."""
+    runs = []
     for name, content in store.files().items():
         file = Path(str(store), name)
         if file.name not in (LIST_FILE, MACHINE_FILE):
-            entries.append(read_entry(parse_json(content, file), file))
-    return sorted(filter(None, entries), key=lambda entry: entry.started)
+            runs.append(read_run(parse_json(content, file), file))
+    return sorted(filter(None, runs), key=lambda run: run.started)

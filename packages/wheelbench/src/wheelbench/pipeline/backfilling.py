@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wheelbench.bench.step import hardware_for
 from wheelbench.errors import UsageError
-from wheelbench.history.entry import Entry
+from wheelbench.history.run import BenchRun
 from wheelbench.history.series import current_versions
 from wheelbench.history.store import Store, read_history, record
 from wheelbench.pipeline import workloads
@@ -74,7 +74,7 @@ def _measure(
         Exercises(wheels, steps, options, cases).bench_all(commit)
 
 
-def _is_done(history: Sequence[Entry], commit: Commit, case: _Case, options: Options) -> bool:
+def _is_done(history: Sequence[BenchRun], commit: Commit, case: _Case, options: Options) -> bool:
     package, target = case
     wanted = workloads.selection(package, options)
     enough = [wanted] if options.workloads else [wanted, ()]

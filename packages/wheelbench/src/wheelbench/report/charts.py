@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wheelbench.history.entry import Entry
+from wheelbench.history.run import BenchRun
 from wheelbench.history.series import Point, Series, all_series
 from wheelbench.report import tables
 
@@ -44,7 +44,7 @@ class Chart:
     marks: list[Mark]
 
 
-def charts_of(history: Sequence[Entry]) -> list[Chart]:
+def charts_of(history: Sequence[BenchRun]) -> list[Chart]:
     """Return a chart for each series of today's workloads that has two commits or more."""
     return [
         _chart(dataclasses.replace(series, points=series.points[-_POINTS:]))
@@ -76,7 +76,7 @@ def _chart(series: Series) -> Chart:
         for index, point in enumerate(points)
     ]
     marks = []
-    for change in series.changes:
+    for change in series.shifts:
         commit, ratio = points[change.index].commit, 1 / change.ratio if is_rate else change.ratio
         words = f"{ratio - 1:+.0%}, {'worse' if change.is_worse else 'better'}, at {commit}"
         marks.append(Mark(across(change.index - 0.5), f"{words} {commit.subject}", change.is_worse))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from wheelbench.history.entry import Entry
+from wheelbench.history.run import BenchRun
 from wheelbench.history.store import Store, read_history
 from wheelbench.report import overview, tables
 from wheelbench.report.charts import charts_of
@@ -30,7 +30,7 @@ def write_report(result: Result, out: Path, history: Store, more: Sequence[Path]
 
 
 def result_html(
-    result: Result, history: Sequence[Entry] = (), peers: Sequence[Standings] = ()
+    result: Result, history: Sequence[BenchRun] = (), peers: Sequence[Standings] = ()
 ) -> str:
     """Return a page that needs no other file."""
     templates = jinja2.Environment(

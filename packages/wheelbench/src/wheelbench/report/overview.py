@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wheelbench.history.entry import Entry, kind_of
+from wheelbench.history.run import BenchRun
 from wheelbench.history.series import current_versions
 from wheelbench.report import tables
 from wheelbench.report.tables import Table
 from wheelbench.results import Measurement, Outcome, Result
+from wheelbench.results.metrics import metric_named
 
 _ORDER = ("skipped", "passed", "failed")
 
@@ -54,21 +55,21 @@ def sizes_table(result: Result) -> Table:
     return Table("Wheels", ("Wheel", "Size"), rows, ("Size",))
 
 
-def side_by_side(result: Result, history: Sequence[Entry]) -> dict[str, list[Bar]]:
+def side_by_side(result: Result, history: Sequence[BenchRun]) -> dict[str, list[Bar]]:
     """Return each timed workload's speed on every machine: in this result, or as last recorded."""
     commits = {outcome.commit for outcome in result.outcomes}
 
-    def rank(source: Entry | Outcome) -> tuple[bool, int, int]:
+    def rank(source: BenchRun | Outcome) -> tuple[bool, int, int]:
         """A range's result has several commits, and its newest may have been recorded earlier."""
         commit = source.commit
         return commit in commits, commit.date if commit else 0, commit.depth if commit else 0
 
-    sources = sorted(list[Entry | Outcome]([*history, *result.outcomes]), key=rank)
+    sources = sorted(list[BenchRun | Outcome]([*history, *result.outcomes]), key=rank)
     current = _comparable_versions(result, history)
     found: dict[str, dict[tuple[str, str], tuple[str, Measurement]]] = defaultdict(dict)
     for source in sources:
         for each in source.measurements:
-            is_speed = each.median > 0 and kind_of(each.metric) in ("time", "throughput")
+            is_speed = each.median > 0 and metric_named(each.metric).kind in ("time", "throughput")
             if source.hardware and is_speed and each.version in current[source.package, each.name]:
                 where = f"{tables.machine(source.hardware)}, {source.target.partition('-')[0]}"
                 where += f", at {source.commit}" if source.commit else ""
@@ -78,7 +79,7 @@ def side_by_side(result: Result, history: Sequence[Entry]) -> dict[str, list[Bar
 
 
 def _comparable_versions(
-    result: Result, history: Sequence[Entry]
+    result: Result, history: Sequence[BenchRun]
 ) -> dict[tuple[str, str], set[str]]:
     """The history's current versions of each workload, unless the result has another."""
     own = defaultdict(set)
@@ -90,7 +91,7 @@ def _comparable_versions(
 
 
 def _bars(figures: Sequence[tuple[str, Measurement]]) -> list[Bar]:
-    speeds = [1 / each.median if each.metric == "seconds" else each.median for _, each in figures]
+    speeds = [e.median ** (1 if metric_named(e.metric).more_is_better else -1) for _, e in figures]
     bars = [
         Bar(
             where, tables.rate(each) or tables.figure(each.median, each.metric), speed / max(speeds)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from wheelbench.results import Comparison, Hardware, Measurement, Outcome, Result
+from wheelbench.results.metrics import BYTES, INSTRUCTIONS, SECONDS, metric_named
 from wheelbench.results.wording import counted, verdict_word
 
 if TYPE_CHECKING:
@@ -44,35 +45,21 @@ def headline(result: Result) -> str:
     return "inconclusive" if undecided and not bisected else "passed"
 
 
-def duration(seconds: float) -> str:
-    """Show a time with three digits."""
-    for unit, size in ("s", 1.0), ("ms", 1e-3), ("µs", 1e-6):
-        if seconds >= size:
-            return f"{_digits(seconds / size)} {unit}"
-    return f"{_digits(seconds * 1e9)} ns"
-
-
-def size(count: float) -> str:
-    """Show a number of bytes. A megabyte is a million of them."""
-    return f"{_digits(count / 1e6)} MB" if count >= 1e6 else f"{_digits(count / 1e3)} kB"
+duration, size = SECONDS.show, BYTES.show
 
 
 def figure(value: float, metric: str) -> str:
     """Show a figure of any metric."""
-    shown = {"seconds": duration, "bytes": size}.get(metric)
-    return shown(value) if shown else f"{_digits(value)} {metric}"
+    return metric_named(metric).show(value)
 
 
 def rate(measurement: Measurement) -> str:
     """Show a throughput, or the instructions for each unit of work."""
-    if measurement.metric == "instructions" and measurement.work:
-        unit = measurement.unit.removesuffix("s")
-        return f"{measurement.median / measurement.work:,.2f} instructions/{unit}"
-    if measurement.rate is None:
+    metric = metric_named(measurement.metric)
+    derived = metric.for_work(measurement.median, measurement.work, measurement.unit)
+    if derived is None:
         return ""
-    if measurement.unit == "bytes":
-        return f"{_digits(measurement.rate / 1e6)} MB/s"
-    return f"{_digits(measurement.rate)} {measurement.unit}/s"
+    return f"{derived[0]:,.2f} {derived[1]}" if metric == INSTRUCTIONS else figure(*derived)
 
 
 def machine(hardware: Hardware) -> str:
@@ -135,7 +122,7 @@ def _at(outcome: Outcome) -> str:
 
 
 def _measurement_table(outcome: Outcome) -> Table:
-    counted = all(each.metric == "instructions" for each in outcome.measurements)
+    counted = all(each.metric == INSTRUCTIONS.name for each in outcome.measurements)
     headings = (
         "Workload",
         "Kind",
@@ -170,7 +157,3 @@ def _comparison_row(each: Comparison) -> tuple[str, ...]:
         interval = f"{each.low:.3f} to {each.high:.3f}"
         figures = f"{each.ratio:.3f}", interval, *times, str(each.pairs)
     return each.name, verdict_word(each.verdict), *figures, each.reason
-
-
-def _digits(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}".rstrip(".")

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from wheelbench.results.metrics import SECONDS
+
 Step = Literal["build", "verify", "test", "bench", "compare", "bisect", "publish"]
 Status = Literal["passed", "failed", "skipped"]
 Severity = Literal["error", "warning"]
@@ -53,13 +55,13 @@ class Measurement:
     label: str = ""
     work: float | None = None
     unit: str = ""
-    metric: str = "seconds"
+    metric: str = SECONDS.name
     version: str = ""
 
     @property
     def rate(self) -> float | None:
         """Units of work a second at the median time, if the workload declares its work."""
-        timed = self.metric == "seconds" and self.median
+        timed = self.metric == SECONDS.name and self.median
         return self.work / self.median if self.work and timed else None
 
 

@@ -19,63 +19,63 @@ from typing import Any
 from asv_runner._aux import update_sys_path
 from asv_runner.benchmarks.mark import SkipNotImplemented
 from asv_runner.discovery import disc_benchmarks
-from wheelbench_probe import LEAST_ROUNDS, Channel, Clock, Rounds, leave, outline, places
+from wheelbench_probe import LEAST_ROUNDS, Channel, Clock, Rounds, exit_now, locations, stable_form
 
 
 def main(folder: Path) -> None:
     """List the workloads, and run those that are asked for."""
     channel = Channel()
     update_sys_path(str(folder))
-    troubles = _import_troubles(folder.name)
+    uncollected = _import_failures(folder.name)
     cases = {}
     for benchmark in disc_benchmarks(str(folder), ignore_import_errors=True):
         for index, values in enumerate(itertools.product(*benchmark.params)):
             name = f"{benchmark.name}({', '.join(values)})" if values else benchmark.name
             cases[name] = benchmark, index
-    channel.send(workloads={name: name for name in cases}, troubles=troubles)
+    channel.send(workloads={name: name for name in cases}, uncollected=uncollected)
     for name in channel.receive()["run"]:
         channel.receive()
         try:
             channel.send(**_run(channel, *cases[name]))
         except SkipNotImplemented as error:
-            channel.send(ended="skipped", reason=str(error) or "it is not implemented")
+            channel.send(status="skipped", reason=str(error) or "it is not implemented")
         except Exception:
             channel.send(**_failure())
-    leave()
+    exit_now()
 
 
-def _import_troubles(name: str) -> list[dict[str, str]]:
+def _import_failures(name: str) -> list[dict[str, str]]:
     try:
         module = importlib.import_module(name)
     except Exception:
         return [{"name": name, **_failure()}]
     children = pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}.")
-    return [trouble for child in children for trouble in _import_troubles(child.name)]
+    return [ending for child in children for ending in _import_failures(child.name)]
 
 
 def _failure() -> dict[str, str]:
     details = traceback.format_exc()
-    return {"ended": "failed", "reason": details.strip().rpartition("\n")[2], "details": details}
+    return {"status": "failed", "reason": details.strip().rpartition("\n")[2], "details": details}
 
 
 def _run(channel: Channel, benchmark: Any, index: int) -> dict[str, object]:
     benchmark.set_param_idx(index)
     benchmark.set_cache(_cache(benchmark))
     if benchmark.do_setup():
-        return {"ended": "skipped", "reason": "its setup is not implemented for this case"}
+        return {"status": "skipped", "reason": "its setup is not implemented for this case"}
     try:
         declared = _declared(benchmark)
         result = benchmark.do_run() if _serve(channel, benchmark, declared) else 0
     finally:
         benchmark.do_teardown()
     if result is None or (isinstance(result, numbers.Real) and math.isnan(result)):
-        return {"ended": "skipped", "reason": "it gave no result"}
+        return {"status": "skipped", "reason": "it gave no result"}
     return {
-        "ended": "passed",
+        "status": "passed",
         "declared": declared,
         "samples": result["samples"] if isinstance(result, dict) else [result],
-        "places": places([benchmark.func, *benchmark._setups, benchmark._setup_cache]),
-        "parameters": outline(benchmark._current_params),
+        "locations": locations([benchmark.func, *benchmark._setups, benchmark._setup_cache]),
+        "parameters": stable_form(benchmark._current_params),
     }
 
 
@@ -122,6 +122,7 @@ def _serve(channel: Channel, benchmark: Any, declared: dict[str, Any]) -> bool:
     if isinstance(repeat, numbers.Real):
         repeat = repeat or LEAST_ROUNDS, repeat, math.inf
     least, most, seconds = repeat
+    own = {name for source in benchmark._attr_sources for name in dir(source)}
     rounds = Rounds(
         channel,
         getattr(benchmark, "timer", time.perf_counter),
@@ -131,15 +132,11 @@ def _serve(channel: Channel, benchmark: Any, declared: dict[str, Any]) -> bool:
         least_rounds=min(int(least), LEAST_ROUNDS),
         most_rounds=int(most) or math.inf,
         most_seconds=seconds,
-        least_wall=benchmark.sample_time if _sets(benchmark, "sample_time", "timer") else 0,
+        least_wall=benchmark.sample_time if own & {"sample_time", "timer"} else 0,
     )
     warm_seconds = benchmark.warmup_time
     warm_up = (math.inf, warm_seconds) if warm_seconds > 0 else (int(warm_seconds < 0), 0)
     return rounds.serve(lambda loops, clock: timer(clock).timeit(loops), *warm_up)
-
-
-def _sets(benchmark: Any, *names: str) -> bool:
-    return any(hasattr(source, name) for source in benchmark._attr_sources for name in names)
 
 
 if __name__ == "__main__":

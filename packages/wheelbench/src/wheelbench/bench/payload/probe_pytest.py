@@ -11,7 +11,7 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
-from wheelbench_probe import LEAST_ROUNDS, Channel, Rounds, leave, outline, places
+from wheelbench_probe import LEAST_ROUNDS, Channel, Rounds, exit_now, locations, stable_form
 
 _DECLARED = ("bytes", "label", "metric", "name", "unit", "value", "version", "work")
 # A project's addopts may ask for what would spread, slow or switch off the workloads.
@@ -31,7 +31,7 @@ class Probe:
 
     def __init__(self) -> None:
         self.channel = Channel()
-        self.troubles: list[dict[str, str]] = []
+        self.uncollected: list[dict[str, str]] = []
         self.reports: list[pytest.TestReport] = []
         self.fixture: Any = None
 
@@ -50,7 +50,7 @@ class Probe:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         """Keep what went wrong with a whole file."""
         if not report.passed:
-            self.troubles.append({"name": report.nodeid, **_ending([report])})
+            self.uncollected.append({"name": report.nodeid, **_ending([report])})
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """Keep the reports of the present test."""
@@ -61,9 +61,10 @@ class Probe:
         """List the workloads, and run those that are asked for."""
         self.intercept()
         gc.enable()
-        items = {item.nodeid: item for item in session.items if "benchmark" in _fixtures(item)}
+        tests = (item for item in session.items if "benchmark" in getattr(item, "fixturenames", ()))
+        items = {item.nodeid: item for item in tests}
         names = {key: key.partition("::")[2] for key in items}
-        self.channel.send(workloads=names, troubles=self.troubles)
+        self.channel.send(workloads=names, uncollected=self.uncollected)
         chosen = [items[name] for name in self.channel.receive()["run"]]
         for index, item in enumerate(chosen):
             self.channel.receive()
@@ -71,7 +72,7 @@ class Probe:
             following = chosen[index + 1] if index + 1 < len(chosen) else None
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
             self.channel.send(**_ending(self.reports), **self.findings(item))
-        leave()
+        exit_now()
 
     def intercept(self) -> None:
         """Let the harness take samples at a test's first use of the fixture. A second fails."""
@@ -108,8 +109,8 @@ class Probe:
         return {
             "declared": _declared(self.fixture),
             "samples": stats.stats.data if stats else [],
-            "places": places([item.function, *(each[-1].func for each in definitions)]),
-            "parameters": outline(parameters),
+            "locations": locations([item.function, *(each[-1].func for each in definitions)]),
+            "parameters": stable_form(parameters),
         }
 
 
@@ -180,10 +181,6 @@ class _Pedantic:
         return timing
 
 
-def _fixtures(item: pytest.Item) -> list[str]:
-    return list(getattr(item, "fixturenames", ()))
-
-
 def _declared(fixture: Any) -> dict[str, Any]:
     return {key: value for key, value in fixture.extra_info.items() if key in _DECLARED}
 
@@ -194,13 +191,13 @@ def _ending(reports: Any) -> dict[str, str]:
             crash = getattr(report.longrepr, "reprcrash", None)
             last = report.longreprtext.strip().rpartition("\n")[2].removeprefix("E ").strip()
             reason = crash.message.partition("\n")[0] if crash else last
-            return {"ended": "failed", "reason": reason, "details": report.longreprtext}
+            return {"status": "failed", "reason": reason, "details": report.longreprtext}
     for report in reports:
         if report.skipped:
             expected = f"it is expected to fail {getattr(report, 'wasxfail', '')}".strip()
             reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else expected
-            return {"ended": "skipped", "reason": reason.removeprefix("Skipped: ")}
-    return {"ended": "passed"}
+            return {"status": "skipped", "reason": reason.removeprefix("Skipped: ")}
+    return {"status": "passed"}
 
 
 if __name__ == "__main__":

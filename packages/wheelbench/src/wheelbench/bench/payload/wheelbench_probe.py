@@ -1,7 +1,7 @@
 """The part of a probe that every kind of suite shares. It runs on the target's Python.
 
 A probe lists a suite's workloads, is told which to run, and goes through them in turn. At each it
-sends `ready`, takes the samples that it is asked for, and sends `ended`. A message is a JSON line.
+sends `ready`, takes the samples that it is asked for, and sends `status`, each as a JSON line.
 """
 
 from __future__ import annotations
@@ -56,7 +56,7 @@ class Channel:
         """Wait for an order. There is nothing left to do once the harness has hung up."""
         line = self._orders.readline()
         if not line:
-            leave()
+            exit_now()
         order: dict[str, Any] = json.loads(line)
         return order
 
@@ -123,25 +123,25 @@ class Rounds:
         self._started[:] = time.thread_time(), _cpu_time(), time.perf_counter()
 
 
-def leave() -> NoReturn:
+def exit_now() -> NoReturn:
     """Exit without Python's own shutdown, which would take as long as the samples did."""
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0)
 
 
-def places(functions: Iterable[Any]) -> list[tuple[str, int]]:
+def locations(functions: Iterable[Any]) -> list[tuple[str, int]]:
     """Return the file and the line where each function is written."""
     codes = (getattr(inspect.unwrap(function), "__code__", None) for function in functions)
     return [(code.co_filename, code.co_firstlineno) for code in codes if code]
 
 
-def outline(value: object, depth: int = 0) -> object:
+def stable_form(value: object, depth: int = 0) -> object:
     """Return what is the same about a parameter in every process and every checkout."""
     if isinstance(value, (list, tuple)) and depth < 8:
-        return [outline(each, depth + 1) for each in value]
+        return [stable_form(each, depth + 1) for each in value]
     if isinstance(value, dict) and depth < 8:
-        return outline(list(value.items()), depth + 1)
+        return stable_form(list(value.items()), depth + 1)
     if isinstance(value, os.PathLike) or (isinstance(value, str) and os.path.isabs(value)):  # noqa: PTH117
         return os.path.basename(value)  # noqa: PTH119
     if isinstance(value, (str, bytes, int, float, range)):

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from wheelbench.bench.verdict import LOOKS, Estimate, estimate, student_quantile
+from wheelbench.bench.statistics import LOOKS, Estimate, estimate, student_quantile
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ class Estimate:
     high: float
 
     def verdict(self, threshold: float) -> Verdict:
-        """Say what the interval shows. A threshold of 0.02 means 2%.
+        """Return the verdict that the interval supports. A threshold of 0.02 means 2%.
 
         To be the same, the interval lies within the threshold; or within twice that, if the
         estimate lies within half of it. The second way saves half of the pairs.
@@ -62,7 +62,7 @@ def student_quantile(coverage: float, freedom: int) -> float:
 
 
 def _coverage(angle: float, freedom: int) -> float:
-    """The finite series in the angle atan(t / sqrt(freedom)); SciPy is too much to load for it."""
+    """Sum Student's distribution as its finite series in the angle atan(t / sqrt(freedom))."""
     odd = freedom % 2
     term, total = math.cos(angle) ** odd, 0.0
     for power in range(odd, freedom - 1, 2):

@@ -15,20 +15,19 @@ from typing import Any
 
 from wheelbench.errors import UsageError
 from wheelbench.results import Commit, Hardware, Measurement, Outcome
+from wheelbench.results.metrics import metric_named
 from wheelbench.schema import restore
 
 FORMAT = 1
 LIST_FILE = "benchmarks.json"
 MACHINE_FILE = "machine.json"
 _COLUMNS = ["result", "params", "version", "started_at", "stats_ci_99_a", "stats_ci_99_b"]
-_KINDS = {"seconds": "time", "bytes": "memory"}
-_IS_RATE = re.compile(r"(/|per )(m?s|sec|second|min|minute)$|^[a-z]?(ops|bps|fps|hz)$", re.I)
 # asv's pages put names into their markup as they are.
 _LOOKALIKES = str.maketrans({"<": "‹", ">": "›", "&": "＆", '"': "”", "'": "’"})
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class BenchRun:
     """The measurements of a bench outcome, and all that says where they belong."""
 
     package: str
@@ -47,7 +46,7 @@ class Entry:
 
     @property
     def parameters(self) -> dict[str, str]:
-        """What must be equal for two entries to lie on one line of a graph."""
+        """What must be equal for two runs to lie on one line of a graph."""
         python, _, platform = self.target.partition("-")
         return {
             "machine": self.hardware.name,
@@ -57,48 +56,47 @@ class Entry:
         }
 
 
-def entry_of(outcome: Outcome) -> Entry | None:
+def run_of(outcome: Outcome) -> BenchRun | None:
     """Return what is to be kept of an outcome, if it measured anything at a known commit."""
     if not (outcome.measurements and outcome.commit and outcome.hardware and outcome.started):
         return None
-    return Entry(**{each.name: getattr(outcome, each.name) for each in dataclasses.fields(Entry)})
-
-
-def kind_of(metric: str) -> str:
-    """Return a metric's group on the dashboard. Only in `throughput` is more better."""
-    if metric.startswith("instructions"):
-        return "instructions"
-    return _KINDS.get(metric) or ("throughput" if _IS_RATE.search(metric) else "value")
+    return BenchRun(**{e.name: getattr(outcome, e.name) for e in dataclasses.fields(BenchRun)})
 
 
 def key_of(package: str, measurement: Measurement) -> str:
     """Return asv's name for a series, which also serves as a file name and in a URL."""
     words = "_".join(re.findall(r"[A-Za-z0-9]+", measurement.name))[:60]
     digest = hashlib.sha256(ascii(measurement.name).encode()).hexdigest()[:6]
-    return f"{_file_word(package)}.{kind_of(measurement.metric)}.{words}_{digest}"
+    return f"{_file_word(package)}.{metric_named(measurement.metric).kind}.{words}_{digest}"
 
 
-def entry_files(entry: Entry) -> dict[str, str]:
-    """Return an entry's files. The result's name comes from its content, so none is overwritten."""
+def files_for(runs: list[BenchRun], listed: Mapping[str, Any]) -> dict[str, str]:
+    """Return the files that add runs to a history, each after those that it needs."""
+    files = {name: text for run in runs for name, text in _result_files(run).items()}
+    return {LIST_FILE: _listing_with(listed, runs), **files}
+
+
+def _result_files(run: BenchRun) -> dict[str, str]:
+    """Return a run's files. The result's name comes from its content, so none is overwritten."""
     results = {
-        key_of(entry.package, each): [[each.median], [], each.version, int(entry.started * 1000)]
+        key_of(run.package, each): [[each.median], [], each.version, int(run.started * 1000)]
         + [[bound] for bound in _interval(each)]
-        for each in entry.measurements
+        for each in run.measurements
     }
     document = {
         "version": 2,
-        "commit_hash": entry.commit.hash,
-        "date": entry.commit.date * 1000,
-        "env_name": entry.target,
-        "python": entry.python,
-        "params": {key: as_markup(value) for key, value in entry.parameters.items()},
+        "commit_hash": run.commit.hash,
+        "date": run.commit.date * 1000,
+        "env_name": run.target,
+        "python": run.python,
+        "params": {key: as_markup(value) for key, value in run.parameters.items()},
         "requirements": {},
         "env_vars": {},
         "result_columns": _COLUMNS,
         "results": results,
-        "wheelbench": {"format": FORMAT, **dataclasses.asdict(entry)},
+        "wheelbench": {"format": FORMAT, **dataclasses.asdict(run)},
     }
-    hardware, text = entry.hardware, json.dumps(document) + "\n"
+    hardware, text = run.hardware, json.dumps(document) + "\n"
     machine = {
         "version": 1,
         "machine": hardware.name,
@@ -110,16 +108,16 @@ def entry_files(entry: Entry) -> dict[str, str]:
     digest = hashlib.sha256(text.encode()).hexdigest()[:12]
     return {
         f"{hardware.name}/{MACHINE_FILE}": json.dumps(machine, indent=2) + "\n",
-        f"{hardware.name}/{_file_word(entry.commit.hash[:8])}-{digest}.json": text,
+        f"{hardware.name}/{_file_word(run.commit.hash[:8])}-{digest}.json": text,
     }
 
 
-def listing_with(listed: Mapping[str, Any], entries: list[Entry]) -> str:
-    """Return asv's list of benchmarks, with those of the entries added or brought up to date."""
+def _listing_with(listed: Mapping[str, Any], runs: list[BenchRun]) -> str:
+    """Return asv's list of benchmarks, with those of the runs added or brought up to date."""
     listed = {**listed, "version": 2}
-    for entry in sorted(entries, key=lambda each: each.started):
-        for each in entry.measurements:
-            key, kind = key_of(entry.package, each), kind_of(each.metric)
+    for run in sorted(runs, key=lambda each: each.started):
+        for each in run.measurements:
+            key, kind = key_of(run.package, each), metric_named(each.metric).kind
             shown = f"{each.name}: {each.metric if kind == 'instructions' else kind}"
             listed[key] = {
                 "name": key,
@@ -145,8 +143,8 @@ def parse_json(content: bytes, file: Path) -> dict[str, Any]:
     return document
 
 
-def read_entry(document: Mapping[str, Any], file: Path) -> Entry | None:
-    """Return the entry in a result file, or None if wheelbench did not write it."""
+def read_run(document: Mapping[str, Any], file: Path) -> BenchRun | None:
+    """Return the run in a result file, or None if wheelbench did not write it."""
     stored = document.get("wheelbench")
     if stored is None:
         return None
@@ -155,7 +153,7 @@ def read_entry(document: Mapping[str, Any], file: Path) -> Entry | None:
         raise UsageError(
             f"{file} has format {found!r}, and this wheelbench reads {FORMAT}. Upgrade it."
         )
-    return restore(Entry, stored, file)
+    return restore(BenchRun, stored, file)
 
 
 def as_markup(text: str) -> str:
@@ -168,6 +166,6 @@ def _file_word(text: str) -> str:
 
 
 def _interval(measurement: Measurement) -> tuple[float, float]:
-    """The median's 99% interval for normal noise. asv weighs a point by its inverse width."""
+    """Return the median's 99% interval for normal noise, by whose width asv weighs a point."""
     margin = 2.39 * measurement.iqr / math.sqrt(max(measurement.samples, 1))
     return measurement.median - margin, measurement.median + margin

@@ -1,0 +1,117 @@
+"""Sample one workload in two processes, in turn, so that both meet the same disturbances."""
+
+import contextlib
+import math
+import os
+import random
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import psutil
+
+from wheelbench.bench.probe import Ended, Probe, Ready, Sample
+
+_SAMPLE_SECONDS = 0.001
+_PAIR_SECONDS = 0.25
+_LEAST_TIME = 1e-12
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The median log ratio of two processes' samples, and each one's median for a call."""
+
+    log_ratio: float
+    medians: tuple[float, float]
+
+
+class Sampler(Protocol):
+    """How the gate measures. Probes and their limits come as BASE's, then HEAD's."""
+
+    def variables(self) -> Mapping[str, str]:
+        """Return the environment variables that both processes of a new pair get."""
+
+    def sample(self, probes: Sequence[Probe], limits: Sequence[Ready]) -> Pair | dict[int, Ended]:
+        """Measure the workload that is open in both probes. If it ends first, say on which side."""
+
+
+@dataclass(frozen=True)
+class TimeSampler:
+    """Takes short timings of the two sides in random order."""
+
+    chance: random.Random = field(default_factory=random.Random)
+    clock: Callable[[], float] = time.perf_counter
+
+    def variables(self) -> Mapping[str, str]:
+        """Draw a seed. It cancels within a pair, and no one seed decides a verdict."""
+        seed = str(self.chance.randrange(1, 2**32))
+        return {"PYTHONHASHSEED": os.getenv("PYTHONHASHSEED") or seed, "WHEELBENCH_LAYOUT": seed}
+
+    def sample(self, probes: Sequence[Probe], limits: Sequence[Ready]) -> Pair | dict[int, Ended]:
+        """Find the size of a sample, then take rounds for as long as the limits allow."""
+        loops, last = 1, self._round(probes, limits, 1)
+        while isinstance(last, list) and (growth := _growth(last, limits)) > 1:
+            loops *= growth
+            last = self._round(probes, limits, loops)
+        if isinstance(last, dict):
+            return last
+        rounds = [last] if any(each.calls for each in limits) else []
+        least, most = max(1, *(e.least_rounds for e in limits)), min(e.most_rounds for e in limits)
+        can_pin = all(each.is_single_threaded for each in last)
+        with _pinned(probes, self.chance.choice(probes)) if can_pin else contextlib.nullcontext():
+            deadline = self.clock() + min(_PAIR_SECONDS, *(e.most_seconds for e in limits))
+            while len(rounds) < most and (len(rounds) < least or self.clock() < deadline):
+                if isinstance(last := self._round(probes, limits, loops), dict):
+                    return last
+                rounds.append(last)
+        old, new = (
+            [each[i].seconds / (limits[i].calls or loops) for each in rounds] for i in (0, 1)
+        )
+        ratios = (max(b, _LEAST_TIME) / max(a, _LEAST_TIME) for a, b in zip(old, new, strict=True))
+        medians = statistics.median(old), statistics.median(new)
+        return Pair(statistics.median(map(math.log, ratios)), medians)
+
+    def _round(
+        self, probes: Sequence[Probe], limits: Sequence[Ready], loops: int
+    ) -> list[Sample] | dict[int, Ended]:
+        samples = {}
+        for side in self.chance.sample(range(2), 2):
+            if isinstance(sample := probes[side].sample(limits[side].calls or loops), Ended):
+                return {side: sample}
+            samples[side] = sample
+        return [samples[0], samples[1]]
+
+
+def _growth(samples: Sequence[Sample], limits: Sequence[Ready]) -> int:
+    """Return how many times as many calls a sample needs, for the clock and for its own timer."""
+    if any(each.calls for each in limits):
+        return 1
+    wanted = max(_SAMPLE_SECONDS, *(each.least_wall for each in limits))
+    if (longest := max(each.wall for each in samples)) < wanted / 2:
+        return min(math.ceil(wanted / max(longest, 1e-7)), 100)
+    sides = zip(samples, limits, strict=True)
+    return 2 if any(sample.seconds < own.least_reading for sample, own in sides) else 1
+
+
+@contextlib.contextmanager
+def _pinned(probes: Sequence[Probe], leader: Probe) -> Iterator[None]:
+    """Keep the probes on the core where `leader` last ran, since cores differ in speed."""
+    if sys.platform == "linux":
+        allowed = os.sched_getaffinity(0)
+
+        def confine(cores: set[int]) -> None:
+            for probe in probes:
+                with contextlib.suppress(OSError):
+                    os.sched_setaffinity(probe.pid, cores)
+
+        with contextlib.suppress(psutil.Error):
+            confine({psutil.Process(leader.pid).cpu_num()})
+        try:
+            yield
+        finally:
+            confine(allowed)
+    else:
+        yield
