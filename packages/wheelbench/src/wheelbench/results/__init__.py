@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from wheelbench.redaction import redact_all
+from wheelbench.results.metrics import SECONDS
 
 Step = Literal["build", "verify", "test", "old-cpu", "bench", "compare", "bisect", "publish"]
+
 Status = Literal["passed", "failed", "skipped"]
 Severity = Literal["error", "warning"]
 Verdict = Literal[
@@ -67,13 +69,13 @@ class Measurement(_Redacted):
     label: str = ""
     work: float | None = None
     unit: str = ""
-    metric: str = "seconds"
+    metric: str = SECONDS.name
     version: str = ""
 
     @property
     def rate(self) -> float | None:
         """Units of work a second at the median time, if the workload declares its work."""
-        timed = self.metric == "seconds" and self.median
+        timed = self.metric == SECONDS.name and self.median
         return self.work / self.median if self.work and timed else None
 
 
