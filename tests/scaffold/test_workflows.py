@@ -17,7 +17,7 @@ from wheelbench.errors import UnavailableError
 from wheelbench.process import Task
 from wheelbench.scaffold.workflow import workflow_text
 from wheelbench.target import host_target
-from wheelbench.target.conda import SUBDIRS, conda_prefix
+from wheelbench.target.conda import conda_prefix
 
 OURS = Path(__file__).parents[2] / ".github" / "workflows"
 SCRIPTS = sysconfig.get_path("scripts")
@@ -36,7 +36,7 @@ def test_zizmor_finds_nothing():
 def test_actionlint_finds_nothing(tmp_path):
     with Task(tmp_path / "log", 600) as task:
         try:
-            prefix = conda_prefix(task, SUBDIRS[host_target().platform], ["actionlint"])
+            prefix = conda_prefix(task, host_target().facts.conda, ["actionlint"])
         except UnavailableError as error:
             pytest.skip(str(error))
     command = [shutil.which("actionlint", path=prefix / "bin"), *sorted(OURS.glob("*.yml"))]

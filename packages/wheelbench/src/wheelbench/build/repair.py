@@ -10,13 +10,11 @@ from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 
-from wheelbench.build.zig.platforms import GLIBC
 from wheelbench.errors import StepError
+from wheelbench.platforms.systems import HOST_OS, OPERATING_SYSTEMS
+from wheelbench.platforms.zig import auditwheel_options, repairwheel_variables
 from wheelbench.process import Command, CommandError, Task, fill
 from wheelbench.target import Target, host_target
-
-_TOOLS = {"linux": "auditwheel", "macos": "delocate", "windows": "delvewheel"}
-_COMMAND_NOT_FOUND = 9009 if sys.platform == "win32" else 127
 
 
 def repair_tool(target: Target) -> str:
@@ -62,23 +60,22 @@ def repair(
             if not obstacle:
                 return run(fill(own_command, {**paths, "delocate_archs": _archs(target)}), {})
         except CommandError as error:
-            if target.is_native or error.returncode != _COMMAND_NOT_FOUND:
+            if target.is_native or error.returncode != HOST_OS.command_not_found:
                 raise
             obstacle = "it starts a program that this machine does not have"
         task.note(f"repaired with {_tool(target)}, not with repair-wheel-command: {obstacle}")
     command = [sys.executable, "-m", *_arguments(target, toolchain, wheel, destination)]
-    # repairwheel takes the libc from this variable, and auditwheel rejects a foreign one in it.
-    musl = {"AUDITWHEEL_PLAT": f"musllinux_1_2_{target.architecture}"}
-    return run(command, musl if target.family == "musllinux" and not target.is_native else {})
+    # auditwheel rejects a foreign platform in these variables.
+    return run(command, {} if target.is_native else repairwheel_variables(target.facts))
 
 
 def _tool(target: Target) -> str:
-    host = host_target()
-    return _TOOLS[target.system] if target.family == host.family else "repairwheel"
+    is_own = target.facts.family is host_target().facts.family
+    return target.facts.os.repair_tool if is_own else "repairwheel"
 
 
 def _archs(target: Target) -> str:
-    return target.architecture.replace("universal2", "x86_64,arm64")
+    return ",".join(target.facts.binary_architectures)
 
 
 def _arguments(target: Target, toolchain: str, wheel: Path, destination: Path) -> list[str]:
@@ -88,11 +85,9 @@ def _arguments(target: Target, toolchain: str, wheel: Path, destination: Path) -
     arguments = [tool, "repair"]
     if tool == "delocate":
         arguments = ["delocate.cmd.delocate_wheel", "--require-archs", _archs(target)]
-    # Left to choose, auditwheel claims an older glibc than the one whose headers zig used.
-    # It takes no --plat for another CPU.
-    if toolchain == "zig" and target.family == "manylinux" and target.is_native:
-        platform = f"manylinux_{GLIBC[0]}_{GLIBC[1]}_{target.architecture}"
-        arguments += ["--plat", platform, "--only-plat"]
+    # auditwheel takes no --plat for another CPU.
+    if toolchain == "zig" and target.is_native:
+        arguments += auditwheel_options(target.facts)
     return [*arguments, "-w", str(destination), str(wheel)]
 
 
@@ -100,16 +95,15 @@ def _obstacle(command: str, target: Target) -> str | None:
     """Say why a command that is written for the target's own machine cannot run on this one."""
     if target.is_native:
         return None
-    host = host_target().system
-    for system in ("linux", "macos"):
-        if _TOOLS[system] in command and host != system:
-            return f"{_TOOLS[system]} does not run on this system"
+    for system in OPERATING_SYSTEMS:
+        runs_here = system is HOST_OS or system.repair_tool_runs_anywhere
+        if system.repair_tool in command and not runs_here:
+            return f"{system.repair_tool} does not run on this system"
     if "auditwheel" in command and "--plat" in command:
         return "auditwheel takes no --plat but this machine's"
-    if target.system == "windows" != host and re.search(r"%\w+%|\\\w", command):
-        return "it is written for Windows's shell"
-    if host == "windows" != target.system:
-        return "it is written for a POSIX shell"
+    system = target.facts.os
+    if system.shell != HOST_OS.shell and re.search(system.shell_syntax, command):
+        return f"it is written for {system.shell}"
     return None
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wheelbench.manifest.contract import Contract, Terms
+from wheelbench.manifest.floors import family_of, floors_of, parse_floor, system_name
 from wheelbench.manifest.linking import bundled_library, outside_libraries
 from wheelbench.manifest.names import BUNDLED, DIST_INFO, portable_path
 from wheelbench.manifest.origin import SBOM_PATH, origin_of
 from wheelbench.manifest.patterns import Patterns
-from wheelbench.manifest.platforms import Floor, family_of, floors_of, parse_floor, system_name
+from wheelbench.platforms.systems import Floor
 from wheelbench.wheel import Wheel
 
 MEGABYTE = 1_000_000
@@ -77,7 +78,7 @@ def check_limits(
         if origin_of(wheel).is_host_build:
             found = f"It was built with the host's compiler, and {promise}"
             yield Breach("manifest-host-floor", "", found)
-        elif floor is None and family_of(platform) != "win":
+        elif floor is None and family_of(platform).usual_floor:
             yield Breach("manifest-floor", "", f"Its tag names no oldest system, but {promise}")
         elif floor is not None and floor > promised:
             found = f"It needs {system_name(platform, floor)}, but {promise}"

@@ -9,8 +9,9 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from wheelbench.errors import UsageError, suggestion
+from wheelbench.manifest.floors import parse_floor
 from wheelbench.manifest.patterns import Patterns
-from wheelbench.manifest.platforms import PLATFORMS, family_of, parse_floor
+from wheelbench.platforms import PLATFORMS
 from wheelbench.schema import convert, read_toml
 
 VERSION = 1
@@ -54,12 +55,12 @@ class Contract(Terms):
         if self.floor is not None:
             raise ValueError('floor belongs in a table such as [platforms."manylinux_*"].')
         for key, terms in self.platforms.items():
-            families = {family_of(platform) for platform in PLATFORMS if selects(key, platform)}
+            families = {row.family for name, row in PLATFORMS.items() if selects(key, name)}
             if not families:
                 globs = ["manylinux_*", "musllinux_*", "macosx_*", "win*"]
                 hint = suggestion(key, [*PLATFORMS, *globs])
                 raise ValueError(f"platforms: '{key}' matches no platform. {hint}")
-            if terms.floor is not None and (len(families) > 1 or "any" in families):
+            if terms.floor is not None and (len(families) > 1 or not families.pop().floor_name):
                 raise ValueError(
                     f"platforms.{key}: a floor is a version of glibc, musl, macOS or Windows, "
                     "so it needs a table that matches just one of these."

@@ -12,11 +12,11 @@ from wheelbench.errors import UsageError
 from wheelbench.manifest import breaches
 from wheelbench.manifest.contract import VERSION, Contract, parse_contract, read_contract, selects
 from wheelbench.manifest.editing import Editor
+from wheelbench.manifest.floors import floors_of, spell_floor
 from wheelbench.manifest.names import is_platform_specific, portable_path
 from wheelbench.manifest.origin import origin_of
 from wheelbench.manifest.patterns import Patterns
-from wheelbench.manifest.platforms import PLATFORMS, family_of, floors_of, spell_floor
-from wheelbench.manifest.runtimes import USUAL_FLOORS, with_runtimes
+from wheelbench.platforms import PLATFORMS
 from wheelbench.wheel import Wheel
 
 _HEADROOM = 1.5
@@ -133,13 +133,18 @@ class _Drafting:
             self._add(platform, "libraries", (name for name in linked if name not in allowed))
             return
         static_cxx = any("libc++" in origin_of(wheel).components for wheel in wheels)
+        # With what the usual toolchains link unasked, a draft from one admits the others.
+        family = PLATFORMS[platform].family
+        runtimes, cxx = family.c_runtime.split(), family.cxx_runtime.split()
+        runtimes += cxx if static_cxx or linked.intersection(cxx) else []
+        covered = Patterns(runtimes)
         self.editor.add(platform, "libraries", [])
-        self._add(platform, "libraries", with_runtimes(platform, linked, static_cxx=static_cxx))
+        self._add(platform, "libraries", [*runtimes, *(n for n in linked if n not in covered)])
 
     def add_limits(self, platform: str) -> None:
         """State a floor and a budget where there is none, and report those that are broken."""
         wheels, terms = self.wheels[platform], self._contract().terms_for(platform)
-        if terms.floor is None and family_of(platform) in USUAL_FLOORS:
+        if terms.floor is None and PLATFORMS[platform].family.usual_floor:
             floor, note = _floor(platform, wheels)
             self.editor.state(platform, "floor", floor)
             self.edits.append(Edit("added", platform, "floor", floor, note))
@@ -199,5 +204,5 @@ def _floor(platform: str, wheels: Sequence[Wheel]) -> tuple[str, str]:
     floors = [floor for wheel in portable if (floor := floors_of(wheel)[platform])]
     if floors and any(origin_of(wheel).builder != "local" for wheel in portable):
         return spell_floor(max(floors)), "as the wheels are tagged"
-    floor = max([*floors, USUAL_FLOORS[family_of(platform)]])
+    floor = max([*floors, PLATFORMS[platform].family.usual_floor])
     return spell_floor(floor), "the usual floor of a release build, since none was seen"

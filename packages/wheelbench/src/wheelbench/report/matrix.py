@@ -5,24 +5,11 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+from wheelbench.platforms.table import DEFAULT_RUNNER
 from wheelbench.target import Target
 from wheelbench.workspace.plan import Job
 
 MAXIMUM_JOBS = 256
-_LINUX, _LINUX_ARM = "ubuntu-24.04", "ubuntu-24.04-arm"
-_USUAL_PLATFORMS = ("manylinux_x86_64", "win_amd64", "macosx_arm64")
-_RUNNERS = {
-    ("linux", "x86_64"): _LINUX,
-    ("linux", "i686"): _LINUX,
-    ("linux", "aarch64"): _LINUX_ARM,
-    ("linux", "armv7l"): _LINUX_ARM,
-    ("windows", "amd64"): "windows-2025",
-    ("windows", "32"): "windows-2025",
-    ("windows", "arm64"): "windows-11-arm",
-    ("macos", "x86_64"): "macos-15-intel",
-    ("macos", "arm64"): "macos-15",
-    ("macos", "universal2"): "macos-15",
-}
 
 
 def as_in_matrix(job: Job) -> Job:
@@ -32,7 +19,7 @@ def as_in_matrix(job: Job) -> Job:
         platforms[target.platform].append(target)
 
     def rank(platform: str) -> tuple[int, bool]:
-        return -len(platforms[platform]), platform not in _USUAL_PLATFORMS
+        return -len(platforms[platform]), not platforms[platform][0].facts.is_usual
 
     chosen: dict[tuple[str, str], Target] = {}
     for platform in sorted(platforms, key=rank):
@@ -65,12 +52,11 @@ def matrix_entries(jobs: Sequence[Job]) -> list[dict[str, object]]:
 
 
 def _entry(packages: list[str], platform: str, targets: list[Target]) -> dict[str, object]:
-    first = targets[0]
-    runner = _RUNNERS.get((first.system, first.architecture))
+    runner = targets[0].facts.runner
     return {
         "name": f"{packages[0]}-{platform}",
         "package": " ".join(packages),
         "target": " ".join(map(str, targets)),
-        "runner": runner or _LINUX,
+        "runner": runner or DEFAULT_RUNNER,
         "emulated": runner is None,
     }

@@ -13,15 +13,6 @@ from wheelbench.storage import payload, tools_folder
 from wheelbench.target.identifier import Target
 from wheelbench.target.missing import ZIG_EXTRA, LackError
 
-# conda-forge has no musl build.
-SUBDIRS = {
-    "manylinux_x86_64": "linux-64",
-    "manylinux_aarch64": "linux-aarch64",
-    "macosx_x86_64": "osx-64",
-    "macosx_arm64": "osx-arm64",
-    "win_amd64": "win-64",
-    "win_arm64": "win-arm64",
-}
 _COMPLETE = "wheelbench-complete"
 
 
@@ -54,8 +45,16 @@ def conda_python(task: Task, target: Target) -> Path:
 
 def conda_interpreter(task: Task, target: Target) -> Path:
     """Return the program of conda-forge's CPython for a target."""
-    program = "python.exe" if target.system == "windows" else f"bin/python{target.version}"
-    return conda_python(task, target) / program
+    return conda_python(task, target) / target.facts.os.python_program.format(
+        version=target.version
+    )
+
+
+def unpacked_python(task: Task, target: Target) -> Path:
+    """Return the headers and import libraries of a Python that this machine cannot install."""
+    subdir, specs = _python_specs(target)
+    folder = tools_folder() / "zig" / f"python-{target.version}-{subdir}"
+    return task.make_once(folder, lambda part: _rattler(task, "unpack", part, subdir, specs[:1]))
 
 
 def conda_prefix(task: Task, subdir: str, specs: Sequence[str]) -> Path:
@@ -63,24 +62,23 @@ def conda_prefix(task: Task, subdir: str, specs: Sequence[str]) -> Path:
     prefix = _prefix(subdir, specs)
     if (prefix / _COMPLETE).exists():
         return prefix
-    require_zig_extra("rattler", f"Setting up {specs[0]} for {subdir}")
     prefix.parent.mkdir(parents=True, exist_ok=True)
     # A prefix has its own path written into its files, so it cannot be made elsewhere and moved.
     with task.holding(prefix.parent / f"{prefix.name}.lock"):
         if not (prefix / _COMPLETE).exists():
             shutil.rmtree(prefix, ignore_errors=True)
-            _install(task, prefix, subdir, specs)
+            _rattler(task, "install", prefix, subdir, specs)
             (prefix / _COMPLETE).touch()
     return prefix
 
 
 def _python_specs(target: Target) -> tuple[str, list[str]]:
-    if target.platform not in SUBDIRS or target.implementation != "cp":
+    if not target.facts.conda or target.implementation != "cp":
         raise LackError(
             f"conda-forge has no Python for {target}. Name one in [tool.wheelbench.pythons]."
         )
     abi = f"python_abi {target.version}.* *_{target.python}"
-    return SUBDIRS[target.platform], [f"python {target.version}.*", abi]
+    return target.facts.conda, [f"python {target.version}.*", abi]
 
 
 def _prefix(subdir: str, specs: Sequence[str]) -> Path:
@@ -88,14 +86,13 @@ def _prefix(subdir: str, specs: Sequence[str]) -> Path:
     return tools_folder() / "conda" / "-".join(words)
 
 
-def _install(task: Task, prefix: Path, subdir: str, specs: Sequence[str]) -> None:
-    script = payload("target", "conda_install.py")
-    downloads = tools_folder() / "conda-downloads"
+def _rattler(task: Task, action: str, folder: Path, subdir: str, specs: Sequence[str]) -> None:
+    wanted = f"{specs[0]} for {subdir}"
+    require_zig_extra("rattler", f"Setting up {wanted}")
+    script, downloads = payload("target", "conda_install.py"), tools_folder() / "conda-downloads"
+    command: list[str | Path] = [sys.executable, "-P", script, action, folder, downloads, subdir]
     try:
-        task.run(
-            f"installing {specs[0]} for {subdir}",
-            [sys.executable, "-P", script, prefix, downloads, subdir, *specs],
-        )
+        task.run(f"{action}ing {wanted}", [*command, *specs])
     except CommandError as error:
         cause = error.output.strip().rpartition("\n")[2]
-        raise UnavailableError(f"conda-forge gave no {specs[0]} for {subdir}: {cause}") from error
+        raise UnavailableError(f"conda-forge gave no {wanted}: {cause}") from error

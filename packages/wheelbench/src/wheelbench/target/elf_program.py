@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-_ARCHITECTURES = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64", "EM_386": "i686"}
+from wheelbench.platforms.table import ELF_MACHINES
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ def read_program(path: Path) -> Program | None:
     """Describe an ELF file. Return None for a script, or any other file."""
     from elftools.common.exceptions import ELFError
     from elftools.elf.elffile import ELFFile
+    from elftools.elf.enums import ENUM_E_MACHINE
 
     with path.open("rb") as file:
         try:
@@ -26,5 +27,6 @@ def read_program(path: Path) -> Program | None:
         except ELFError:
             return None
     machine = str(elf["e_machine"])
+    key = (ENUM_E_MACHINE.get(machine, 0), elf.elfclass, "<" if elf.little_endian else ">")
     loader = names[0].decode(errors="replace") if names else ""
-    return Program(_ARCHITECTURES.get(machine, machine.removeprefix("EM_").lower()), loader)
+    return Program(ELF_MACHINES.get(key, machine.removeprefix("EM_").lower()), loader)

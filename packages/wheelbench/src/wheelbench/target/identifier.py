@@ -1,23 +1,21 @@
 """A cibuildwheel identifier, parsed once."""
 
-import dataclasses
 import functools
 import re
 import sys
 import sysconfig
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 from packaging.tags import Tag, platform_tags
 from packaging.utils import parse_wheel_filename
 
 from wheelbench.errors import UsageError
+from wheelbench.platforms import Platform, find_platform, parse_tag
+from wheelbench.platforms.systems import System
+from wheelbench.platforms.table import split_name
 
-System = Literal["linux", "macos", "windows"]
-
-_IDENTIFIER = re.compile(r"([a-z]{2}3\d+t?(?:_\d+)?)-(manylinux|musllinux|macosx|win)_?(\w+)")
-_PLATFORM_TAG = re.compile(r"(manylinux|musllinux|linux|macosx|win)(?:\d{1,4}_|_\d+_\d+_|_)?(\w+)")
-_SYSTEMS: dict[str, System] = {"macosx": "macos", "win": "windows"}
+_IDENTIFIER = re.compile(r"([a-z]{2}3\d+t?(?:_\d+)?)-(\w+)")
 
 
 @dataclass(frozen=True)
@@ -32,9 +30,10 @@ class Target:
     def parse(cls, identifier: str) -> Self:
         """Read a cibuildwheel identifier for Linux, macOS or Windows."""
         match = _IDENTIFIER.fullmatch(identifier)
-        if not match:
+        parts = split_name(match[2]) if match else None
+        if not (match and parts):
             raise UsageError(f"'{identifier}' is not a target such as cp312-manylinux_x86_64.")
-        return cls(*match.groups())
+        return cls(match[1], *parts)
 
     def __str__(self) -> str:
         return f"{self.python}-{self.platform}" if self.family else "any"
@@ -42,13 +41,17 @@ class Target:
     @property
     def platform(self) -> str:
         """The identifier without its Python."""
-        separator = "" if self.architecture == "32" else "_"
-        return f"{self.family}{separator}{self.architecture}"
+        return self.facts.name
+
+    @property
+    def facts(self) -> Platform:
+        """The platform's row of the table."""
+        return find_platform(self.family or "any", self.architecture)
 
     @property
     def system(self) -> System:
         """The operating system, as cibuildwheel names it."""
-        return _SYSTEMS.get(self.family, "linux")
+        return self.facts.os.name
 
     @property
     def implementation(self) -> str:
@@ -73,18 +76,21 @@ class Target:
     @property
     def is_native(self) -> bool:
         """Whether this machine runs the target's binaries with no emulator."""
-        host = host_target()
-        return self.family == host.family and self.architecture in (host.architecture, "universal2")
+        return self.facts.is_native_on(host_target().facts)
+
+    def on(self, platform: Platform) -> Self:
+        """Return the same Python on another platform."""
+        return type(self)(self.python, platform.family.name, platform.architecture)
 
     def on_host(self) -> Self:
         """Return the same Python on this machine's platform."""
-        host = host_target()
-        return dataclasses.replace(self, family=host.family, architecture=host.architecture)
+        return self.on(host_target().facts)
 
     def accepts(self, wheel: str) -> bool:
         """Whether the wheel with this file name installs on the target."""
         tags = parse_wheel_filename(wheel)[3]
-        return any(self._accepts_python(tag) and self._accepts_platform(tag) for tag in tags)
+        own = [tag for tag in tags if parse_tag(tag.platform).installs_on(self.facts)]
+        return any(map(self._accepts_python, own))
 
     def _accepts_python(self, tag: Tag) -> bool:
         match = re.fullmatch(r"([a-z]+)3(\d*)", tag.interpreter)
@@ -100,16 +106,6 @@ class Target:
         threading_agrees = tag.abi == "none" or tag.abi.endswith("t") == self.free_threaded
         return minor == self.minor and threading_agrees
 
-    def _accepts_platform(self, tag: Tag) -> bool:
-        match = _PLATFORM_TAG.fullmatch(tag.platform)
-        if not match:
-            return tag.platform == "any"
-        family, architecture = match.groups()
-        unrepaired = family == "linux" and self.system == "linux"
-        return (family == self.family or unrepaired) and (
-            architecture in (self.architecture, "universal2")
-        )
-
 
 # The target of a pure package's one build.
 ANY = Target("py3", "", "")
@@ -121,8 +117,7 @@ def host_target() -> Target:
     prefix = {"cpython": "cp", "pypy": "pp"}.get(sys.implementation.name, "gp")
     suffix = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
     python = f"{prefix}3{sys.version_info.minor}{suffix}"
-    for tag in platform_tags():
-        match = _PLATFORM_TAG.fullmatch(tag)
-        if match and match[1] != "linux":
-            return Target(python, match[1], match[2])
+    for tag in map(parse_tag, platform_tags()):
+        if parts := split_name(tag.name):
+            return Target(python, *parts)
     raise UsageError(f"{sysconfig.get_platform()} is not a platform that has portable wheels.")

@@ -6,8 +6,10 @@ from pathlib import Path
 from packaging.utils import parse_wheel_filename
 
 from wheelbench.errors import UnavailableError
+from wheelbench.platforms import parse_tag
+from wheelbench.platforms.systems import MANYLINUX
 from wheelbench.process import Task
-from wheelbench.target.conda import SUBDIRS, conda_prefix
+from wheelbench.target.conda import conda_prefix
 from wheelbench.target.elf_program import read_program
 from wheelbench.target.identifier import Target
 
@@ -21,8 +23,8 @@ def glibc_minor(wheels: Iterable[Path]) -> int:
     """Return the oldest glibc on offer that all the wheels install on."""
     needed = 0
     for wheel in wheels:
-        platforms = [tag.platform for tag in parse_wheel_filename(wheel.name)[3]]
-        minors = [int(name.split("_")[2]) for name in platforms if name.startswith("manylinux_2_")]
+        tags = [parse_tag(tag.platform) for tag in parse_wheel_filename(wheel.name)[3]]
+        minors = [tag.version[1] for tag in tags if tag.family is MANYLINUX]
         needed = max(needed, min(minors, default=0))
     if needed > _GLIBC_MINORS[-1]:
         raise UnavailableError(f"the wheel needs glibc 2.{needed}, and no sysroot is that new")
@@ -37,8 +39,8 @@ def sysroot_for(task: Task, target: Target, python: Path, minor: int) -> Path | 
     for folder in python.resolve().parents[:-1]:
         if (folder / program.loader.lstrip("/")).exists():
             return folder
-    if target.platform in SUBDIRS:
-        return _conda_sysroot(task, SUBDIRS[target.platform], minor)
+    if target.facts.conda:
+        return _conda_sysroot(task, target.facts.conda, minor)
     if Path(program.loader).exists():
         return None
     raise UnavailableError(f"{python} needs {program.loader}, which no folder above it holds")

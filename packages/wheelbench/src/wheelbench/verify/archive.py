@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding
-from wheelbench.verify.platforms import platforms_of
 from wheelbench.wheel import Fault, Wheel, install_location
 from wheelbench.wheel.inflate import BZIP2, LZMA
 
@@ -85,7 +84,7 @@ def check_kinds(wheel: Wheel) -> Iterator[Finding]:
 
 def check_windows_names(wheel: Wheel) -> Iterator[Finding]:
     """Windows can hold every name, if the wheel installs there."""
-    if not any(platform.family in ("any", "win") for platform in platforms_of(wheel)):
+    if not any(platform.family.has_windows_names for platform in wheel.name.platform_tags):
         return
     for path in wheel.files:
         closed = f"/{path}/"
@@ -102,8 +101,8 @@ def check_windows_names(wheel: Wheel) -> Iterator[Finding]:
 
 def check_collisions(wheel: Wheel) -> Iterator[Finding]:
     """No two members are installed at one place, on any file system."""
-    linux_only = all(platform.system == "linux" for platform in platforms_of(wheel))
-    case_code = "archive-case-overlap" if linux_only else "archive-case-collision"
+    keeps_case = all(platform.family.is_case_sensitive for platform in wheel.name.platform_tags)
+    case_code = "archive-case-overlap" if keeps_case else "archive-case-collision"
     places: dict[str, str] = {}
     folders: dict[str, None] = {}
     for path in wheel.files:

@@ -3,17 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from wheelbench.platforms import PlatformTag
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding, some
 from wheelbench.verify.modules import extensions_of, is_named_as_extension
-from wheelbench.verify.platforms import Platform, platforms_of
-from wheelbench.verify.tags import is_impossible
-from wheelbench.wheel import Binary, Image, Wheel, install_location
-
-# The programs that each Windows runs besides its own.
-_EMULATED = {"win_amd64": ("x86",), "win_arm64": ("x86", "amd64")}
-# No earlier system ran on arm64, so no image for it can state an earlier one.
-_FIRST_ON_ARM64 = {"macos": (11, 0), "ios-simulator": (14, 0)}
+from wheelbench.wheel import Binary, Wheel, install_location
 
 
 def check_readable(wheel: Wheel) -> Iterator[Finding]:
@@ -22,7 +16,7 @@ def check_readable(wheel: Wheel) -> Iterator[Finding]:
         if binary.problem:
             found = f"It starts as {binary.format}, but {binary.problem}"
             yield finding("binary-unreadable", binary.path, found)
-    if not any(platform.format for platform in platforms_of(wheel)):
+    if not any(platform.family.format for platform in wheel.name.platform_tags):
         return
     known = {binary.path for binary in wheel.binaries}
     for path, member in wheel.files.items():
@@ -47,26 +41,26 @@ def check_pure(wheel: Wheel) -> Iterator[Finding]:
 
 def check_system(wheel: Wheel) -> Iterator[Finding]:
     """Binaries are for a system that a tag names."""
-    platforms = [each for each in platforms_of(wheel) if each.format or not is_impossible(each)]
+    platforms = [each for each in wheel.name.platform_tags if each.system or not each.is_impossible]
     if not platforms or not all(platform.system for platform in platforms):
         return
     for binary in _loadable(wheel):
-        if not _is_launcher(binary) and not any(_is_for(p, binary) for p in platforms):
-            found = f"It is {_describe(binary)}, and the tag says {some(p.tag for p in platforms)}"
+        if not _is_launcher(binary) and not any(binary.is_for(p) for p in platforms):
+            found = f"It is {_describe(binary)}, and the tag says {some(p.text for p in platforms)}"
             yield finding("binary-format", binary.path, found)
 
 
 def check_architectures(wheel: Wheel) -> Iterator[Finding]:
     """Binaries have every architecture that a tag promises, or a sibling has the others."""
     binaries = [binary for binary in _loadable(wheel) if not _is_launcher(binary)]
-    platforms = [platform for platform in platforms_of(wheel) if platform.format]
+    platforms = [platform for platform in wheel.name.platform_tags if platform.family.format]
     siblings: dict[str, set[tuple[str, str]]] = defaultdict(set)
     for binary in binaries:
         siblings[_stem(binary)] |= {(image.system, image.architecture) for image in binary.images}
     linked = {name.rpartition("/")[2] for binary in binaries for name in binary.needed}
     extensions = {extension.binary.path for extension in extensions_of(wheel)}
     for binary in binaries:
-        fits_some = any(_runs_on(platform, binary) for platform in platforms)
+        fits_some = any(binary.images_for(p) or _is_emulated(p, binary) for p in platforms)
         # Each slice of an extension may have libraries of its own. The loader check follows them.
         if fits_some and binary.path.rpartition("/")[2] in linked:
             continue
@@ -75,34 +69,10 @@ def check_architectures(wheel: Wheel) -> Iterator[Finding]:
             if fits_some and (len(platforms) > 1 or binary.path not in extensions):
                 have = siblings[_stem(binary)]
             missing = [a for a in platform.architectures if (platform.system, a) not in have]
-            is_served = platform.system == "windows" and _runs_on(platform, binary)
-            if missing and not is_served and (fits_some or _is_for(platform, binary)):
-                found = f"It is {_describe(binary)}, and {platform.tag} needs {some(missing)}"
+            is_served = _is_emulated(platform, binary)
+            if missing and not is_served and (fits_some or binary.is_for(platform)):
+                found = f"It is {_describe(binary)}, and {platform.text} needs {some(missing)}"
                 yield finding("binary-architecture", binary.path, found)
-
-
-def check_apple_floor(wheel: Wheel) -> Iterator[Finding]:
-    """Mach-O images load on the oldest system that a tag promises."""
-    for platform in platforms_of(wheel):
-        for binary in wheel.binaries if platform.format == "Mach-O" else ():
-            for image in platform.images(binary):
-                needs, promised = _floors(platform, image)
-                if needs > promised:
-                    is_minor = platform.system == "macos" and needs[0] == promised[0] > 10
-                    found = (
-                        f"Its {image.architecture} code needs {platform.system} "
-                        f"{needs[0]}.{needs[1]}, and the tag says {platform.tag}"
-                    )
-                    code = "binary-macos-minor" if is_minor else "binary-macos-floor"
-                    yield finding(code, binary.path, found)
-
-
-def _floors(platform: Platform, image: Image) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    # macOS 11 calls itself 10.16 to programs that were built for an older one.
-    promised = (11, 0) if platform.version == (10, 16) else platform.version
-    if image.architecture == "arm64":
-        promised = max(promised, _FIRST_ON_ARM64.get(platform.system, ()))
-    return image.minimum_os or (), promised
 
 
 def _loadable(wheel: Wheel) -> list[Binary]:
@@ -117,21 +87,15 @@ def _loadable(wheel: Wheel) -> list[Binary]:
 
 def _is_launcher(binary: Binary) -> bool:
     """Whether it is a Windows program that a package carries as data, as pip does."""
-    is_program = binary.format == "PE" and binary.images[0].kind == "program"
+    is_program = binary.images[0].may_be_data and binary.images[0].kind == "program"
     is_data = install_location(binary.path)[0] != "scripts"
     return is_program and is_data and not binary.path.endswith((".so", ".pyd"))
 
 
-def _is_for(platform: Platform, binary: Binary) -> bool:
-    return any(platform.is_system_of(binary, image) for image in binary.images)
-
-
-def _runs_on(platform: Platform, binary: Binary) -> bool:
-    emulated = _EMULATED.get(platform.tag, ())
-    return bool(platform.images(binary)) or any(
-        image.kind == "program" and image.system == "windows" and image.architecture in emulated
-        for image in binary.images
-    )
+def _is_emulated(platform: PlatformTag, binary: Binary) -> bool:
+    programs = [image for image in binary.images if image.kind == "program"]
+    is_foreign = any(image.architecture in platform.emulated_architectures for image in programs)
+    return is_foreign and binary.is_for(platform)
 
 
 def _stem(binary: Binary) -> str:
@@ -142,4 +106,4 @@ def _describe(binary: Binary) -> str:
     return f"{binary.format} for {binary.images[0].system} on {some(binary.architectures)}"
 
 
-CHECKS = (check_readable, check_pure, check_system, check_architectures, check_apple_floor)
+CHECKS = (check_readable, check_pure, check_system, check_architectures)

@@ -14,6 +14,7 @@ from wheelbench.verify import (
     misnamed,
     requirements,
 )
+from wheelbench.verify.apple import check_apple_floor
 from wheelbench.verify.entry_points import check_entry_points
 from wheelbench.verify.libraries import check_libraries, check_python_is_linked
 from wheelbench.verify.record import check_record
@@ -31,6 +32,7 @@ _CHECKS = (
     check_entry_points,
     check_sboms,
     *binaries.CHECKS,
+    check_apple_floor,
     *linux.CHECKS,
     *extensions.CHECKS,
     *misnamed.CHECKS,

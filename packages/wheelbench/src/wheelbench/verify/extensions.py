@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 
+from wheelbench.platforms import PlatformTag, parse_tag
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding, some
 from wheelbench.verify.modules import Extension, extensions_of, python_imports
-from wheelbench.verify.platforms import Platform, parse_platform
 from wheelbench.verify.pythons import Python, parse_python
 from wheelbench.wheel import Binary, Image, Wheel
 
@@ -20,8 +20,6 @@ PYTHON_LIBRARY = re.compile(
 )
 # The inline Py_DECREF calls these without the GIL, and _Py_Dealloc with it.
 _FREE_THREADED_SYMBOLS = {"_Py_DecRefShared", "_Py_MergeZeroLocalRefcount"}
-# The features that the stable ABI has on some systems only, and whether that is on Windows.
-_ON_WINDOWS = {"MS_WINDOWS": True, "USE_STACKCHECK": True, "HAVE_FORK": False}
 
 
 def check_suffixes(wheel: Wheel) -> Iterator[Finding]:
@@ -91,7 +89,7 @@ def check_stable_abi(wheel: Wheel) -> Iterator[Finding]:
     for python, platform, binary, image in _python_images(wheel):
         if not python.is_stable or image.kind != "library":
             continue
-        stable = _stable_abi(windows=platform.system == "windows")
+        stable = _stable_abi(platform.family.lacks_features)
         imports = python_imports(image) - supplied
         if outside := imports - stable.keys():
             found = f"It imports {some(outside)}, which the stable ABI lacks"
@@ -126,9 +124,9 @@ def check_python_libraries(wheel: Wheel) -> Iterator[Finding]:
         for library in filter(PYTHON_LIBRARY.fullmatch, image.needed):
             if library.rpartition("/")[2].lower() in bundled:
                 continue
-            if platform.system == "windows":
+            if platform.family.python_library == "required":
                 yield from _check_python_dll(python, binary.path, library)
-            elif platform.family not in ("ios", "android"):
+            elif platform.family.python_library == "forbidden":
                 found = f"It links to {library}, which many installations of Python lack"
                 yield finding("binary-python-library", binary.path, found)
 
@@ -147,40 +145,40 @@ def _check_python_dll(python: Python, path: str, library: str) -> Iterator[Findi
         yield finding(code, path, f"It links to {library}, and the tag's Python has {allowed[0]}")
 
 
-def _targets(wheel: Wheel) -> list[tuple[Python, Platform]]:
+def _targets(wheel: Wheel) -> list[tuple[Python, PlatformTag]]:
     """The pairs that the tags name, apart from those for any Python or an unknown platform."""
     pairs = {}
     for tag in wheel.name.tags:
-        python, platform = parse_python(tag), parse_platform(tag.platform)
-        if platform.format and python.implementation != "py":
+        python, platform = parse_python(tag), parse_tag(tag.platform)
+        if platform.family.format and python.implementation != "py":
             pairs[python, platform.family, platform.architectures] = (python, platform)
     return list(pairs.values())
 
 
-def _python_images(wheel: Wheel) -> Iterator[tuple[Python, Platform, Binary, Image]]:
+def _python_images(wheel: Wheel) -> Iterator[tuple[Python, PlatformTag, Binary, Image]]:
     """Pair each tag with the images that its Python may load."""
     extensions = {extension.binary.path: extension for extension in extensions_of(wheel)}
     targets = _targets(wheel) or [
-        (parse_python(tag), parse_platform(tag.platform)) for tag in wheel.name.tags
+        (parse_python(tag), parse_tag(tag.platform)) for tag in wheel.name.tags
     ]
     for python, platform in targets:
         for binary in wheel.binaries:
             extension = extensions.get(binary.path)
             if extension is None or _can_import(python, platform, extension):
-                yield from ((python, platform, binary, i) for i in platform.images(binary))
+                yield from ((python, platform, binary, i) for i in binary.images_for(platform))
 
 
-def _can_import(python: Python, platform: Platform, extension: Extension) -> bool:
-    ending = "pyd" if platform.system == "windows" else "so"
+def _can_import(python: Python, platform: PlatformTag, extension: Extension) -> bool:
+    ending = platform.family.extension_ending
     return extension.ending == ending and python.imports(extension.marker, platform)
 
 
-def _suffix_finding(python: Python, platform: Platform, build: Extension) -> Finding:
+def _suffix_finding(python: Python, platform: PlatformTag, build: Extension) -> Finding:
     suffix = f".{build.marker}.{build.ending}" if build.marker else f".{build.ending}"
     is_threaded = re.match(r"(?:cpython-|cp|abi)\d+t", build.marker) is not None
     is_threading = bool(build.marker) and is_threaded != python.is_free_threaded
     version = "".join(map(str, python.version))
-    tag = f"{python.implementation}{version}-{python.abi}-{platform.tag}"
+    tag = f"{python.implementation}{version}-{python.abi}-{platform.text}"
     found = f"Its name ends {suffix}, which not every Python under the tag {tag} imports"
     if python.is_exact:
         found = f"Its name ends {suffix}, which Python under the tag {tag} does not import"
@@ -195,7 +193,7 @@ def _initializer_names(module: str) -> tuple[str, str]:
 
 
 @cache
-def _stable_abi(*, windows: bool) -> Mapping[str, tuple[int, int]]:
+def _stable_abi(lacks_features: tuple[str, ...]) -> Mapping[str, tuple[int, int]]:
     """The version in which each symbol became stable."""
     import abi3info  # type: ignore[import-untyped, unused-ignore]
 
@@ -203,7 +201,7 @@ def _stable_abi(*, windows: bool) -> Mapping[str, tuple[int, int]]:
     return {
         item.symbol.name: (item.added.major, item.added.minor)
         for item in items
-        if item.ifdef is None or _ON_WINDOWS.get(item.ifdef.name, windows) == windows
+        if item.ifdef is None or item.ifdef.name not in lacks_features
     }
 
 

@@ -3,14 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from wheelbench.platforms import PlatformTag
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding, lookup, some
 from wheelbench.verify.entry_points import command_names
-from wheelbench.verify.platforms import Platform, platforms_of
 from wheelbench.wheel import FileName, Member, Wheel, install_location
 from wheelbench.wheel.requirements import parse_specifiers, spell_requirement
 
@@ -25,7 +26,7 @@ class Summary:
 
     folder: Path
     name: FileName
-    platforms: list[Platform]
+    platforms: list[PlatformTag]
     dist_info: str
     fields: Mapping[str, frozenset[str]]
     # By the place of installation.
@@ -58,7 +59,7 @@ def summarise(wheel: Wheel, folder: Path) -> Summary:
             files[inner if scheme == "site" else f"<{scheme}>/{inner}"] = member
     declaration = Member(f"{wheel.dist_info}/entry_points.txt", 0, "")
     commands = {f"<scripts>/{name}": declaration for name in command_names(wheel)}
-    platforms, dist_info = platforms_of(wheel), wheel.dist_info or ""
+    platforms, dist_info = wheel.name.platform_tags, wheel.dist_info or ""
     return Summary(folder, wheel.name, platforms, dist_info, fields, files, commands)
 
 
@@ -161,16 +162,15 @@ def _clash(one: _Claim, other: _Claim) -> bool:
     is_same = one.place == other.place and one.member.digest == other.member.digest
     if is_same and one.place.endswith("/__init__.py") and one.member.extends_path:
         return False
-    return any(
-        _meet(a, b) and (one.place == other.place or "linux" not in (a.system, b.system))
-        for a in one.summary.platforms
-        for b in other.summary.platforms
-    )
+    pairs = product(one.summary.platforms, other.summary.platforms)
+    return any(_meet(a, b, same_case=one.place == other.place) for a, b in pairs)
 
 
-def _meet(a: Platform, b: Platform) -> bool:
+def _meet(a: PlatformTag, b: PlatformTag, *, same_case: bool) -> bool:
+    if not same_case and (a.family.is_case_sensitive or b.family.is_case_sensitive):
+        return False
     is_alike = a.system == b.system and not set(a.architectures).isdisjoint(b.architectures)
-    return is_alike or "any" in (a.family, b.family)
+    return is_alike or "any" in (a.text, b.text)
 
 
 def _is_patched_by_repair(member: Member, summary: Summary) -> bool:

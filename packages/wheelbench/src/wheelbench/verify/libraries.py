@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from wheelbench.platforms.system_libraries import is_system_library, is_visual_cpp_runtime
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding
 from wheelbench.verify.extensions import PYTHON_LIBRARY
 from wheelbench.verify.loader import SITE, Loader, Node
 from wheelbench.verify.modules import extensions_of
-from wheelbench.verify.platforms import platforms_of
 from wheelbench.verify.pythons import parse_python
 from wheelbench.verify.requirements import dependency_names
-from wheelbench.verify.system_libraries import is_system_library, is_visual_cpp_runtime
 from wheelbench.wheel import Wheel
 
 # Words in a project's name that say nothing of its libraries.
@@ -32,7 +31,7 @@ _FAMILIES = {
 
 def check_libraries(wheel: Wheel) -> Iterator[Finding]:
     """Load the wheel's binaries on each platform, and report each need that is not met."""
-    for platform in platforms_of(wheel) if wheel.binaries else ():
+    for platform in wheel.name.platform_tags if wheel.binaries else ():
         for architecture in platform.architectures:
             loader = Loader(wheel, platform, architecture)
             for node, name in _unmet_needs(wheel, loader):
@@ -43,8 +42,8 @@ def check_python_is_linked(wheel: Wheel) -> Iterator[Finding]:
     """A module for Windows links Python's DLL: itself, delay-loaded, or through another DLL."""
     modules = {extension.binary.path for extension in extensions_of(wheel)}
     opens_dlls = bool(modules) and any(member.finds_dlls for member in wheel.members)
-    for platform in platforms_of(wheel) if modules else ():
-        if platform.format != "PE":
+    for platform in wheel.name.platform_tags if modules else ():
+        if platform.family.python_library != "required":
             continue
         loader = Loader(wheel, platform, platform.architectures[0])
         for node in loader.nodes:
@@ -61,7 +60,7 @@ def _may_reach_python(loader: Loader, root: Node) -> bool:
     for node in nodes:
         for name in node.image.needed + node.image.optional:
             bundled = loader.bundled(name)
-            is_runtime = is_system_library(loader.platform, node.image, name)
+            is_runtime = is_system_library(loader.platform, name, node.image.rpath)
             # Any other DLL from outside the wheel is Python's, or may link to it.
             if PYTHON_LIBRARY.fullmatch(name) or not (
                 bundled or is_runtime or is_visual_cpp_runtime(name)
@@ -84,7 +83,7 @@ def _unmet_needs(wheel: Wheel, loader: Loader) -> list[tuple[Node, str]]:
 
     def is_helped(root: Node) -> bool:
         by_path = sets_path and (imports_from_path or root.path not in extensions)
-        is_library = loader.platform.format == "PE" and root.image.kind != "program"
+        is_library = loader.platform.family.searches_beside and root.image.kind != "program"
         return is_library and (finds_dlls or by_path)
 
     def is_entrance(node: Node) -> bool:
@@ -105,7 +104,7 @@ def _unmet_needs(wheel: Wheel, loader: Loader) -> list[tuple[Node, str]]:
             if found:
                 loaded.add(found)
             elif not (
-                is_system_library(loader.platform, node.image, name)
+                is_system_library(loader.platform, name, node.image.rpath)
                 or (not bundled and PYTHON_LIBRARY.fullmatch(name))
                 or (bundled and is_helped(root))
                 or (bundled in loaded and not is_entrance(root))
@@ -125,10 +124,9 @@ def _judge(wheel: Wheel, loader: Loader, node: Node, name: str) -> Finding:
     if supplier := _supplier(wheel, node, name):
         found = f"It needs {name}, which is not bundled, and may come from {supplier}"
         return finding("binary-dependency-library", node.path, found)
-    system = platform.family if platform.format == "ELF" else platform.system
     subject = f"Its {node.image.architecture} code"
-    found = f"{subject} needs {name}, which is neither bundled nor part of {system}"
-    code = "binary-host-library" if platform.family == "linux" else "binary-needed-library"
+    found = f"{subject} needs {name}, which is neither bundled nor part of {platform.title}"
+    code = "binary-needed-library" if platform.family.promises_libraries else "binary-host-library"
     return finding(code, node.path, found)
 
 

@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from wheelbench.platforms import PlatformTag
+from wheelbench.platforms.policy import GLIBC, MUSL, policy_for
+from wheelbench.platforms.systems import MANYLINUX, MUSLLINUX
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding, some
 from wheelbench.verify.loader import Loader
-from wheelbench.verify.platforms import Platform, platforms_of
-from wheelbench.verify.policy import GLIBC, MUSL, policy_for
 from wheelbench.wheel import Image, Wheel
 
 # musl has no symbol versions. These came with 1.2, as did 64-bit time on 32-bit machines.
@@ -22,18 +23,16 @@ def check_libc(wheel: Wheel) -> Iterator[Finding]:
     """Images need the C library of their tag."""
     for platform, path, image, _ in _images(wheel):
         names = [*image.needed, image.interpreter.rpartition("/")[2]]
-        if platform.family == "musllinux" and (
-            image.minimum_os or any(map(GLIBC.fullmatch, names))
-        ):
-            yield finding("binary-libc", path, f"It needs glibc, and the tag says {platform.tag}")
-        elif platform.family == "manylinux" and any(map(MUSL.fullmatch, names)):
-            yield finding("binary-libc", path, f"It needs musl, and the tag says {platform.tag}")
+        if platform.family is MUSLLINUX and (image.minimum_os or any(map(GLIBC.fullmatch, names))):
+            yield finding("binary-libc", path, f"It needs glibc, and the tag says {platform.text}")
+        elif platform.family is MANYLINUX and any(map(MUSL.fullmatch, names)):
+            yield finding("binary-libc", path, f"It needs musl, and the tag says {platform.text}")
 
 
 def check_symbol_versions(wheel: Wheel) -> Iterator[Finding]:
     """Images need no symbol version that is newer than a manylinux tag allows."""
     for platform, path, image, bundled in _images(wheel):
-        if platform.family != "manylinux":
+        if platform.family is not MANYLINUX:
             continue
         policy = policy_for(platform)
         too_new = {
@@ -42,7 +41,7 @@ def check_symbol_versions(wheel: Wheel) -> Iterator[Finding]:
             if library not in bundled and policy.supplies(library) and _is_new(version, platform)
         }
         if too_new:
-            found = f"It needs {some(too_new)}, which {platform.tag} does not promise"
+            found = f"It needs {some(too_new)}, which {platform.text} does not promise"
             yield finding("binary-symbol-version", path, found)
 
 
@@ -53,14 +52,14 @@ def check_unversioned_symbols(wheel: Wheel) -> Iterator[Finding]:
         for library, names in policy_for(platform).unportable.items():
             if library in image.needed and library not in bundled:
                 lacking |= names & image.imports
-        if platform.family == "musllinux" and platform.version < (1, 2):
+        if platform.family is MUSLLINUX and platform.version < (1, 2):
             lacking.update(filter(_SINCE_MUSL_1_2.fullmatch, image.imports))
         if lacking:
-            found = f"It imports {some(lacking)}, which {platform.tag} does not promise"
+            found = f"It imports {some(lacking)}, which {platform.text} does not promise"
             yield finding("binary-symbol-version", path, found)
 
 
-def _is_new(version: str, platform: Platform) -> bool:
+def _is_new(version: str, platform: PlatformTag) -> bool:
     if glibc := re.fullmatch(r"GLIBC_([0-9]{1,4})\.([0-9]{1,4})(?:\.[0-9]+)?", version):
         return (int(glibc[1]), int(glibc[2])) > platform.version
     name, _, number = version.partition("_")
@@ -86,9 +85,9 @@ def _replaced_libraries(loader: Loader) -> dict[str, set[str]]:
     return replaced
 
 
-def _images(wheel: Wheel) -> Iterator[tuple[Platform, str, Image, set[str]]]:
-    for platform in platforms_of(wheel):
-        if platform.family in ("manylinux", "musllinux") and platform.format and wheel.binaries:
+def _images(wheel: Wheel) -> Iterator[tuple[PlatformTag, str, Image, set[str]]]:
+    for platform in wheel.name.platform_tags:
+        if platform.family in (MANYLINUX, MUSLLINUX) and wheel.binaries:
             loader = Loader(wheel, platform, platform.architectures[0])
             replaced = _replaced_libraries(loader)
             for node in loader.nodes:

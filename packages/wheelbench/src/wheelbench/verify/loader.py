@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from wheelbench.verify.platforms import Platform
+from wheelbench.platforms import PlatformTag
 from wheelbench.wheel import Image, Wheel, install_location
 
 # A stand-in for the environment, which no absolute path in a binary can name by chance.
@@ -41,12 +41,12 @@ class Node:
 class Loader:
     """The loader of one platform and architecture, with only this wheel installed."""
 
-    def __init__(self, wheel: Wheel, platform: Platform, architecture: str) -> None:
+    def __init__(self, wheel: Wheel, platform: PlatformTag, architecture: str) -> None:
         self.platform = platform
         self.nodes = [
             Node(binary.path, _place(binary.path), image)
             for binary in wheel.binaries
-            for image in platform.images(binary)
+            for image in binary.images_for(platform)
             if image.architecture == architecture
         ]
         self._by_place = {self._key(node.place): node for node in self.nodes}
@@ -82,12 +82,12 @@ class Loader:
         self, root: Node, node: Node, inherited: tuple[str, ...]
     ) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Return the folders in which an image looks, and those that its libraries inherit."""
-        if self.platform.format == "PE":
+        if self.platform.family.searches_beside:
             # Python asks Windows to search the extension's own folder, for every level.
             return (root.folder, node.folder), ()
         own = tuple(map(node.expand, node.image.runpath or node.image.rpath))
         # glibc neither passes DT_RUNPATH on, nor looks further. musl treats it as DT_RPATH.
-        if node.image.runpath and self.platform.family != "musllinux":
+        if node.image.runpath and not self.platform.family.passes_runpath_on:
             return own, inherited
         folders = tuple(dict.fromkeys(own + inherited))
         return folders, folders
@@ -99,14 +99,14 @@ class Loader:
             name = name.removeprefix("@rpath/")
         elif "/" in name:
             return self._by_place.get(node.expand(name))
-        elif self.platform.format == "Mach-O":
+        elif self.platform.family.needs_rpath_prefix:
             # LC_RPATH serves only the names that start with @rpath.
             return None
         places = (self._key(posixpath.normpath(f"{folder}/{name}")) for folder in folders)
         return next((self._by_place[place] for place in places if place in self._by_place), None)
 
     def _key(self, name: str) -> str:
-        return name.lower() if self.platform.format == "PE" else name
+        return name.lower() if self.platform.family.searches_beside else name
 
 
 def _place(path: str) -> str:

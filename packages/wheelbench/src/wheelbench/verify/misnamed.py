@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from wheelbench.results import Finding
 from wheelbench.verify.catalog import finding
 from wheelbench.verify.modules import extensions_of, is_named_as_extension, python_imports
-from wheelbench.verify.platforms import platforms_of
 from wheelbench.verify.pythons import parse_python
 from wheelbench.wheel import Binary, Wheel, install_location
 
@@ -37,7 +36,7 @@ def check_kinds(wheel: Wheel) -> Iterator[Finding]:
         # An ELF library may name an interpreter too, and then passes for a program.
         kind = "library" if image.interpreter and image.initializers else image.kind
         # A .NET assembly, which is of no kind here, may hold native code too.
-        is_wrong = kind == "program" or (kind == "other" and binary.format != "PE")
+        is_wrong = kind == "program" or (kind == "other" and not image.may_be_data)
         # Files of debug symbols keep their binary's name, in folders such as NAME.dSYM.
         if is_wrong and "." not in extension.module:
             found = "It is named as an extension, but is no shared library"
@@ -69,9 +68,9 @@ def _is_plain(path: str) -> bool:
 def _unlinked_libraries(wheel: Wheel) -> Iterator[Binary]:
     needed = (name for binary in wheel.binaries for name in binary.needed)
     linked = {name.rpartition("/")[2].lower() for name in needed}
-    platforms = platforms_of(wheel)
+    platforms = wheel.name.platform_tags
     for binary in wheel.binaries:
-        images = [image for platform in platforms for image in platform.images(binary)]
+        images = [image for platform in platforms for image in binary.images_for(platform)]
         if images and images[0].kind == "library" and install_location(binary.path)[0] == "site":
             names = {name.rpartition("/")[2].lower() for name in (binary.path, images[0].soname)}
             if names.isdisjoint(linked):

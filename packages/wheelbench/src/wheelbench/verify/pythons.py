@@ -5,15 +5,7 @@ from dataclasses import dataclass
 
 from packaging.tags import Tag
 
-from wheelbench.verify.platforms import Platform
-
-# How Debian's multiarch triplets, which Python uses, spell the tags' architectures.
-_TRIPLET_MACHINES = {
-    "i686": "i386",
-    "armv7l": "arm",
-    "ppc64le": "powerpc64le",
-    "ppc64": "powerpc64",
-}
+from wheelbench.platforms import PlatformTag
 
 
 @dataclass(frozen=True)
@@ -44,7 +36,7 @@ class Python:
         """The version as file names spell it, such as "313t"."""
         return "".join(map(str, self.version)) + ("t" if self.is_free_threaded else "")
 
-    def imports(self, marker: str, platform: Platform) -> bool:
+    def imports(self, marker: str, platform: PlatformTag) -> bool:
         """Whether it imports NAME.MARKER.so, or NAME.MARKER.pyd on Windows."""
         if self.implementation == "pp":
             return marker.startswith((f"pypy{self.digits}-", "pypy3-", "pypy-"))
@@ -52,30 +44,16 @@ class Python:
             return not marker.startswith(("cp", "abi3"))
         if not marker:
             return True
-        if platform.system == "windows":
-            return not self.is_stable and marker == f"cp{self.digits}-{platform.tag}"
+        if platform.family.extension_ending == "pyd":
+            return not self.is_stable and marker == f"cp{self.digits}-{platform.text}"
         if stable := re.fullmatch(r"abi3(t?)(-.+)?", marker):
             if (stable[1] or stable[2]) and self.version < (3, 15):
                 return False
             return bool(stable[1]) or not self.is_free_threaded
         own = re.fullmatch(rf"cpython-{self.digits}[dmu]*(?:-(.+))?", marker)
-        return own is not None and not self.is_stable and self._has_triplet(own[1], platform)
-
-    def _has_triplet(self, triplet: str | None, platform: Platform) -> bool:
-        if platform.system == "macos":
-            return triplet == "darwin" or self.version < (3, 5)
-        if platform.family not in ("manylinux", "musllinux", "linux") or self.version < (3, 5):
-            return True
-        machine, _, libc = (triplet or "").partition("-linux-")
-        architecture = platform.architectures[0]
-        if machine != _TRIPLET_MACHINES.get(architecture, architecture):
+        if own is None or self.is_stable:
             return False
-        # Before 3.11, Python said "gnu" on musl too, unless the distribution patched it.
-        if platform.family == "linux" or (
-            platform.family == "musllinux" and self.version < (3, 11)
-        ):
-            return True
-        return libc.startswith("musl" if platform.family == "musllinux" else "gnu")
+        return platform.has_triplet(own[1] or "", self.version)
 
 
 def parse_python(tag: Tag) -> Python:

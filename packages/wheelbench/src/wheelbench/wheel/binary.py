@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from wheelbench.platforms import PlatformTag
+
 Format = Literal["ELF", "PE", "Mach-O"]
 Kind = Literal["library", "program", "other"]
 
@@ -35,6 +37,8 @@ class Image:
     exports: frozenset[str] = frozenset()
     # Of a PE file only: whether it exports anything but initializers.
     has_other_exports: bool = False
+    # Whether it is a Windows program or a .NET assembly, which packages carry under any tag.
+    may_be_data: bool = False
     debug_size: int = 0
 
     @property
@@ -82,6 +86,16 @@ class Binary:
     def debug_size(self) -> int:
         """Bytes of debug data."""
         return sum(image.debug_size for image in self.images)
+
+    def is_for(self, tag: PlatformTag) -> bool:
+        """Whether it is for the tag's operating system, whatever its architecture."""
+        return self.format == tag.family.format and tag.system in {i.system for i in self.images}
+
+    def images_for(self, tag: PlatformTag) -> list[Image]:
+        """The images that the loader of the tag's platform would map."""
+        images = self.images if self.format == tag.family.format else ()
+        own = [image for image in images if image.system == tag.system and image.kind != "other"]
+        return [image for image in own if image.architecture in tag.architectures]
 
 
 def _distinct(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from wheelbench.platforms.table import ELF_MACHINES
 from wheelbench.wheel import limits
 from wheelbench.wheel.binary import Image, Kind
 from wheelbench.wheel.faults import DamageError
@@ -31,23 +32,14 @@ _EM_ARM, _EF_ARM_SOFT_FLOAT = 40, 0x200
 _MOST_NAMES = 4096
 
 # By machine, word size and byte order.
-_ARCHITECTURES = {
-    (3, 32, "<"): "i686",
+_ARCHITECTURES = ELF_MACHINES | {
     (8, 32, "<"): "mips",
     (8, 64, "<"): "mips64",
     (20, 32, ">"): "ppc",
-    (21, 64, ">"): "ppc64",
-    (21, 64, "<"): "ppc64le",
-    (22, 64, ">"): "s390x",
-    (40, 32, "<"): "armv7l",
     (43, 64, ">"): "sparc64",
     (62, 32, "<"): "x32",
-    (62, 64, "<"): "x86_64",
-    (183, 64, "<"): "aarch64",
     (183, 64, ">"): "aarch64_be",
     (243, 32, "<"): "riscv32",
-    (243, 64, "<"): "riscv64",
-    (258, 64, "<"): "loongarch64",
 }
 # Code for a GPU, a DSP or the kernel's BPF machine, which no CPU's loader maps.
 _DEVICES = {164: "hexagon", 190: "cuda", 205: "intelgt", 224: "amdgpu", 247: "bpf"}

@@ -7,6 +7,7 @@ from packaging.tags import Tag
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
+from wheelbench.platforms import PlatformTag, parse_tag
 from wheelbench.wheel.faults import DamageError
 
 
@@ -26,6 +27,12 @@ class FileName:
         return tuple(sorted({tag.platform for tag in self.tags}))
 
     @property
+    def platform_tags(self) -> list[PlatformTag]:
+        """The same, parsed, and without those that are another's alias."""
+        tags = map(parse_tag, self.platforms)
+        return list({(tag.family, tag.version, tag.architectures): tag for tag in tags}.values())
+
+    @property
     def target(self) -> str:
         """The identifier that cibuildwheel would give this wheel's build, or "any"."""
         if self.platforms == ("any",):
@@ -34,7 +41,7 @@ class FileName:
         python = oldest.interpreter
         if re.fullmatch(r"cp\d+td?", oldest.abi):
             python += "t"
-        return f"{python}-{_without_version(self.platforms[-1])}"
+        return f"{python}-{parse_tag(self.platforms[-1]).name}"
 
 
 def parse_file_name(text: str) -> FileName:
@@ -45,8 +52,3 @@ def parse_file_name(text: str) -> FileName:
         raise DamageError(str(error), "name") from error
     build_text = text.split("-")[2] if build else ""
     return FileName(text, package, version, build_text, tuple(sorted(tags, key=str)))
-
-
-def _without_version(platform: str) -> str:
-    pattern = r"^(manylinux|musllinux|macosx|ios|android|pyodide)(?:\d+|(?:_\d+){1,2})_"
-    return re.sub(pattern, r"\1_", platform)

@@ -4,6 +4,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator
 
+from wheelbench.platforms.table import machine_names
 from wheelbench.wheel import limits
 from wheelbench.wheel.binary import Image, Kind
 from wheelbench.wheel.faults import DamageError
@@ -21,14 +22,7 @@ FAT = {b"\xca\xfe\xba\xbe": ">8xII4x", b"\xca\xfe\xba\xbf": ">8xQQ8x"}
 # A Java class has the same magic, and then its version, which is 45 or more.
 MOST_SLICES = 30
 
-_ARCHITECTURES = {
-    7: "i386",
-    12: "arm",
-    18: "ppc",
-    0x01000007: "x86_64",
-    0x0100000C: "arm64",
-    0x01000012: "ppc64",
-}
+_ARCHITECTURES = {7: "i386", 12: "arm", 18: "ppc", 0x01000012: "ppc64", **machine_names("Mach-O")}
 _KINDS: dict[int, Kind] = {2: "program", 6: "library", 8: "library"}
 _PLATFORMS = {1: "macos", 2: "ios", 3: "tvos", 4: "watchos", 6: "maccatalyst", 7: "ios-simulator"}
 _VERSION_COMMANDS = {0x24: "macos", 0x25: "ios", 0x2F: "tvos", 0x30: "watchos"}

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from wheelbench.platforms.table import machine_names
 from wheelbench.wheel import limits
 from wheelbench.wheel.binary import Image, Kind
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.symbols import check_count
 from wheelbench.wheel.window import Window, text_at
 
-_ARCHITECTURES = {0x14C: "x86", 0x1C4: "arm", 0x200: "ia64", 0x8664: "amd64", 0xAA64: "arm64"}
+_ARCHITECTURES = {0x1C4: "arm", 0x200: "ia64", **machine_names("PE")}
 _EXPORTS, _IMPORTS, _CLR, _DELAYED = 0, 1, 14, 13
 _IMAGE_FILE_DLL = 0x2000
 _MOST_SECTIONS = 256
@@ -98,6 +99,7 @@ def read_pe(window: Window) -> tuple[Image, ...]:
         minimum_os=(major, minor),
         imports=imports,
         exports=exports,
+        may_be_data=kind != "library",
         has_other_exports=export_count > len(exports),
         debug_size=_debug_size(file, symbols + 18 * symbol_count if symbols else window.size),
     )

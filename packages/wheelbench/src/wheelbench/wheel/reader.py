@@ -55,7 +55,7 @@ class Reading:
         started = time.perf_counter()
         # Each entry is dropped as its member is made, to keep one of the two in memory.
         batch.entries.reverse()
-        windows = any(platform.startswith("win") for platform in self._name.platforms)
+        windows = any(tag.family.searches_beside for tag in self._name.platform_tags)
         try:
             with self.path.open("rb", buffering=_BUFFER) as file:
                 while batch.entries:

@@ -27,20 +27,15 @@ from cibuildwheel.options import (
 from cibuildwheel.platforms import ALL_PLATFORM_MODULES, get_build_identifiers
 from cibuildwheel.platforms.linux import ARCHITECTURE_OCI_PLATFORM_MAP
 from cibuildwheel.selector import selector_matches
-from cibuildwheel.typing import PlatformName
 
 from wheelbench.errors import StepError, UsageError, WheelbenchError
+from wheelbench.platforms import PLATFORMS
+from wheelbench.platforms.systems import OPERATING_SYSTEMS, UNSUPPORTED, System
 from wheelbench.process import Task
-from wheelbench.target.identifier import System, Target
+from wheelbench.target.identifier import Target
 from wheelbench.workspace.package import Package
 
-# cibuildwheel's `auto` means the machine at hand. A plan covers all the machines that CI has.
-_RUNNER_ARCHITECTURES: dict[System, set[Architecture]] = {
-    "linux": {Architecture.x86_64, Architecture.aarch64},
-    "windows": {Architecture.AMD64, Architecture.ARM64},
-    "macos": {Architecture.x86_64, Architecture.arm64},
-}
-_UNSUPPORTED: dict[PlatformName, str] = {"ios": "iOS", "android": "Android", "pyodide": "Pyodide"}
+_SYSTEMS = tuple(system.name for system in OPERATING_SYSTEMS)
 # cibuildwheel's option reader and its shell parser both keep state between calls.
 _LOCK = threading.RLock()
 
@@ -162,7 +157,7 @@ class Configuration:
         self._options: dict[System, Options] = {}
         targets: list[Target] = []
         with self._reading(), _without_byte_order_marks(package.folder) as folder:
-            for system in _RUNNER_ARCHITECTURES:
+            for system in _SYSTEMS:
                 options = self._options[system] = _options(system, folder)
                 options.build_options(None)
                 identifiers = get_build_identifiers(
@@ -211,11 +206,8 @@ class Configuration:
         reader.env = os.environ
         audit = " && ".join(options.audit_command)
         engine = options.container_engine
-        images = options.musllinux_images
-        if target.family == "manylinux":
-            images = options.manylinux_images
         container = None
-        if images:
+        if images := getattr(options, f"{target.family}_images", None):
             container = ContainerOptions(
                 engine=engine.name,
                 create_args=engine.create_args,
@@ -258,7 +250,7 @@ def known_targets() -> tuple[Target, ...]:
     """Return every Linux, Windows and macOS target that cibuildwheel knows."""
     return tuple(
         Target.parse(configuration.identifier)
-        for system in _RUNNER_ARCHITECTURES
+        for system in _SYSTEMS
         for configuration in ALL_PLATFORM_MODULES[system].all_python_configurations()
     )
 
@@ -274,7 +266,7 @@ def _unsupported_targets(options: Options) -> Iterator[tuple[str, str]]:
     """cibuildwheel builds for these systems only on request, so take those that a project names."""
     selector, reader = options.globals.build_selector, options.reader
     selectors = [selector.build_config, *(each.select_pattern for each in reader.overrides)]
-    for system, name in _UNSUPPORTED.items():
+    for system, name in UNSUPPORTED.items():
         if system in " ".join(selectors) or system in reader.config_options:
             for python in ALL_PLATFORM_MODULES[system].all_python_configurations():
                 if selector(python.identifier):
@@ -283,13 +275,13 @@ def _unsupported_targets(options: Options) -> Iterator[tuple[str, str]]:
 
 def _architectures(system: System, options: Options) -> set[Architecture]:
     words = options.reader.get("archs", option_format=ListFormat(sep=" "), ignore_empty=True)
-    relative = {"auto", "auto64", "native"}.intersection(words.replace(",", " ").split())
-    architectures = set(options.globals.architectures)
-    if relative:
-        architectures |= _RUNNER_ARCHITECTURES[system]
-    if system == "windows" and "auto" in relative:
-        architectures.add(Architecture.x86)
-    return architectures
+    chosen = set(words.replace(",", " ").split())
+    # cibuildwheel's `auto` means the machine at hand. A plan covers all the machines that CI has.
+    rows = [row for row in PLATFORMS.values() if chosen.intersection(row.selected_by)]
+    names = {row.binary_architectures[0] for row in rows if row.os.name == system}
+    return options.globals.architectures | {
+        each for each in Architecture.all_archs(system) if each.value.lower() in names
+    }
 
 
 @contextlib.contextmanager

@@ -4,49 +4,36 @@ import platform
 from pathlib import Path
 
 from wheelbench.errors import UnavailableError
+from wheelbench.platforms.table import ROSETTA_PROBE, find_platform
 from wheelbench.process import query
 from wheelbench.target import Target, host_target
 
-_SYSTEM_NAMES = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
-# What a machine runs with no set-up, beside its own architecture.
-_ALSO_RUNS = {
-    ("linux", "x86_64"): {"i686": "native"},
-    ("linux", "aarch64"): {"armv7l": "native"},
-    ("macos", "x86_64"): {"universal2": "native"},
-    ("macos", "arm64"): {"universal2": "native"},
-    ("windows", "amd64"): {"32": "native"},
-    ("windows", "arm64"): {"amd64": "emulation", "32": "emulation"},
-}
-_QEMU_NAMES = {"armv7l": "arm", "i686": "i386"}
 _BINFMT = Path("/proc/sys/fs/binfmt_misc")
 
 
 def runner_of(target: Target) -> str:
     """Return what runs the target's code: `native` or an emulator. Raise if nothing does."""
-    system, machine = host_target().system, platform.machine().lower()
-    if target.system != system:
-        raise UnavailableError(
-            f"cibuildwheel needs a {_SYSTEM_NAMES[target.system]} machine for {target.platform}"
-        )
-    runners = {machine: "native", **_ALSO_RUNS.get((system, machine), {})}
-    if target.architecture in runners:
-        return runners[target.architecture]
+    host, machine, system = host_target(), platform.machine().lower(), target.facts.os
+    if system is not host.facts.os:
+        raise UnavailableError(f"cibuildwheel needs a {system.title} machine for {target.platform}")
+    runners = {machine: "native", **find_platform(host.family, machine).also_runs}
+    runner = runners.get(target.architecture)
     cause = f"this {machine} machine cannot run {target.platform}"
-    if system == "linux":
-        if _has_qemu(target.architecture):
-            return "qemu"
-        raise UnavailableError(f"{cause} containers: binfmt_misc has no qemu-user-static for them")
-    if (system, target.architecture) == ("macos", "x86_64"):
-        if query(["arch", "-x86_64", "/usr/bin/true"]) is not None:
-            return "rosetta"
+    if runner == "rosetta" and query(ROSETTA_PROBE) is None:
         raise UnavailableError(f"{cause} until `softwareupdate --install-rosetta` has run")
-    raise UnavailableError(cause)
+    if runner:
+        return runner
+    if not system.has_containers:
+        raise UnavailableError(cause)
+    if not _has_qemu(target.facts.cpu.qemu_program):
+        raise UnavailableError(f"{cause} containers: binfmt_misc has no qemu-user-static for them")
+    return "qemu"
 
 
-def _has_qemu(architecture: str) -> bool:
+def _has_qemu(program: str) -> bool:
     """Only an emulator with the flag F, which the kernel holds open, is found in a container."""
     try:
-        entry = (_BINFMT / f"qemu-{_QEMU_NAMES.get(architecture, architecture)}").read_text()
+        entry = (_BINFMT / program).read_text()
     except OSError:
         return False
     lines = entry.splitlines()

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from wheelbench.build.zig.platforms import Platform
 from wheelbench.build.zig.python import TargetPython
+from wheelbench.platforms.zig import ZigTarget
 from wheelbench.storage import payload
 
 Values = dict[str, str | Path]
@@ -13,18 +13,18 @@ _MODULES = payload("build/zig", "cmake")
 
 
 def toolchain_text(
-    platform: Platform, python: TargetPython, programs: Mapping[str, Path], *, native: bool
+    target: ZigTarget, python: TargetPython, programs: Mapping[str, Path], *, native: bool
 ) -> str:
     """Return the file. A `native` build may run what it builds."""
-    values = {**_programs(programs), **_python(platform, python)}
+    values = {**_programs(programs), **_python(target, python)}
     # This machine's libraries and headers are of no use, and zig's own must not be shadowed.
     values["CMAKE_IGNORE_PREFIX_PATH"] = "/;/usr;/usr/local;/opt/homebrew;/opt/local"
     lines = [f"list(INSERT CMAKE_MODULE_PATH 0 {_quoted(_MODULES)})"]
     if not native:
-        lines.append(f"set(CMAKE_SYSTEM_NAME {platform.system})")
-        lines.append(f"set(CMAKE_SYSTEM_PROCESSOR {platform.processor})")
-    if platform.system == "Darwin":
-        values |= _macos(platform, programs)
+        lines.append(f"set(CMAKE_SYSTEM_NAME {target.platform.os.cmake_name})")
+        lines.append(f"set(CMAKE_SYSTEM_PROCESSOR {target.processor})")
+    if target.macos:
+        values |= _macos(target)
     # FORCE, because scikit-build-core has filled the cache with this machine's Python.
     lines += [
         f'set({name} {_quoted(value)} CACHE STRING "" FORCE)' for name, value in values.items()
@@ -47,12 +47,10 @@ def _programs(programs: Mapping[str, Path]) -> Values:
     return values
 
 
-def _python(platform: Platform, python: TargetPython) -> Values:
-    windows = platform.system == "Windows"
-    stable = "" if windows else "abi3"
-    values: Values = {"SKBUILD_SOSABI": stable, "PYTHON_INCLUDE_DIR": python.include}
-    values["WHEELBENCH_SOABI"] = platform.soabi
-    values["PYTHON_MODULE_EXTENSION"] = platform.extension_suffix
+def _python(target: ZigTarget, python: TargetPython) -> Values:
+    values: Values = {"SKBUILD_SOSABI": target.stable_soabi, "PYTHON_INCLUDE_DIR": python.include}
+    values["WHEELBENCH_SOABI"] = target.soabi
+    values["PYTHON_MODULE_EXTENSION"] = target.extension_suffix
     values["PYTHON_MODULE_DEBUG_POSTFIX"] = ""
     values["PYTHON_IS_DEBUG"] = "OFF"
     for prefix in ("Python", "Python3"):
@@ -65,10 +63,10 @@ def _python(platform: Platform, python: TargetPython) -> Values:
     return values
 
 
-def _macos(platform: Platform, programs: Mapping[str, Path]) -> Values:
+def _macos(target: ZigTarget) -> Values:
     return {
-        "CMAKE_OSX_DEPLOYMENT_TARGET": platform.macos,
-        "CMAKE_OSX_ARCHITECTURES": platform.processor,
+        "CMAKE_OSX_DEPLOYMENT_TARGET": target.macos,
+        "CMAKE_OSX_ARCHITECTURES": target.processor,
         # CMake insists on this tool, but never starts it when it links with the final names.
         "CMAKE_INSTALL_NAME_TOOL": "install_name_tool",
         "CMAKE_BUILD_WITH_INSTALL_NAME_DIR": "ON",

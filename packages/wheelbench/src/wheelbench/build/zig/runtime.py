@@ -10,55 +10,33 @@ from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 
-from wheelbench.build.zig.platforms import Platform
 from wheelbench.errors import StepError
+from wheelbench.platforms.zig import ZigTarget
 from wheelbench.process import Task
 from wheelbench.storage import replacing, tools_folder
 
-_STRINGS = "bcmp memcmp memcpy memmove memset strlen".split()
-_MATHS = """
-    ceil cos exp exp2 fabs floor fma fmax fmin fmod log log10 log2 round sin sincos sqrt tan trunc
-""".split()
-_HARDENING = """
-    __chk_fail __memcpy_chk __memmove_chk __memset_chk __strcat_chk __strcpy_chk __strncat_chk
-    __strncpy_chk __stack_chk_fail __stack_chk_guard
-""".split()
-# zig's MinGW counts on the runtime for what Windows's C library lacks.
-_NOT_ON_WINDOWS = {"bcmp", "fabsf", "sincos", "sincosf"}
-_NOT_ON_MACOS = {"__chk_fail", "sincos", "sincosf", "sincosl"}
 _OPTIONS = """
     -OReleaseFast -fPIC -fstrip -fno-builtin -fno-compiler-rt -ffunction-sections -fdata-sections
 """.split()
 _EXPORTER = "comptime name: []const u8) void {\n"
 
 
-def left_to_libc(platform: Platform) -> list[str]:
-    """Return the functions of zig's runtime that the platform's C library has too."""
-    names = [*_STRINGS, *_MATHS, *(f"{name}f" for name in _MATHS)]
-    if platform.system == "Windows":
-        return [name for name in names if name not in _NOT_ON_WINDOWS]
-    names += [*(f"{name}l" for name in _MATHS), *_HARDENING]
-    return [name for name in names if platform.system != "Darwin" or name not in _NOT_ON_MACOS]
-
-
-def runtime_library(
-    task: Task, zig: Path, platform: Platform, variables: Mapping[str, str]
-) -> Path:
-    """Return the platform's runtime, which is built on first use."""
-    omitted = left_to_libc(platform)
+def runtime_library(task: Task, zig: Path, target: ZigTarget, variables: Mapping[str, str]) -> Path:
+    """Return the target's runtime, which is built on first use."""
+    omitted = target.left_to_libc
     recipe = hashlib.sha256(" ".join([*_OPTIONS, *omitted]).encode()).hexdigest()[:12]
     folder = tools_folder() / "zig" / f"runtime-{metadata.version('ziglang')}"
-    library = folder / f"{platform.triple}-{recipe}.a"
+    library = folder / f"{target.triple}-{recipe}.a"
     if library.exists():
         return library
     folder.mkdir(parents=True, exist_ok=True)
-    with task.holding(folder / f"{platform.triple}.lock"):
+    with task.holding(folder / f"{target.triple}.lock"):
         if not library.exists():
             source = _source_without(omitted, zig.with_name("lib"), task.scratch / "runtime")
             built = source.with_name("runtime.a")
             command: list[str | Path] = [zig, "build-lib", source, f"-femit-bin={built}"]
-            command += ["-target", platform.triple, *_OPTIONS]
-            task.run(f"building zig's runtime for {platform.triple}", command, variables=variables)
+            command += ["-target", target.triple, *_OPTIONS]
+            task.run(f"building zig's runtime for {target.triple}", command, variables=variables)
             with replacing(library) as scratch:
                 shutil.copyfile(built, scratch)
     return library

@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import shutil
-import sys
 import sysconfig
 from collections.abc import Mapping
 from importlib import metadata
@@ -18,11 +17,11 @@ from wheelbench.build.wrappers import BARE_PYTHON, LAUNCHER, Wrappers, write_scr
 from wheelbench.build.zig.cmake import toolchain_text
 from wheelbench.build.zig.diagnosis import diagnose
 from wheelbench.build.zig.numpy_headers import retarget_numpy
-from wheelbench.build.zig.platforms import check_target, platform_of
 from wheelbench.build.zig.program import zig_program
 from wheelbench.build.zig.python import restrict_to_abi3, target_python
 from wheelbench.build.zig.runtime import runtime_library
 from wheelbench.errors import UnavailableError
+from wheelbench.platforms.zig import zig_obstacle, zig_target
 from wheelbench.process import CommandError, Task
 from wheelbench.storage import payload, sha256_of, tools_folder
 from wheelbench.target import Target
@@ -36,16 +35,15 @@ _PLUGIN_HOSTS = ("setuptools", "hatchling", "scikit_build_core.setuptools")
 
 def check_zig(target: Target, package: Package | None = None) -> None:
     """Raise unless zig can build for the target on this machine. Nothing is set up."""
-    check_target(target)
+    cause = zig_obstacle(target.facts)
+    if target.implementation != "cp" or target.free_threaded:
+        cause = cause or f"zig builds only for CPython with the GIL, not for {target.python}"
+    if cause:
+        raise UnavailableError(f"{cause}. Use --builder cibuildwheel.")
     if package and not _uses_scikit_build_core(package):
         raise UnavailableError(
             f"zig builds only scikit-build-core projects, and {package.name}'s backend is "
             f"{package.backend}. Use --builder cibuildwheel."
-        )
-    if target.family == "musllinux" and sys.platform != "linux":
-        raise UnavailableError(
-            "a musl build needs patchelf, which wheelbench has only on Linux. "
-            "Use --builder cibuildwheel."
         )
     for module in ("ziglang", "repairwheel"):
         require_zig_extra(module, f"Building for {target.platform} with zig")
@@ -60,7 +58,7 @@ class ZigToolchain:
         self._task = task
         self._request = request
         self._variables = variables
-        self._platform = platform_of(request.target, variables)
+        self._platform = zig_target(request.target.facts, request.target.minor, variables)
         self._python = target_python(task, request.target)
         self._folder = task.scratch / "zig"
 
@@ -83,6 +81,7 @@ class ZigToolchain:
             "zig": self._compiler_identity(),
             "recipe": [sha256_of(path) for path in recipe],
             "target python": headers,
+            "target": [self._platform.name, self._platform.soabi, *self._platform.left_to_libc],
         }
 
     def compiler(self) -> str:

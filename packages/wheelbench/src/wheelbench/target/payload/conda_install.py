@@ -1,11 +1,16 @@
-"""Install conda-forge packages. It is a process of its own so that Ctrl-C and limits end it."""
+"""Install or unpack conda-forge packages, in a process that Ctrl-C and time limits can end."""
 
 import asyncio
 import os
+import re
 import sys
+import tempfile
 from pathlib import Path
 
 import rattler
+from rattler.package_streaming import download_and_extract
+
+_WITH_GIL = re.compile(r"(?!.*debug).*_(cpython|cp\d+)")
 
 
 async def install(prefix: str, downloads: str, subdir: str, *specs: str) -> None:
@@ -37,9 +42,25 @@ async def install(prefix: str, downloads: str, subdir: str, *specs: str) -> None
     )
 
 
+async def unpack(folder: str, downloads: str, subdir: str, spec: str) -> None:
+    """Leave the headers and import libraries of the newest such CPython in the folder."""
+    gateway = rattler.Gateway(cache_dir=Path(downloads, "index"))
+    found = await gateway.query(["conda-forge"], [rattler.Subdir(subdir)], [spec], recursive=False)
+    records = [each for group in found for each in group if _WITH_GIL.fullmatch(str(each.build))]
+    if not records:
+        raise LookupError("it has no such package")
+    newest = max(records, key=lambda record: (record.version, record.build_number))
+    Path(folder).mkdir()
+    with tempfile.TemporaryDirectory(dir=folder) as package:
+        await download_and_extract(rattler.Client(), newest.url, Path(package), newest.sha256)
+        for name in ("include", "libs"):
+            if Path(package, name).exists():
+                Path(package, name).rename(Path(folder, name))
+
+
 if __name__ == "__main__":
     try:
-        asyncio.run(install(*sys.argv[1:]))
+        asyncio.run((unpack if sys.argv[1] == "unpack" else install)(*sys.argv[2:]))
     except Exception as error:  # rattler's errors have no common base class
         sys.exit(" ".join(str(error).split()))
     # rattler's worker threads can crash the interpreter as it shuts down.

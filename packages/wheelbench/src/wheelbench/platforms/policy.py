@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wheelbench.errors import MissingToolError
-from wheelbench.verify.platforms import Platform
+from wheelbench.platforms.tags import PlatformTag
 
 GLIBC = re.compile(r"libc\.so\.6|ld-linux[\w.-]*\.so\.\d|ld64\.so\.\d|ld\.so\.1")
 MUSL = re.compile(r"libc\.so|(?:libc\.musl|ld-musl)-[\w-]+\.so\.1")
@@ -39,18 +39,16 @@ class Policy:
 
 
 @cache
-def policy_for(platform: Platform) -> Policy:
+def policy_for(tag: PlatformTag) -> Policy:
     """The newest policy that is not newer than the tag. Plain `linux` gets the newest of all."""
-    family = "musllinux" if platform.family == "musllinux" else "manylinux"
-    architecture = platform.architectures[0]
+    family = "musllinux" if tag.family.name == "musllinux" else "manylinux"
+    architecture = tag.architectures[0]
     policies = _load(family)
     known = [v for v, policy in policies.items() if policy["symbol_versions"].get(architecture)]
     candidates = known or list(policies)
-    older = [
-        version for version in candidates if not platform.version or version <= platform.version
-    ]
+    older = [version for version in candidates if not tag.version or version <= tag.version]
     policy = policies[max(older, default=min(candidates))]
-    is_covered = bool(platform.version) and platform.version <= max(candidates)
+    is_covered = bool(tag.version) and tag.version <= max(candidates)
     versions = policy["symbol_versions"].get(architecture, {}) if is_covered else {}
     return Policy(
         family,

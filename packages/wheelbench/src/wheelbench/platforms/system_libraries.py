@@ -2,9 +2,8 @@
 
 import re
 
-from wheelbench.verify.platforms import Platform
-from wheelbench.verify.policy import GLIBC, MUSL, policy_for
-from wheelbench.wheel import Image
+from wheelbench.platforms.policy import GLIBC, MUSL, policy_for
+from wheelbench.platforms.tags import PlatformTag
 
 # Part of Windows 10, or installed beside python.exe, as the first line is.
 _WINDOWS = frozenset(
@@ -40,21 +39,21 @@ _APPLE_FOLDERS = ("/usr/lib/", "/System/Library/", "/System/iOSSupport/")
 _APPLE_BY_RPATH = re.compile(r"@rpath/lib(?:swift\w+|c\+\+|c\+\+abi|z|System|objc|iconv)\.[\w.]+")
 
 
-def is_system_library(platform: Platform, image: Image, name: str) -> bool:
-    """Whether every machine of the platform has a library that the image needs."""
-    if platform.format == "PE":
+def is_system_library(tag: PlatformTag, name: str, rpath: tuple[str, ...]) -> bool:
+    """Whether every machine of the platform has a library that a binary with this RPATH needs."""
+    if tag.family.format == "PE":
         stem = re.sub(r"\.(?:dll|drv|cpl)$", "", name.lower())
         return stem in _WINDOWS or stem.startswith(("api-ms-win-", "ext-ms-"))
-    if platform.format == "Mach-O":
-        searches_system = any(f"{folder}/".startswith("/usr/lib/") for folder in image.rpath)
+    if tag.family.format == "Mach-O":
+        searches_system = any(f"{folder}/".startswith("/usr/lib/") for folder in rpath)
         return name.startswith(_APPLE_FOLDERS) or (
             searches_system and _APPLE_BY_RPATH.fullmatch(name) is not None
         )
-    if platform.family == "android":
+    if tag.family.name == "android":
         return _ANDROID.fullmatch(name) is not None
     # The wrong C library has a finding of its own.
     is_libc = GLIBC.fullmatch(name) or MUSL.fullmatch(name)
-    return bool(is_libc) or policy_for(platform).supplies(name)
+    return bool(is_libc) or policy_for(tag).supplies(name)
 
 
 def is_visual_cpp_runtime(name: str) -> bool:
