@@ -166,6 +166,20 @@ def test_every_platform_builds_and_leaves_libc_in_place(cli, tmp_path, platform,
     assert b"wheelbench-" not in extension(wheel)[1]
 
 
+def test_a_32_bit_platform_gets_headers_with_its_own_sizes(cli, tmp_path):
+    types = {"LONG": "long", "VOID_P": "void *", "SIZE_T": "size_t", "TIME_T": "time_t"}
+    types |= {"OFF_T": "off_t", "LONG_DOUBLE": "long double", "PTHREAD_T": "pthread_t"}
+    source = SOURCE.replace("unsigned __int128", "uint64_t").replace("<< 70", "<< 40")
+    source += "".join(f'_Static_assert(SIZEOF_{n} == sizeof({t}), "");' for n, t in types.items())
+    toml = '[tool.cibuildwheel.linux]\narchs = ["i686"]'
+    folder = project(tmp_path, toml=toml, files={"demo.c": source})
+    wheel = built_wheel(cli, folder, "cp312-manylinux_i686")
+    assert all(tag.version <= (2, 17) for tag in read_wheel(wheel).name.platform_tags)
+    assert read_wheel(wheel).name.target == "cp312-manylinux_i686"
+    assert extension(wheel)[0] == "demo.cpython-312-i386-linux-gnu.so"
+    assert imports(wheel) >= LIBC
+
+
 def test_a_zig_wheel_for_this_machine_runs(cli, tmp_path):
     wheel = built_wheel(cli, project(tmp_path), str(host_target()), "--toolchain", "zig")
     shutil.unpack_archive(wheel, tmp_path / "site", "zip")

@@ -130,7 +130,7 @@ _ROWS = (
            selected_by=_AUTO, also_runs={"i686": "native"}, is_usual=True),
     _glibc("aarch64", _AARCH64, _ARM_RUNNER, "linux-aarch64", "manylinux_aarch64",
            selected_by=_AUTO, also_runs={"armv7l": "native"}),
-    _glibc("i686", _I686, DEFAULT_RUNNER),
+    _glibc("i686", _I686, DEFAULT_RUNNER, "", "manylinux_x86_64"),
     _glibc("armv7l", _ARMV7L, _ARM_RUNNER),
     *(_glibc(cpu.name, cpu) for cpu in _RARE_CPUS),
     # conda-forge has no musl build, and the headers describe the same ABI with either libc.

@@ -1,16 +1,23 @@
 """The headers and import libraries of a target's Python."""
 
 import dataclasses
+import hashlib
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from wheelbench.platforms import PLATFORMS
 from wheelbench.process import Task
+from wheelbench.storage import tools_folder
 from wheelbench.target import Target
 from wheelbench.target.conda import conda_python, unpacked_python
 
 NEEDS_ABI3 = "wheelbench: this target needs the stable ABI"
+# Where the pyconfig.h of a 32-bit Linux differs from that of a 64-bit one. None undefines a name.
+_WORD_SIZED = "LONG PTHREAD_T SIZE_T TIME_T UINTPTR_T VOID_P".split()
+_ILP32: dict[str, int | str | None] = {f"SIZEOF_{name}": 4 for name in _WORD_SIZED}
+_ILP32 |= {"ALIGNOF_LONG": 4, "ALIGNOF_SIZE_T": 4, "SIZEOF_LONG_DOUBLE": "__SIZEOF_LONG_DOUBLE__"}
+_ILP32 |= {"HAVE_LARGEFILE_SUPPORT": 1, "HAVE_GCC_ASM_FOR_X64": None, "HAVE_GCC_UINT128_T": None}
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,8 @@ def target_python(task: Task, target: Target) -> TargetPython:
     set_up = conda_python if platform.os.conda_installs_anywhere else unpacked_python
     prefix = set_up(task, source)
     include = prefix / platform.os.python_headers.format(version=target.version)
+    if platform.cpu.elf[1] < source.facts.cpu.elf[1]:
+        include = _for_32_bits(task, include)
     if platform.abi3_from:
         # That Python's python3.lib also serves the versions before it. It cannot be installed,
         # since some of its dependencies are missing.
@@ -54,3 +63,16 @@ def restrict_to_abi3(python: TargetPython, target: Target, folder: Path) -> Targ
     # FindPython reads the version from the library's name, and rejects one that has none.
     library = shutil.copyfile(python.stable_library, folder / f"python3{target.minor}.lib")
     return dataclasses.replace(python, include=include, library=library)
+
+
+def _for_32_bits(task: Task, include: Path) -> Path:
+    """Return a copy of a 64-bit Python's headers, whose pyconfig.h has the sizes of ILP32."""
+    lines = [f"#undef {name}\n" for name in _ILP32]
+    lines += [f"#define {name} {value}\n" for name, value in _ILP32.items() if value]
+    text = (include / "pyconfig.h").read_bytes() + "".join(lines).encode()
+    digest = hashlib.sha256(text + (include / "patchlevel.h").read_bytes()).hexdigest()[:12]
+
+    def copy(folder: Path) -> None:
+        (shutil.copytree(include, folder) / "pyconfig.h").write_bytes(text)
+
+    return task.make_once(tools_folder() / "zig" / f"ilp32-{digest}", copy)
