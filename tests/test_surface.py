@@ -21,7 +21,7 @@ from wheelbench.report.document import plan_content, read_stored, result_json, t
 from wheelbench.report.drafts import drafts_json
 from wheelbench.report.matrix import matrix_entries
 from wheelbench.results import Waiver
-from wheelbench.verify import CHECKS
+from wheelbench.results.checks import all_checks
 from wheelbench.workspace import Package
 from wheelbench.workspace.settings import Settings
 
@@ -142,7 +142,7 @@ def json_lines():
 def surface():
     tables = {"tool.wheelbench": Settings, "tool.wheelbench.ignore": Waiver, "manifest": Contract}
     settings = [f"[{table}] {key}" for table, kind in tables.items() for key in keys_of(kind)]
-    findings = [f"finding {check.code}" for check in CHECKS]
+    findings = [f"finding {code}" for code in all_checks()]
     return [*python_lines(), *command_lines(), *settings, *json_lines(), *findings]
 
 

@@ -12,8 +12,8 @@ SOURCE = Path(wheelbench.__file__).parent
 ABOUT_ONE_SYSTEM = {
     "target/sysroot.py",
     "target/wine.py",
-    "verify/apple.py",
-    "verify/linux.py",
+    "verify/checks/binary/apple.py",
+    "verify/checks/binary/linux.py",
     "wheel/elf.py",
     "wheel/macho.py",
     "wheel/pe.py",

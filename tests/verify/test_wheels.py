@@ -7,8 +7,9 @@ from verify.native import elf
 from verify.samples import LINUX_SO
 from wheelbench.errors import UsageError
 from wheelbench.results import Waiver
-from wheelbench.verify import check_contents, finding, verify_paths, waive
-from wheelbench.verify.verdict import MOST_OF_ONE_CODE
+from wheelbench.results.checks import lookup
+from wheelbench.verify import check_contents, verify_paths, waive
+from wheelbench.verify.tally import MOST_OF_ONE_CODE
 
 
 def test_an_unreadable_wheel_does_not_stop_the_others(tmp_path):
@@ -44,7 +45,7 @@ def test_a_waiver_is_unused_only_if_no_wheel_needs_it(tmp_path):
 
 def test_inspections_add_findings_that_waivers_cover(tmp_path):
     def inspect(wheel):
-        return [finding("manifest-unexpected-file", path, "New") for path in wheel.files]
+        return [lookup("manifest-unexpected-file").at(path, "New") for path in wheel.files]
 
     waivers = [Waiver("manifest-unexpected-file", "fine", "*.dist-info/*")]
     wheel = Draft().write(tmp_path)
@@ -53,7 +54,7 @@ def test_inspections_add_findings_that_waivers_cover(tmp_path):
 
 
 def test_waive_keeps_other_codes():
-    items = (finding("record-hash", "a[1]", "Wrong"), finding("record-size", "a[1]", "Wrong"))
+    items = (lookup("record-hash").at("a[1]", "Wrong"), lookup("record-size").at("a[1]", "Wrong"))
     assert waive(items, [Waiver("record-hash", "known", "a[1]")]) == items[1:]
 
 

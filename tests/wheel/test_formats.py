@@ -30,7 +30,8 @@ def test_elf_facts_are_those_of_pyelftools(tmp_path, machine, sections):
     assert ":".join(binary.search_paths) == next(dynamic.iter_tags("DT_RUNPATH")).runpath
     assert binary.images[0].imports == {s.name for s in strong if s["st_shndx"] == "SHN_UNDEF"}
     assert binary.images[0].initializers == {"PyInit_a"}
-    assert binary.symbol_versions == ("B_1", "GLIBC_2.17", "GLIBC_2.3")
+    versions = {version for _, version in binary.images[0].symbol_versions}
+    assert versions == {"B_1", "GLIBC_2.17", "GLIBC_2.3"}
     assert (binary.architectures, binary.os_floor) == ((machine,), (2, 17))
     assert binary.debug_size == (77 if sections else 0)
 

@@ -11,14 +11,14 @@ from wheelbench.manifest.names import DIST_INFO, loose_path, portable_path, with
 from wheelbench.wheel import Record, Wheel
 from wheelbench.wheel.requirements import spell_requirement
 
-Change = Literal["added", "removed", "changed", "renamed", "unknown"]
+ChangeKind = Literal["added", "removed", "changed", "renamed", "unknown"]
 
 
 @dataclass(frozen=True)
 class FileChange:
     """One file that differs. It is `unknown` if the two sides have no hash in common for it."""
 
-    change: Change
+    change: ChangeKind
     old_path: str | None
     new_path: str | None
     old_size: int | None
@@ -126,7 +126,7 @@ def _change(old: _File | None, new: _File | None) -> FileChange | None:
     return FileChange(kind, old_path, new_path, old_size, new_size)
 
 
-def _kind(old: _File, new: _File) -> Change | None:
+def _kind(old: _File, new: _File) -> ChangeKind | None:
     if None not in (old.size, new.size) and old.size != new.size:
         return "changed"
     before, after = _by_algorithm(old), _by_algorithm(new)

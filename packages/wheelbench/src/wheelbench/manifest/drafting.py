@@ -17,6 +17,7 @@ from wheelbench.manifest.names import is_platform_specific, portable_path
 from wheelbench.manifest.origin import origin_of
 from wheelbench.manifest.patterns import Patterns
 from wheelbench.platforms import PLATFORMS
+from wheelbench.results.checks import lookup
 from wheelbench.wheel import Wheel
 
 _HEADROOM = 1.5
@@ -155,16 +156,14 @@ class _Drafting:
             note = f"the largest wheel has {largest:,} bytes"
             self.edits.append(Edit("added", platform, "max-size-mb", f"{budget:g}", note))
         terms = self._contract().terms_for(platform)
+        limits = {breaches.FLOOR.code: ("floor", str(terms.floor))}
+        limits[breaches.SIZE.code] = ("max-size-mb", f"{terms.max_size_mb:g}")
         for wheel in wheels:
             for breach in breaches.check_limits(wheel, terms, platform, floors_of(wheel)[platform]):
-                note = (
-                    f"{wheel.name.text} fails: {breach.found}. Raise it yourself if that is meant"
-                )
-                if breach.code == "manifest-floor":
-                    self.edits.append(Edit("kept", platform, "floor", str(terms.floor), note))
-                elif breach.code == "manifest-size":
-                    value = f"{terms.max_size_mb:g}"
-                    self.edits.append(Edit("kept", platform, "max-size-mb", value, note))
+                if breach.code in limits:
+                    found = breach.message.removesuffix(lookup(breach.code).remedy)
+                    note = f"{wheel.name.text} fails: {found}Raise it yourself if that is meant"
+                    self.edits.append(Edit("kept", platform, *limits[breach.code], note))
 
     def _add(self, platform: str | None, key: str, entries: Iterable[str], note: str = "") -> None:
         if ordered := sorted(entries):

@@ -37,8 +37,3 @@ def parse_floor(text: str) -> Floor:
 def spell_floor(floor: Floor) -> str:
     """Write a version as a contract does."""
     return ".".join(map(str, floor))
-
-
-def system_name(platform: str, floor: Floor) -> str:
-    """Name a floor for a message, as in "glibc 2.28"."""
-    return f"{family_of(platform).floor_name or platform} {spell_floor(floor)}"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from wheelbench.errors import UsageError, suggestion
 from wheelbench.results import Finding
-from wheelbench.verify import finding
+from wheelbench.verify.checks.archive.record import RELEASE_CHANGED
 from wheelbench.wheel import Wheel
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def contract_inspection(workspace: "Workspace") -> Inspection | None:
 
     def inspect(wheel: Wheel) -> Iterator[Finding]:
         if contract := contracts.get(wheel.name.package):
-            yield from (finding(*breach) for breach in find_breaches(wheel, contract))
+            yield from find_breaches(wheel, contract)
 
     return inspect if contracts else None
 
@@ -55,6 +55,6 @@ def release_inspection(record: Path) -> Inspection | None:
     def inspect(wheel: Wheel) -> Iterator[Finding]:
         if (actual := sha256_of(wheel.path)) != released:
             found = f"The wheel's SHA-256 is {actual}, but the released one's is {released}"
-            yield finding("release-changed", "", found)
+            yield RELEASE_CHANGED.at("", found)
 
     return inspect if released else None

@@ -4,7 +4,7 @@ import dataclasses
 from collections import Counter
 from typing import get_args
 
-from wheelbench.manifest.difference import Change, Difference, FileChange
+from wheelbench.manifest.difference import ChangeKind, Difference, FileChange
 from wheelbench.manifest.names import without_version
 from wheelbench.report.document import to_json
 from wheelbench.report.tables import Table
@@ -51,7 +51,7 @@ def difference_tables(difference: Difference) -> list[Table]:
 def difference_totals(difference: Difference) -> str:
     """Count the files by their change, and their bytes."""
     counts = Counter(each.change for each in difference.files)
-    parts = [f"{counts[kind]:,} {kind}" for kind in get_args(Change) if counts[kind]]
+    parts = [f"{counts[kind]:,} {kind}" for kind in get_args(ChangeKind) if counts[kind]]
     parts.append(f"{difference.unchanged:,} unchanged")
     old, new = difference.old_size, difference.new_size
     sizes = f"{old:,} bytes" if old == new else f"from {old:,} to {new:,} bytes ({new - old:+,})"

@@ -1,5 +1,7 @@
 """Put counts and untrusted text into messages."""
 
+from collections.abc import Iterable
+
 from wheelbench.redaction import redact
 
 
@@ -19,3 +21,10 @@ def printable(text: str, keep: str = "\n\t") -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in text)
+
+
+def some(names: Iterable[str], most: int = 5) -> str:
+    """List the first few names for a message, and count the rest."""
+    ordered = sorted(names)
+    rest = f" and {len(ordered) - most:,} more" if len(ordered) > most else ""
+    return ", ".join(ordered[:most]) + rest

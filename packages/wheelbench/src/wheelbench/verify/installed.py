@@ -1,5 +1,6 @@
 """An installed environment, checked against each distribution's RECORD."""
 
+import os
 import re
 import time
 from collections import defaultdict
@@ -10,14 +11,36 @@ from packaging.utils import canonicalize_name
 
 from wheelbench.errors import UsageError
 from wheelbench.results import Finding, Outcome, Waiver
-from wheelbench.verify.catalog import finding
+from wheelbench.results.checks import Check
+from wheelbench.verify.checks.archive.record import (
+    MISSING_FILE,
+    RECORD_ABSENT,
+    SYNTAX,
+    compare_row,
+    unhashed_paths,
+)
 from wheelbench.verify.disk import hash_files, is_bytecode, walk
-from wheelbench.verify.record import check_row, unhashed_paths
-from wheelbench.verify.verdict import Verdict, Waivers
+from wheelbench.verify.tally import Tally, Waivers
 from wheelbench.wheel import Record, UnreadableError, limits, read_record
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.filename import parse_file_name
 from wheelbench.wheel.metadata import parse_headers
+
+STRAY = Check.error(
+    "installed-stray",
+    "A distribution's folder holds a file that no RECORD lists.",
+    "Remove the file.",
+)
+UNOWNED = Check.warning(
+    "installed-unowned",
+    "A file or folder in site-packages belongs to no distribution.",
+    "Remove it, unless you put it there.",
+)
+TWICE = Check.error(
+    "installed-twice",
+    "An environment has two dist-info folders for one project.",
+    "Uninstall the project until it is gone, and install it again.",
+)
 
 # What installers add to a dist-info folder, and what uv and virtualenv add to site-packages.
 INSTALLER_FILES = {"INSTALLER", "REQUESTED", "direct_url.json", "uv_cache.json", "uv_build.json"}
@@ -31,40 +54,40 @@ def verify_installed(
     site_packages: Path, *, waivers: Sequence[Waiver] = (), strict: bool = False
 ) -> tuple[Outcome, ...]:
     """Return an outcome for each distribution, and one more if some files belong to none."""
-    sieve = Waivers(waivers)
+    waiving = Waivers(waivers)
     if not site_packages.is_dir():
         raise UsageError(f"{site_packages}: there is no such folder.")
     folders = sorted([*site_packages.glob("*.dist-info"), *site_packages.glob("*.egg-info")])
     if not folders:
         raise UsageError(f"{site_packages} has no dist-info folder. Name a site-packages folder.")
-    verdicts: dict[str, Verdict] = {}
+    tallies: dict[str, Tally] = {}
     records: dict[str, Record] = {}
     seen: dict[str, str] = {}
     for folder in folders:
         started = time.perf_counter()
         package = canonicalize_name(folder.stem.partition("-")[0])
-        verdict = verdicts[folder.name] = Verdict(package, read_target(folder), None)
+        tally = tallies[folder.name] = Tally(package, read_target(folder), None)
         if folder.suffix == ".dist-info" and seen.setdefault(package, folder.name) != folder.name:
             found = f"{seen[package]} is installed too"
-            verdict.add(sieve.apply([finding("installed-twice", folder.name, found)]))
+            tally.add(waiving.apply([TWICE.at(folder.name, found)]))
         if _is_managed_elsewhere(folder):
-            verdict.skipped = f"{folder.name} has no RECORD"
+            tally.skipped = f"{folder.name} has no RECORD"
         else:
-            verdict.add(sieve.apply(_check_distribution(folder, records)))
-        verdict.seconds = time.perf_counter() - started
+            tally.add(waiving.apply(_check_distribution(folder, records)))
+        tally.seconds = time.perf_counter() - started
 
     for owner, findings in _find_strays(site_packages, folders, records).items():
-        kept = list(sieve.apply(findings))
+        kept = list(waiving.apply(findings))
         if kept:
-            verdicts.setdefault(owner, Verdict(site_packages.name, "any", None)).add(kept)
-    next(reversed(verdicts.values())).add(sieve.apply(sieve.unused(_NOT_RUN)))
-    return tuple(verdict.outcome(strict) for verdict in verdicts.values())
+            tallies.setdefault(owner, Tally(site_packages.name, "any", None)).add(kept)
+    next(reversed(tallies.values())).add(waiving.apply(waiving.unused(_NOT_RUN)))
+    return tuple(tally.outcome(strict) for tally in tallies.values())
 
 
-def check_listed(record: Record, own: str, root: Path) -> Iterator[Finding]:
+def compare_listed(record: Record, own: str, root: Path) -> Iterator[Finding]:
     """Every file that an installer's RECORD lists is there and unchanged."""
     for problem in record.problems:
-        yield finding("record-syntax", own, f"In RECORD, {problem}", _REMEDY)
+        yield SYNTAX.at(own, f"In RECORD, {problem}", _REMEDY)
     exempt = unhashed_paths(own)
     rows = [
         row
@@ -75,9 +98,9 @@ def check_listed(record: Record, own: str, root: Path) -> Iterator[Finding]:
     for row in rows:
         if row.path not in files:
             found = "RECORD lists it, but there is no such file to read"
-            yield finding("record-missing-file", row.path, found, _REMEDY)
+            yield MISSING_FILE.at(row.path, found, _REMEDY)
         elif row.digest:
-            yield from check_row(row, files[row.path], _REMEDY)
+            yield from compare_row(row, files[row.path], _REMEDY)
 
 
 def read_target(dist_info: Path) -> str:
@@ -107,29 +130,22 @@ def _is_managed_elsewhere(folder: Path) -> bool:
 def _check_distribution(folder: Path, records: dict[str, Record]) -> Iterator[Finding]:
     own = f"{folder.name}/RECORD"
     if not (folder / "RECORD").is_file():
-        yield finding("record-absent", own, "The installer's RECORD is gone", _REMEDY)
+        yield RECORD_ABSENT.at(own, "The installer's RECORD is gone", _REMEDY)
         return
     try:
         records[folder.name] = read_record(folder / "RECORD", lenient=True)
     except UnreadableError as error:
-        yield finding("record-syntax", own, str(error), _REMEDY)
+        yield SYNTAX.at(own, str(error), _REMEDY)
         return
-    yield from check_listed(records[folder.name], own, folder.parent)
+    yield from compare_listed(records[folder.name], own, folder.parent)
 
 
 def locate(root: Path, path: str) -> Path:
     """Return where the file of an installer's row lies."""
     # `pip install --target` moves scripts and data into the folder after it has written RECORD.
-    if path.startswith("../../") and not _exists(root / path):
+    if path.startswith("../../") and not os.path.lexists(root / path):
         return root / path.removeprefix("../../")
     return root / path
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:
-        return False
 
 
 def _find_strays(
@@ -153,9 +169,9 @@ def _find_strays(
             continue
         owner = next((owners[parent] for parent in _parents(path) if parent in owners), "")
         if owner:
-            strays[owner].append(finding("installed-stray", path, "No RECORD lists it"))
+            strays[owner].append(STRAY.at(path, "No RECORD lists it"))
         elif not top.endswith(".virtualenv"):
-            strays[""].append(finding("installed-unowned", top + slash, "No RECORD lists it"))
+            strays[""].append(UNOWNED.at(top + slash, "No RECORD lists it"))
     return strays
 
 

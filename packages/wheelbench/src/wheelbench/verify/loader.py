@@ -84,7 +84,7 @@ class Loader:
         """Return the folders in which an image looks, and those that its libraries inherit."""
         if self.platform.family.searches_beside:
             # Python asks Windows to search the extension's own folder, for every level.
-            return (root.folder, node.folder), ()
+            return (root.folder,), ()
         own = tuple(map(node.expand, node.image.runpath or node.image.rpath))
         # glibc neither passes DT_RUNPATH on, nor looks further. musl treats it as DT_RPATH.
         if node.image.runpath and not self.platform.family.passes_runpath_on:

@@ -9,30 +9,35 @@ from packaging.utils import canonicalize_name
 
 from wheelbench.results import Finding
 from wheelbench.verify import installed
-from wheelbench.verify.catalog import finding
+from wheelbench.verify.checks.archive.record import (
+    SYNTAX,
+    UNLISTED_FILE,
+    compare_files,
+    compare_release,
+    form_findings,
+)
 from wheelbench.verify.disk import hash_files, is_bytecode, walk
-from wheelbench.verify.record import check_files, check_form, check_release
-from wheelbench.verify.verdict import Verdict, Waivers
+from wheelbench.verify.tally import Tally, Waivers
 from wheelbench.wheel import Member, Record, UnreadableError, read_record
 
 _REMEDY = "Unpack the wheel again into an empty folder."
 
 
-def verify_tree(path: Path, root: Path, release: Record | None, waivers: Waivers) -> Verdict:
+def verify_tree(path: Path, root: Path, release: Record | None, waivers: Waivers) -> Tally:
     """Check the files under `root` against the RECORD at `path`, and against a release."""
     started = time.perf_counter()
     try:
         record = read_record(path, lenient=True)
     except UnreadableError as error:
-        verdict = Verdict(path.name, "any", path.name)
-        verdict.add(waivers.apply([finding("record-syntax", path.name, str(error))]))
-        return verdict
+        tally = Tally(path.name, "any", path.name)
+        tally.add(waivers.apply([SYNTAX.at(path.name, str(error))]))
+        return tally
     own = record.own_path or _guess_own_path(record)
     package = canonicalize_name(own.partition("-")[0]) if "-" in own else path.name
-    verdict = Verdict(package, installed.read_target((root / own).parent), path.name)
-    verdict.add(waivers.apply(_check(record, own, root, release)))
-    verdict.seconds = time.perf_counter() - started
-    return verdict
+    tally = Tally(package, installed.read_target((root / own).parent), path.name)
+    tally.add(waivers.apply(_check(record, own, root, release)))
+    tally.seconds = time.perf_counter() - started
+    return tally
 
 
 def _check(record: Record, own: str, root: Path, release: Record | None) -> Iterator[Finding]:
@@ -43,17 +48,17 @@ def _check(record: Record, own: str, root: Path, release: Record | None) -> Iter
     files |= {path: Member(path, 0, "") for path in sorted(set(present) - set(listed))}
     if f"{own.removesuffix('RECORD')}INSTALLER" in record.by_path:
         # An installer wrote this RECORD, with rows for bytecode and for scripts elsewhere.
-        yield from installed.check_listed(record, own, root)
+        yield from installed.compare_listed(record, own, root)
         places = {installed.locate(root, path) for path in record.by_path}
         for path in files:
             if root / path not in places:
-                yield finding("record-unlisted-file", path, "RECORD has no row for it", _REMEDY)
+                yield UNLISTED_FILE.at(path, "RECORD has no row for it", _REMEDY)
     else:
-        yield from check_form(record, own)
-        yield from check_files(record, files, own, _REMEDY)
+        yield from form_findings(record, own)
+        yield from compare_files(record, files, own, _REMEDY)
     if release:
         shipped = {path: file for path, file in files.items() if not _is_added(path, own)}
-        yield from check_release(release, shipped, own)
+        yield from compare_release(release, shipped, own)
 
 
 def _own_files(root: Path, own: str, records: list[Record], release: Record | None) -> list[str]:

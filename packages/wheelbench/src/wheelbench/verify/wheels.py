@@ -9,10 +9,10 @@ from packaging.utils import canonicalize_name
 
 from wheelbench.errors import UsageError, suggestion
 from wheelbench.results import Finding, Outcome, Waiver
-from wheelbench.verify import archive
-from wheelbench.verify.record import check_record, check_release
+from wheelbench.verify.checks import run_checks
+from wheelbench.verify.checks.archive import record, structure
+from wheelbench.verify.tally import Tally, Waivers
 from wheelbench.verify.tree import verify_tree
-from wheelbench.verify.verdict import Verdict, Waivers
 from wheelbench.wheel import Record, UnreadableError, Wheel, read_record, read_wheel, read_wheels
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.filename import parse_file_name
@@ -27,8 +27,8 @@ def check_contents(wheel: Path) -> tuple[Finding, ...]:
     try:
         facts = read_wheel(wheel)
     except UnreadableError as error:
-        return (archive.fault_finding(error.fault),)
-    return tuple(found for check in (*archive.CHECKS, check_record) for found in check(facts))
+        return (structure.fault_finding(error.fault),)
+    return tuple(run_checks([structure, record], facts))
 
 
 def verify_paths(
@@ -47,78 +47,79 @@ def verify_paths(
     `inspect` adds findings from the same facts. An unused waiver warns on the last outcome.
     With `together`, the wheels are compared as if they lay in one folder.
     """
-    sieve = Waivers(waivers)
+    waiving = Waivers(waivers)
     release = _read_release(against) if against else None
     subjects = _find_subjects(paths, root, trees=release is not None)
     wheels = [path for path, tree in subjects.items() if tree is None]
     folders = {path: Path() if together else path.absolute().parent for path in wheels}
     named = [path for path in paths if path.is_dir()]
-    verdicts = _verify_wheels(folders, named, sieve, release, inspect, jobs)
+    tallies = _verify_wheels(folders, named, waiving, release, inspect, jobs)
     for path, tree in subjects.items():
         if tree is not None:
-            verdicts[path] = verify_tree(path, tree, release, sieve)
+            tallies[path] = verify_tree(path, tree, release, waiving)
 
     not_run = ["installed", *([] if wheels else _WHEEL_FAMILIES)]
     not_run += [] if inspect else ["manifest"]
     not_run += [] if release else ["release"]
-    ordered = [verdicts[path] for path in subjects]
+    ordered = [tallies[path] for path in subjects]
     if ordered:
-        ordered[-1].add(sieve.apply(sieve.unused(tuple(not_run))))
-    return tuple(verdict.outcome(strict) for verdict in ordered)
+        ordered[-1].add(waiving.apply(waiving.unused(tuple(not_run))))
+    return tuple(tally.outcome(strict) for tally in ordered)
 
 
 def _verify_wheels(
     folders: dict[Path, Path],
     named: list[Path],
-    sieve: Waivers,
+    waiving: Waivers,
     release: Record | None,
     inspect: Inspection | None,
     jobs: int | None,
-) -> dict[Path, Verdict]:
+) -> dict[Path, Tally]:
     """`folders` has the folder of each wheel, and `named` the folders that the user named."""
     paths = list(folders)
-    verdicts = {path: _blank_verdict(path) for path in paths}
-    crowds = Counter(folders.values())
+    tallies = {path: _blank_tally(path) for path in paths}
+    wheel_counts = Counter(folders.values())
     summaries = {}
     with read_wheels(paths, jobs=jobs, against=release) as wheels:
         # These load while the threads are already hashing.
-        from wheelbench.verify import checks, folder
+        from wheelbench.verify.checks import order
+        from wheelbench.verify.checks.folder import agreement
 
         for position, wheel in wheels:
-            verdict = verdicts[paths[position]]
+            tally = tallies[paths[position]]
             if isinstance(wheel, UnreadableError):
-                verdict.add(sieve.apply([archive.fault_finding(wheel.fault)]))
+                tally.add(waiving.apply([structure.fault_finding(wheel.fault)]))
                 continue
             started = time.perf_counter()
-            verdict.add(sieve.apply(checks.check_wheel(wheel)))
+            tally.add(waiving.apply(run_checks(order.MODULES, wheel)))
             if release:
                 own = f"{wheel.dist_info}/RECORD"
-                verdict.add(sieve.apply(check_release(release, wheel.files, own)))
+                tally.add(waiving.apply(record.compare_release(release, wheel.files, own)))
             if inspect:
-                verdict.add(sieve.apply(inspect(wheel)))
+                tally.add(waiving.apply(inspect(wheel)))
             home = folders[paths[position]]
-            if crowds[home] > 1 or (named and len(paths) > 1):
-                summaries[position] = folder.summarise(wheel, home)
-            verdict.seconds = wheel.seconds + time.perf_counter() - started
+            if wheel_counts[home] > 1 or (named and len(paths) > 1):
+                summaries[position] = agreement.summarise(wheel, home)
+            tally.seconds = wheel.seconds + time.perf_counter() - started
     reported = set()
-    for position, found in folder.check_folders(summaries):
+    for position, found in agreement.check_folders(summaries):
         reported.add((position, found.code, found.path))
-        verdicts[paths[position]].add(sieve.apply([found]))
+        tallies[paths[position]].add(waiving.apply([found]))
     for top in named:
         below = {key: each for key, each in summaries.items() if paths[key].is_relative_to(top)}
-        for position, found in folder.check_subfolders(below):
+        for position, found in agreement.check_subfolders(below):
             if (position, found.code, found.path) not in reported:
-                warnings = map(folder.as_subfolder_warning, sieve.apply([found]))
-                verdicts[paths[position]].add(sieve.apply(warnings))
-    return verdicts
+                warnings = map(agreement.as_subfolder_warning, waiving.apply([found]))
+                tallies[paths[position]].add(waiving.apply(warnings))
+    return tallies
 
 
-def _blank_verdict(path: Path) -> Verdict:
+def _blank_tally(path: Path) -> Tally:
     try:
         name = parse_file_name(path.name)
     except DamageError:
-        return Verdict(canonicalize_name(path.stem.partition("-")[0]), "any", path.name)
-    return Verdict(name.package, name.target, path.name)
+        return Tally(canonicalize_name(path.stem.partition("-")[0]), "any", path.name)
+    return Tally(name.package, name.target, path.name)
 
 
 def _read_release(path: Path) -> Record:

@@ -72,12 +72,6 @@ class Binary:
         return _distinct(image.rpath + image.runpath for image in self.images)
 
     @property
-    def symbol_versions(self) -> tuple[str, ...]:
-        """The ELF symbol versions that it needs, such as "GLIBC_2.17"."""
-        pairs = (pair for image in self.images for pair in image.symbol_versions)
-        return tuple(sorted({version for _, version in pairs}))
-
-    @property
     def os_floor(self) -> tuple[int, ...] | None:
         """The oldest glibc, macOS or Windows that loads every image, if they say."""
         return max((image.minimum_os for image in self.images if image.minimum_os), default=None)

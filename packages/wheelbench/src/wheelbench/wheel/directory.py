@@ -24,7 +24,7 @@ _HEADER = struct.Struct("<4s2xBxHH4xIIIHHH4xII")
 
 
 @dataclass(slots=True)
-class Entry:
+class ZipEntry:
     """What the directory says of a member. It must fit between `offset` and `end`."""
 
     name: str
@@ -47,7 +47,7 @@ class _Extent:
     shift: int
 
 
-def read_directory(file: BinaryIO, size: int) -> tuple[list[Entry], list[Fault]]:
+def read_directory(file: BinaryIO, size: int) -> tuple[list[ZipEntry], list[Fault]]:
     """Return the entries in the order of their data, and the damage that reading survived."""
     faults: list[Fault] = []
     extent = _find_directory(file, size, faults)
@@ -148,7 +148,7 @@ def _read_end64(file: BinaryIO, end: int) -> tuple[int, int, int, int, int] | No
     raise DamageError("the zip64 end record is missing")
 
 
-def _entries(file: BinaryIO, extent: _Extent, faults: list[Fault]) -> Iterator[Entry]:
+def _entries(file: BinaryIO, extent: _Extent, faults: list[Fault]) -> Iterator[ZipEntry]:
     file.seek(extent.start)
     left = extent.size
     modes: dict[int, int] = {}
@@ -179,7 +179,7 @@ def _entries(file: BinaryIO, extent: _Extent, faults: list[Fault]) -> Iterator[E
                 faults.append(Fault("header", name, f"an extra field renames it to {alias!r}"))
         # Equal modes share one object, which counts with 200,000 entries.
         mode = modes.setdefault(attributes, attributes >> 16)
-        yield Entry(name, flags, method, crc, compressed, size, mode, offset + extent.shift)
+        yield ZipEntry(name, flags, method, crc, compressed, size, mode, offset + extent.shift)
     raise DamageError(f"the entries are over the limit of {limits.ENTRIES:,}", "limit")
 
 

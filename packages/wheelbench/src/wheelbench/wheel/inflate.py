@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import BinaryIO, Protocol, cast
 
-from wheelbench.wheel.directory import Entry
+from wheelbench.wheel.directory import ZipEntry
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.limits import MIB
 
@@ -56,7 +56,7 @@ def _fastest() -> tuple[Callable[[], Decompressor], type[Exception], Callable[[b
 _inflater, _InflateError, crc32 = _fastest()
 
 
-def pieces(file: BinaryIO, entry: Entry, start: int) -> Iterator[bytes]:
+def pieces(file: BinaryIO, entry: ZipEntry, start: int) -> Iterator[bytes]:
     """Yield exactly the size that the directory states, or raise DamageError."""
     if entry.method == STORED:
         if entry.size != entry.compressed_size:
@@ -109,7 +109,7 @@ def _decompress(
         raise DamageError("other bytes follow the end of its compressed data", "data")
 
 
-def _lzma_pieces(file: BinaryIO, entry: Entry, start: int) -> Iterator[bytes]:
+def _lzma_pieces(file: BinaryIO, entry: ZipEntry, start: int) -> Iterator[bytes]:
     import lzma
 
     header = struct.Struct("<2xHBI")

@@ -3,7 +3,7 @@
 import struct
 from typing import BinaryIO
 
-from wheelbench.wheel.directory import UTF8_FLAG, ZIP64_FIELD, Entry, extra_fields, widen
+from wheelbench.wheel.directory import UTF8_FLAG, ZIP64_FIELD, ZipEntry, extra_fields, widen
 from wheelbench.wheel.faults import DamageError, Fault
 
 _HEADER = struct.Struct("<4s2xHH4xIIIHH")
@@ -14,7 +14,7 @@ _DESCRIPTORS = (struct.Struct("<III"), struct.Struct("<IQQ"))
 _LONGEST_DESCRIPTOR = 24
 
 
-def locate_data(file: BinaryIO, entry: Entry, faults: list[Fault]) -> int:
+def locate_data(file: BinaryIO, entry: ZipEntry, faults: list[Fault]) -> int:
     """Return where an entry's data starts, and add each disagreement to `faults`."""
     if entry.offset + _HEADER.size > entry.end:
         raise DamageError("it overlaps another member or the directory", "layout")
@@ -51,7 +51,7 @@ def locate_data(file: BinaryIO, entry: Entry, faults: list[Fault]) -> int:
     return start
 
 
-def _describes(descriptor: bytes, entry: Entry) -> bool:
+def _describes(descriptor: bytes, entry: ZipEntry) -> bool:
     expected = (entry.crc, entry.compressed_size, entry.size)
     return any(
         len(fields) == layout.size and layout.unpack(fields) == expected

@@ -9,13 +9,13 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from wheelbench.wheel import limits
-from wheelbench.wheel.directory import Entry, read_directory
+from wheelbench.wheel.directory import ZipEntry, read_directory
 from wheelbench.wheel.facts import Wheel
 from wheelbench.wheel.faults import DamageError, Fault, UnreadableError
 from wheelbench.wheel.filename import FileName, parse_file_name
 from wheelbench.wheel.metadata import Headers, parse_headers
 from wheelbench.wheel.record import Record, parse_record
-from wheelbench.wheel.scan import Harvest, scan
+from wheelbench.wheel.scan import Scanned, scan
 
 _BATCH_BYTES = 4 * limits.MIB
 # The cost of a member apart from its bytes, in bytes.
@@ -27,9 +27,9 @@ _BUFFER = 1 << 16
 class Batch:
     """Neighbouring members, which one thread scans."""
 
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ZipEntry] = field(default_factory=list)
     cost: int = 0
-    harvest: Harvest = field(default_factory=Harvest)
+    scanned: Scanned = field(default_factory=Scanned)
     seconds: float = 0.0
 
 
@@ -62,7 +62,7 @@ class Reading:
                     entry = batch.entries.pop()
                     keep = entry.name in self._wanted
                     data = scan(
-                        file, entry, self._records, batch.harvest, keep=keep, windows=windows
+                        file, entry, self._records, batch.scanned, keep=keep, windows=windows
                     )
                     if data is not None:
                         self._documents[entry.name] = data
@@ -72,20 +72,20 @@ class Reading:
 
     def finish(self) -> Wheel:
         """Put the batches' facts together."""
-        harvests = [batch.harvest for batch in self.batches] + [self._harvest]
+        parts = [batch.scanned for batch in self.batches] + [self._scanned]
         metadata, wheel_file = self._headers("METADATA"), self._headers("WHEEL")
         return Wheel(
             path=self.path,
             name=self._name,
             size=self._size,
-            members=tuple(member for harvest in harvests for member in harvest.members),
+            members=tuple(member for scanned in parts for member in scanned.members),
             dist_info=self._dist_info,
             record=self._record,
             metadata=metadata,
             wheel_file=wheel_file,
             documents=dict(sorted(self._documents.items())),
-            binaries=tuple(binary for harvest in harvests for binary in harvest.binaries),
-            faults=tuple(fault for harvest in harvests for fault in harvest.faults),
+            binaries=tuple(binary for scanned in parts for binary in scanned.binaries),
+            faults=tuple(fault for scanned in parts for fault in scanned.faults),
             seconds=self._seconds + sum(batch.seconds for batch in self.batches),
         )
 
@@ -94,7 +94,7 @@ class Reading:
             self._name = parse_file_name(self.path.name)
             self._size = os.fstat(file.fileno()).st_size
             entries, faults = read_directory(file, self._size)
-            self._harvest = Harvest(faults=faults)
+            self._scanned = Scanned(faults=faults)
             self._dist_info = _choose_dist_info(entries, self._name)
             self._wanted = _choose_documents(entries, self._dist_info, faults)
             record_path = f"{self._dist_info}/RECORD"
@@ -103,7 +103,7 @@ class Reading:
             if record:
                 if record.size > limits.RECORD_BYTES:
                     raise DamageError(f"RECORD is over {limits.RECORD_BYTES:,} bytes", "limit")
-                data = scan(file, record, (), self._harvest, keep=True)
+                data = scan(file, record, (), self._scanned, keep=True)
                 if data is not None:
                     self._record = parse_record(data)
                     self._records.insert(0, self._record)
@@ -116,7 +116,7 @@ class Reading:
         return None if data is None else parse_headers(data)
 
 
-def _choose_dist_info(entries: list[Entry], name: FileName) -> str | None:
+def _choose_dist_info(entries: list[ZipEntry], name: FileName) -> str | None:
     tops = {entry.name.partition("/")[0] for entry in entries if ".dist-info/" in entry.name}
     folders = sorted(top for top in tops if top.endswith(".dist-info"))
 
@@ -127,7 +127,9 @@ def _choose_dist_info(entries: list[Entry], name: FileName) -> str | None:
     return min(folders, key=distance, default=None)
 
 
-def _choose_documents(entries: list[Entry], dist_info: str | None, faults: list[Fault]) -> set[str]:
+def _choose_documents(
+    entries: list[ZipEntry], dist_info: str | None, faults: list[Fault]
+) -> set[str]:
     names = {f"{dist_info}/{name}" for name in ("METADATA", "WHEEL", "entry_points.txt")}
     sboms = f"{dist_info}/sboms/"
     documents = [
@@ -143,7 +145,7 @@ def _choose_documents(entries: list[Entry], dist_info: str | None, faults: list[
     return {entry.name for entry in documents} - oversized
 
 
-def _share_names(entries: list[Entry], record: Record) -> None:
+def _share_names(entries: list[ZipEntry], record: Record) -> None:
     # One copy of each path instead of two, which counts with 200,000 members.
     for entry in entries:
         row = record.by_path.get(entry.name)
@@ -151,7 +153,7 @@ def _share_names(entries: list[Entry], record: Record) -> None:
             entry.name = row.path
 
 
-def _batches(entries: list[Entry], skipped: Entry | None) -> Iterator[Batch]:
+def _batches(entries: list[ZipEntry], skipped: ZipEntry | None) -> Iterator[Batch]:
     batch = Batch()
     for entry in entries:
         if entry is skipped:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from wheelbench.wheel.binary import Binary
-from wheelbench.wheel.directory import Entry
+from wheelbench.wheel.directory import ZipEntry
 from wheelbench.wheel.facts import Member
 from wheelbench.wheel.faults import DamageError, Fault
 from wheelbench.wheel.formats import read_binary, recognise
@@ -23,7 +23,7 @@ _LARGEST_NAMESPACE_FILE = 4096
 
 
 @dataclass
-class Harvest:
+class Scanned:
     """What the scans of some members have found."""
 
     members: list[Member] = field(default_factory=list)
@@ -34,7 +34,7 @@ class Harvest:
 class _Sums:
     """Sums up the pieces that pass through it."""
 
-    def __init__(self, entry: Entry, algorithms: set[str], windows: bool) -> None:
+    def __init__(self, entry: ZipEntry, algorithms: set[str], windows: bool) -> None:
         self.sha256 = hashlib.sha256()
         self.others = {name: hashlib.new(name, usedforsecurity=False) for name in algorithms}
         self.crc = self.text_crc = 0
@@ -67,32 +67,32 @@ class _Sums:
 
 def scan(
     file: BinaryIO,
-    entry: Entry,
+    entry: ZipEntry,
     records: Sequence[Record],
-    harvest: Harvest,
+    scanned: Scanned,
     *,
     keep: bool = False,
     windows: bool = False,
 ) -> bytes | None:
-    """Add one member's facts to `harvest`. With `keep`, return its bytes if they are readable."""
+    """Add one member's facts to `scanned`. With `keep`, return its bytes if they are readable."""
     rows = [record.by_path[entry.name] for record in records if entry.name in record.by_path]
     algorithms = {row.algorithm for row in rows if not row.digest.startswith("sha256=")}
     sums = _Sums(entry, algorithms & ALGORITHMS, windows)
     kept = None
     try:
-        start = locate_data(file, entry, harvest.faults)
+        start = locate_data(file, entry, scanned.faults)
         stream = sums.watch(pieces(file, entry, start))
         if keep:
             kept = b"".join(stream)
         else:
-            _drain(file, entry, start, stream, harvest)
+            _drain(file, entry, start, stream, scanned)
     except DamageError as error:
-        harvest.faults.append(Fault(error.kind, entry.name, str(error)))
-        harvest.members.append(Member(entry.name, entry.size, "", entry.mode, entry.method))
+        scanned.faults.append(Fault(error.kind, entry.name, str(error)))
+        scanned.members.append(Member(entry.name, entry.size, "", entry.mode, entry.method))
         return None
     if sums.crc != entry.crc:
         detail = f"its CRC-32 is {sums.crc:08x}, but the directory says {entry.crc:08x}"
-        harvest.faults.append(Fault("crc", entry.name, detail))
+        scanned.faults.append(Fault("crc", entry.name, detail))
     path, digest = entry.name, format_digest("sha256", sums.sha256.digest())
     if rows and rows[0].digest == digest:
         # One copy of each string instead of two, which counts with 200,000 members.
@@ -100,12 +100,12 @@ def scan(
     others = tuple(format_digest(name, other.digest()) for name, other in sums.others.items())
     source = (sums.text_crc, sums.finds_dlls, sums.sets_path, sums.extends_path)
     member = Member(path, entry.size, digest, entry.mode, entry.method, others, *source)
-    harvest.members.append(member)
+    scanned.members.append(member)
     return kept
 
 
 def _drain(
-    file: BinaryIO, entry: Entry, start: int, stream: Iterator[bytes], harvest: Harvest
+    file: BinaryIO, entry: ZipEntry, start: int, stream: Iterator[bytes], scanned: Scanned
 ) -> None:
     head = next(stream, b"")
     kind = recognise(head)
@@ -119,4 +119,4 @@ def _drain(
     for _ in stream:
         pass
     if binary:
-        harvest.binaries.append(binary)
+        scanned.binaries.append(binary)

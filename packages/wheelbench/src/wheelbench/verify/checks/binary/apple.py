@@ -4,8 +4,19 @@ from collections.abc import Iterator
 
 from wheelbench.platforms import PlatformTag
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding
+from wheelbench.results.checks import Check
 from wheelbench.wheel import Image, Wheel
+
+MACOS_FLOOR = Check.error(
+    "binary-macos-floor",
+    "A binary needs a newer macOS or iOS than the tag promises.",
+    "Set one deployment target for it and all that it links, or raise the tag.",
+)
+MACOS_MINOR = Check.warning(
+    "binary-macos-minor",
+    "A binary needs a later update of the tag's macOS, which no tag can say.",
+    "Set MACOSX_DEPLOYMENT_TARGET to a version that ends in .0.",
+)
 
 # No earlier system ran on arm64, so no image for it can state an earlier one.
 _FIRST_ON_ARM64 = {"macos": (11, 0), "ios-simulator": (14, 0)}
@@ -23,8 +34,8 @@ def check_apple_floor(wheel: Wheel) -> Iterator[Finding]:
                         f"Its {image.architecture} code needs {platform.system} "
                         f"{needs[0]}.{needs[1]}, and the tag says {platform.text}"
                     )
-                    code = "binary-macos-minor" if is_minor else "binary-macos-floor"
-                    yield finding(code, binary.path, found)
+                    check = MACOS_MINOR if is_minor else MACOS_FLOOR
+                    yield check.at(binary.path, found)
 
 
 def _floors(platform: PlatformTag, image: Image) -> tuple[tuple[int, ...], tuple[int, ...]]:

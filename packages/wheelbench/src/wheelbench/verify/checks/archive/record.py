@@ -5,9 +5,43 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding
+from wheelbench.results.checks import Check
 from wheelbench.wheel import Member, Record, Row, Wheel
 from wheelbench.wheel.record import ALGORITHMS
+
+_REWRITE = "Build the wheel again, and let the last tool that changes it write RECORD."
+_WRONG_RELEASE = "Check that the RECORD is this release's, and download the wheel again."
+RECORD_ABSENT = Check.error("record-absent", "There is no RECORD.", _REWRITE)
+SYNTAX = Check.error(
+    "record-syntax",
+    "A line of RECORD is not a path, a hash and a size in UTF-8 CSV.",
+    "Write RECORD with a CSV writer, which quotes commas and quotation marks.",
+)
+HASH = Check.error("record-hash", "A file's hash is not the one in RECORD.", _REWRITE)
+SIZE = Check.error("record-size", "A file's size is not the one in RECORD.", _REWRITE)
+ALGORITHM = Check.error(
+    "record-algorithm",
+    "RECORD names a hash algorithm that is unknown or weaker than SHA-256.",
+    "Use sha256.",
+)
+NO_HASH = Check.error("record-no-hash", "A file's row has no hash.", _REWRITE)
+MISSING_FILE = Check.error(
+    "record-missing-file", "RECORD lists a file that is not there.", _REWRITE
+)
+UNLISTED_FILE = Check.error("record-unlisted-file", "A file has no row in RECORD.", _REWRITE)
+DUPLICATE = Check.error("record-duplicate", "RECORD lists a path more than once.", _REWRITE)
+FORM = Check.warning(
+    "record-form",
+    "RECORD has backslashes, a byte order mark, a row without a size, or no row for itself.",
+    "Update the tool that wrote RECORD: strict installers refuse this.",
+)
+RELEASE_CHANGED = Check.error(
+    "release-changed", "A file differs from the release's.", _WRONG_RELEASE
+)
+RELEASE_MISSING = Check.error(
+    "release-missing", "A file of the release is not there.", _WRONG_RELEASE
+)
+RELEASE_EXTRA = Check.error("release-extra", "A file is no part of the release.", _WRONG_RELEASE)
 
 _STRONG = ALGORITHMS - {"md5", "sha1", "sha224", "sha3_224"}
 
@@ -15,34 +49,34 @@ _STRONG = ALGORITHMS - {"md5", "sha1", "sha224", "sha3_224"}
 def check_record(wheel: Wheel) -> Iterator[Finding]:
     """RECORD lists every member once, with its hash and size."""
     if wheel.dist_info is None:
-        yield finding("record-absent", "", "The wheel has no dist-info folder, and so no RECORD")
+        yield RECORD_ABSENT.at("", "The wheel has no dist-info folder, and so no RECORD")
         return
     own = f"{wheel.dist_info}/RECORD"
     if own not in wheel.files:
-        yield finding("record-absent", own, "The wheel has no RECORD")
+        yield RECORD_ABSENT.at(own, "The wheel has no RECORD")
     if wheel.record:
         yield from _check_installable(wheel.record, own)
-        yield from check_form(wheel.record, own)
-        yield from check_files(wheel.record, wheel.files, own)
+        yield from form_findings(wheel.record, own)
+        yield from compare_files(wheel.record, wheel.files, own)
 
 
-def check_form(record: Record, own: str) -> Iterator[Finding]:
+def form_findings(record: Record, own: str) -> Iterator[Finding]:
     """Every line is a row, and no path has two."""
     for problem in record.problems:
-        yield finding("record-syntax", own, f"In RECORD, {problem}")
+        yield SYNTAX.at(own, f"In RECORD, {problem}")
     if len(record.by_path) < len(record.rows):
         for path, count in Counter(row.path for row in record.rows).items():
             if count > 1:
-                yield finding("record-duplicate", path, f"RECORD lists it {count} times")
+                yield DUPLICATE.at(path, f"RECORD lists it {count} times")
     for path in record.backslashed:
-        yield finding("record-form", path, "RECORD spells its path with backslashes")
+        yield FORM.at(path, "RECORD spells its path with backslashes")
     if own not in record.by_path:
-        yield finding("record-form", own, "RECORD has no row for itself")
+        yield FORM.at(own, "RECORD has no row for itself")
     elif record.by_path[own].digest:
-        yield finding("record-hash", own, "RECORD gives a hash for itself, which cannot be right")
+        yield HASH.at(own, "RECORD gives a hash for itself, which cannot be right")
 
 
-def check_files(
+def compare_files(
     record: Record, files: Mapping[str, Member], own: str, remedy: str = ""
 ) -> Iterator[Finding]:
     """The rows and the files are the same set, and agree."""
@@ -55,34 +89,34 @@ def check_files(
             found = "RECORD lists it, but there is no such file"
             if row.path.lstrip("./") in files:
                 found += f", only {row.path.lstrip('./')}"
-            yield finding("record-missing-file", row.path, found, remedy)
+            yield MISSING_FILE.at(row.path, found, remedy)
         elif not row.digest:
-            yield finding("record-no-hash", row.path, "Its row in RECORD has no hash")
+            yield NO_HASH.at(row.path, "Its row in RECORD has no hash")
         else:
             if row.size is None:
-                yield finding("record-form", row.path, "Its row in RECORD has no size")
-            yield from check_row(row, member, remedy)
+                yield FORM.at(row.path, "Its row in RECORD has no size")
+            yield from compare_row(row, member, remedy)
     for path in files:
         if path not in record.by_path and path not in exempt:
-            yield finding("record-unlisted-file", path, "RECORD has no row for it", remedy)
+            yield UNLISTED_FILE.at(path, "RECORD has no row for it", remedy)
 
 
-def check_row(row: Row, member: Member, remedy: str = "") -> Iterator[Finding]:
+def compare_row(row: Row, member: Member, remedy: str = "") -> Iterator[Finding]:
     """One file has the hash and size of its row."""
     if row.digest != member.digest:
         if row.algorithm not in _STRONG:
             quality = "too weak" if row.algorithm in ALGORITHMS else "no known algorithm"
             found = f"RECORD hashes it with {row.algorithm[:40]!r}, which is {quality}"
-            yield finding("record-algorithm", row.path, found)
+            yield ALGORITHM.at(row.path, found)
         actual = _digest_like(row, member)
         if actual and actual != row.digest:
-            yield finding("record-hash", row.path, _mismatch(row.digest, actual), remedy)
+            yield HASH.at(row.path, _mismatch(row.digest, actual), remedy)
     if row.size is not None and row.size != member.size:
         found = f"It has {member.size:,} bytes, but RECORD says {row.size:,}"
-        yield finding("record-size", row.path, found, remedy)
+        yield SIZE.at(row.path, found, remedy)
 
 
-def check_release(release: Record, files: Mapping[str, Member], own: str) -> Iterator[Finding]:
+def compare_release(release: Record, files: Mapping[str, Member], own: str) -> Iterator[Finding]:
     """The files are exactly those of a release."""
     exempt = unhashed_paths(own)
     for row in release.rows:
@@ -90,19 +124,19 @@ def check_release(release: Record, files: Mapping[str, Member], own: str) -> Ite
         if (row.path in exempt and not row.digest) or _is_folder_row(row):
             continue
         if member is None:
-            yield finding("release-missing", row.path, "The release has it, but it is not here")
+            yield RELEASE_MISSING.at(row.path, "The release has it, but it is not here")
         elif row.algorithm not in _STRONG:
             found = "The release's RECORD has no strong hash for it, and so proves nothing"
-            yield finding("release-changed", row.path, found)
+            yield RELEASE_CHANGED.at(row.path, found)
         elif (actual := _digest_like(row, member)) != row.digest:
             found = f"Its hash is {actual or 'unknown'}, but the release's is {row.digest[:100]}"
-            yield finding("release-changed", row.path, found)
+            yield RELEASE_CHANGED.at(row.path, found)
         elif row.size not in (None, member.size):
             found = f"It has {member.size:,} bytes, but the release's has {row.size:,}"
-            yield finding("release-changed", row.path, found)
+            yield RELEASE_CHANGED.at(row.path, found)
     for path in files:
         if path not in release.by_path and path not in exempt:
-            yield finding("release-extra", path, "The release has no such file")
+            yield RELEASE_EXTRA.at(path, "The release has no such file")
 
 
 def unhashed_paths(own: str) -> set[str]:
@@ -114,10 +148,10 @@ def _check_installable(record: Record, own: str) -> Iterator[Finding]:
     if record.first_empty_line:
         found = f"In RECORD, line {record.first_empty_line} is empty, which crashes pip"
         remedy = "Write no blank line, and open the file with newline='' for a CSV writer."
-        yield finding("record-syntax", own, found, remedy)
+        yield SYNTAX.at(own, found, remedy)
     if record.has_byte_order_mark:
         found = "RECORD starts with a byte order mark, which installers take for part of a path"
-        yield finding("record-form", own, found)
+        yield FORM.at(own, found)
 
 
 def _is_folder_row(row: Row) -> bool:

@@ -5,9 +5,20 @@ import re
 from collections.abc import Iterator
 
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding
-from wheelbench.verify.metadata import format_version
+from wheelbench.results.checks import Check
+from wheelbench.verify.checks.metadata.fields import DUBIOUS, format_version
 from wheelbench.wheel import Wheel
+
+LICENSE = Check.error(
+    "metadata-license",
+    "A declared licence file is missing, or the licence expression is invalid.",
+    "Correct `license` or `license-files` in the project.",
+)
+NO_LICENSE = Check.warning(
+    "content-no-license",
+    "The wheel neither names a licence nor carries one.",
+    "Set `license` and `license-files` in the project.",
+)
 
 _LICENSE_FILE = re.compile(r"(?:^|/)(?:un)?(?:licen[cs]e|copying)[^/]*(?<!\.py)$", re.IGNORECASE)
 _UNSAFE_PATH = re.compile(r"^/|^[A-Za-z]:|\\|(?:^|/)\.\.(?:/|$)")
@@ -23,16 +34,16 @@ def check_license_files(wheel: Wheel) -> Iterator[Finding]:
         path = f"{info}/licenses/{posixpath.normpath(declared)}"
         if is_specified and _UNSAFE_PATH.search(declared):
             found = f"License-File {declared[:200]!r} is not a relative path with forward slashes"
-            yield finding("metadata-license", f"{info}/METADATA", found)
+            yield LICENSE.at(f"{info}/METADATA", found)
         elif is_specified and path not in wheel.files:
-            yield finding("metadata-license", path, "METADATA declares it, but it is missing")
+            yield LICENSE.at(path, "METADATA declares it, but it is missing")
         elif not is_specified:
             # Before version 2.4, each backend chose a place of its own.
             base = posixpath.basename(declared)
             places = (path, f"{info}/{base}", f"{info}/license_files/{declared}", declared)
             if not any(place in wheel.files for place in (*places, f"{info}/{declared}")):
                 found = f"License-File {declared[:200]!r} is not in the wheel"
-                yield finding("metadata-dubious", f"{info}/METADATA", found)
+                yield DUBIOUS.at(f"{info}/METADATA", found)
 
 
 def check_license_expression(wheel: Wheel) -> Iterator[Finding]:
@@ -46,10 +57,9 @@ def check_license_expression(wheel: Wheel) -> Iterator[Finding]:
     try:
         canonicalize_license_expression(expression)
     except (ValueError, RecursionError, MemoryError):
-        found = f"License-Expression {expression[:200]!r} is not an SPDX expression"
-        yield finding("metadata-license", path, found)
+        yield LICENSE.at(path, f"License-Expression {expression[:200]!r} is not an SPDX expression")
     if wheel.metadata.get("License") and format_version(wheel.metadata) >= (2, 4):
-        yield finding("metadata-license", path, "License and License-Expression exclude each other")
+        yield LICENSE.at(path, "License and License-Expression exclude each other")
 
 
 def check_has_license(wheel: Wheel) -> Iterator[Finding]:
@@ -64,7 +74,4 @@ def check_has_license(wheel: Wheel) -> Iterator[Finding]:
         or any(map(_LICENSE_FILE.search, wheel.files))
     ):
         found = "There is no licence field, classifier or file"
-        yield finding("content-no-license", f"{wheel.dist_info}/METADATA", found)
-
-
-CHECKS = (check_license_files, check_license_expression, check_has_license)
+        yield NO_LICENSE.at(f"{wheel.dist_info}/METADATA", found)

@@ -7,10 +7,84 @@ from collections import Counter
 from collections.abc import Iterator
 
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding
+from wheelbench.results.checks import Check
 from wheelbench.wheel import Fault, Wheel, install_location
 from wheelbench.wheel.inflate import BZIP2, LZMA
 
+_REPACK = "Repack the wheel with `wheel unpack` and `wheel pack`, or build it again."
+_REFETCH = "Download or build the wheel again."
+UNREADABLE = Check.error(
+    "archive-unreadable", "The file is no zip archive, or is truncated.", _REFETCH
+)
+LIMIT = Check.error(
+    "archive-limit",
+    "The wheel is past a limit on entries, metadata size or expansion.",
+    "Split the wheel, or leave out what makes it so large.",
+)
+LAYOUT = Check.error(
+    "archive-layout",
+    "Members overlap, or some bytes belong to no member, so installers read different files.",
+    _REPACK,
+)
+HEADER = Check.error(
+    "archive-header", "A member's own header disagrees with the directory.", _REPACK
+)
+DATA = Check.error("archive-data", "A member cannot be inflated to its stated size.", _REFETCH)
+CRC = Check.error("archive-crc", "A member's bytes do not match its CRC-32.", _REFETCH)
+COMPRESSION = Check.warning(
+    "archive-compression",
+    "A member is compressed with bzip2 or LZMA, which not every installer reads.",
+    "Compress it with deflate.",
+)
+DUPLICATE = Check.error(
+    "archive-duplicate", "A name is stored more than once.", "Store each file once."
+)
+ESCAPE = Check.error(
+    "archive-escape",
+    "A name leads out of the folder that the wheel is installed in.",
+    "Remove '..' from the name. Files for other folders go under .data.",
+)
+ABSOLUTE = Check.error(
+    "archive-absolute", "A name is absolute.", "Name it relative to the wheel's root."
+)
+NAME = Check.error(
+    "archive-name",
+    "A name has a backslash, a control character, or a part that is empty, '.' or too long.",
+    "Use plain names with one forward slash between them.",
+)
+COLLISION = Check.error(
+    "archive-collision",
+    "Two members install to one path, or one is a file where another needs a folder.",
+    "Rename or remove one of them.",
+)
+CASE_COLLISION = Check.error(
+    "archive-case-collision",
+    "Two names differ only in case or Unicode form, and are one on macOS or Windows.",
+    "Rename or remove one of them.",
+)
+CASE_OVERLAP = Check.warning(
+    "archive-case-overlap",
+    "Such names are in a wheel for Linux only, or are folders without Python code.",
+    "Rename one of them, so that the wheel unpacks alike everywhere.",
+)
+LINK = Check.error(
+    "archive-link",
+    "A member is a symbolic link, a device or another special file.",
+    "Store the file itself: installers write a link as a text file.",
+)
+WINDOWS_NAME = Check.error(
+    "archive-windows-name",
+    "Windows cannot hold a name in a wheel that installs there.",
+    "Rename the file.",
+)
+FILE_NAME = Check.error(
+    "metadata-file-name",
+    "The file name is not that of a wheel.",
+    "Name it NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl.",
+)
+
+_BY_FAULT = {"name": FILE_NAME, "unreadable": UNREADABLE, "limit": LIMIT, "layout": LAYOUT}
+_BY_FAULT |= {"header": HEADER, "data": DATA, "crc": CRC}
 # Nearly every name is like this, and needs no closer look.
 _PLAIN = re.compile(r"(?:[\w@+-][\w@+. -]*+/?)++", re.ASCII)
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
@@ -25,8 +99,7 @@ _WINDOWS_DEVICE = re.compile(
 
 def fault_finding(fault: Fault) -> Finding:
     """Report damage that the reader met."""
-    code = "metadata-file-name" if fault.kind == "name" else f"archive-{fault.kind}"
-    return finding(code, fault.path, fault.detail[:1].upper() + fault.detail[1:])
+    return _BY_FAULT[fault.kind].at(fault.path, fault.detail[:1].upper() + fault.detail[1:])
 
 
 def check_damage(wheel: Wheel) -> Iterator[Finding]:
@@ -39,7 +112,7 @@ def check_compression(wheel: Wheel) -> Iterator[Finding]:
     for member in wheel.members:
         if member.compression in (BZIP2, LZMA):
             method = "bzip2" if member.compression == BZIP2 else "LZMA"
-            yield finding("archive-compression", member.path, f"It is compressed with {method}")
+            yield COMPRESSION.at(member.path, f"It is compressed with {method}")
 
 
 def check_duplicates(wheel: Wheel) -> Iterator[Finding]:
@@ -47,7 +120,7 @@ def check_duplicates(wheel: Wheel) -> Iterator[Finding]:
     counts = Counter(member.path for member in wheel.members if not member.is_folder)
     for path, count in counts.items():
         if count > 1:
-            yield finding("archive-duplicate", path, f"It is stored {count} times")
+            yield DUPLICATE.at(path, f"It is stored {count} times")
 
 
 def check_names(wheel: Wheel) -> Iterator[Finding]:
@@ -58,15 +131,15 @@ def check_names(wheel: Wheel) -> Iterator[Finding]:
             continue
         parts = path.replace("\\", "/").removesuffix("/").split("/")
         if _ABSOLUTE.match(path):
-            yield finding("archive-absolute", path, "The name is absolute")
+            yield ABSOLUTE.at(path, "The name is absolute")
         elif ".." in parts:
-            yield finding("archive-escape", path, "The name has '..', and can leave the root")
+            yield ESCAPE.at(path, "The name has '..', and can leave the root")
         elif match := _IRREGULAR.search(path):
-            yield finding("archive-name", path, f"The name has the character {match[0]!r}")
+            yield NAME.at(path, f"The name has the character {match[0]!r}")
         elif ("" in parts or "." in parts) and path != "./":
-            yield finding("archive-name", path, "A part of the name is empty or '.'")
+            yield NAME.at(path, "A part of the name is empty or '.'")
         elif len(path) > _LONGEST_PATH or max(map(len, map(str.encode, parts))) > _LONGEST_PART:
-            yield finding("archive-name", path, "The name is too long for a file system")
+            yield NAME.at(path, "The name is too long for a file system")
 
 
 def check_kinds(wheel: Wheel) -> Iterator[Finding]:
@@ -74,12 +147,12 @@ def check_kinds(wheel: Wheel) -> Iterator[Finding]:
     for member in wheel.members:
         kind = stat.S_IFMT(member.mode)
         if kind == stat.S_IFLNK:
-            yield finding("archive-link", member.path, "It is a symbolic link")
+            yield LINK.at(member.path, "It is a symbolic link")
         elif kind not in (0, stat.S_IFREG, stat.S_IFDIR):
-            yield finding("archive-link", member.path, f"Its mode {member.mode:o} is no file's")
+            yield LINK.at(member.path, f"Its mode {member.mode:o} is no file's")
         elif member.is_folder and member.size:
             found = f"It is named as a folder, but holds {member.size:,} bytes"
-            yield finding("archive-layout", member.path, found)
+            yield LAYOUT.at(member.path, found)
 
 
 def check_windows_names(wheel: Wheel) -> Iterator[Finding]:
@@ -96,23 +169,22 @@ def check_windows_names(wheel: Wheel) -> Iterator[Finding]:
             found = "Windows drops a dot or a space from the end of a name"
         else:
             continue
-        yield finding("archive-windows-name", path, found)
+        yield WINDOWS_NAME.at(path, found)
 
 
 def check_collisions(wheel: Wheel) -> Iterator[Finding]:
     """No two members are installed at one place, on any file system."""
     keeps_case = all(platform.family.is_case_sensitive for platform in wheel.name.platform_tags)
-    case_code = "archive-case-overlap" if keeps_case else "archive-case-collision"
+    case_check = CASE_OVERLAP if keeps_case else CASE_COLLISION
     places: dict[str, str] = {}
     folders: dict[str, None] = {}
     for path in wheel.files:
         place = _place(path)
         other = places.setdefault(_fold(place), path)
         if other != path and _place(other) == place:
-            yield finding("archive-collision", path, f"It installs to the same path as {other}")
+            yield COLLISION.at(path, f"It installs to the same path as {other}")
         elif other != path:
-            found = f"It and {other} are one file on macOS or Windows"
-            yield finding(case_code, path, found)
+            yield case_check.at(path, f"It and {other} are one file on macOS or Windows")
         _add_parents(place, folders)
     for member in wheel.members:
         if member.is_folder:
@@ -124,12 +196,12 @@ def check_collisions(wheel: Wheel) -> Iterator[Finding]:
     for folder in folders:
         file = places.get(_fold(folder))
         if file is not None:
-            code = "archive-collision" if _place(file) == folder else case_code
-            yield finding(code, file, f"It is a file, and {folder}/ is a folder")
+            check = COLLISION if _place(file) == folder else case_check
+            yield check.at(file, f"It is a file, and {folder}/ is a folder")
         other = spellings.setdefault(_fold(folder), folder)
         if other != folder:
-            code = case_code if {folder, other} & packages else "archive-case-overlap"
-            yield finding(code, f"{folder}/", f"It and {other}/ are one folder on macOS or Windows")
+            check = case_check if {folder, other} & packages else CASE_OVERLAP
+            yield check.at(f"{folder}/", f"It and {other}/ are one folder on macOS or Windows")
 
 
 def _place(path: str) -> str:
@@ -149,14 +221,3 @@ def _add_parents(path: str, folders: dict[str, None]) -> None:
     while parent and parent not in folders:
         folders[parent] = None
         parent = parent.rpartition("/")[0]
-
-
-CHECKS = (
-    check_damage,
-    check_compression,
-    check_duplicates,
-    check_names,
-    check_kinds,
-    check_windows_names,
-    check_collisions,
-)

@@ -7,12 +7,19 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding, some
+from wheelbench.results.checks import Check
+from wheelbench.results.wording import some
+from wheelbench.verify.checks.metadata.fields import DUBIOUS, PROJECT_NAME
 from wheelbench.verify.pythons import Python, parse_python
 from wheelbench.wheel import Wheel
 from wheelbench.wheel.requirements import parse_requirement, parse_specifiers
 
-NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?")
+REQUIREMENT = Check.error(
+    "metadata-requirement",
+    "A requirement, an extra or Requires-Python is invalid.",
+    "Correct it in the project: installers refuse or ignore it.",
+)
+
 _EXTRA = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
 _DEVELOPMENT_EXTRA = re.compile(
     r"(?:^|-)(?:tests?|testing|docs?|documentation|dev|devel|develop|development|lint|linting"
@@ -43,21 +50,21 @@ def check_requirements(wheel: Wheel) -> Iterator[Finding]:
     path = f"{wheel.dist_info}/METADATA"
     extras = wheel.metadata.get_all("Provides-Extra")
     for extra in extras:
-        if not NAME.fullmatch(extra):
-            yield finding("metadata-requirement", path, f"The extra {extra[:80]!r} is no name")
+        if not PROJECT_NAME.fullmatch(extra):
+            yield REQUIREMENT.at(path, f"The extra {extra[:80]!r} is no name")
     used = set()
     for line in wheel.requirements:
         requirement = parse_requirement(line)
         if requirement is None:
             found = f"Requires-Dist {line[:200]!r} is not a dependency specifier"
-            yield finding("metadata-requirement", path, found)
+            yield REQUIREMENT.at(path, found)
         elif not _can_evaluate(requirement):
             found = f"Requires-Dist {line[:200]!r} has a marker that cannot be evaluated"
-            yield finding("metadata-requirement", path, found)
+            yield REQUIREMENT.at(path, found)
         used |= set(map(canonicalize_name, _EXTRA.findall(line)))
     if undeclared := used - set(map(canonicalize_name, extras)):
         found = f"Requirements use the extra {some(undeclared)}, which no Provides-Extra declares"
-        yield finding("metadata-dubious", path, found)
+        yield DUBIOUS.at(path, found)
 
 
 def check_requires_python(wheel: Wheel) -> Iterator[Finding]:
@@ -69,7 +76,7 @@ def check_requires_python(wheel: Wheel) -> Iterator[Finding]:
     specifiers = parse_specifiers(stated)
     if specifiers is None:
         found = f"Requires-Python {stated[:200]!r} is not a set of version specifiers"
-        yield finding("metadata-requirement", path, found)
+        yield REQUIREMENT.at(path, found)
         return
     pythons = {parse_python(tag) for tag in wheel.name.tags}
     if len(specifiers) > _MOST_SPECIFIERS or not all(python.version for python in pythons):
@@ -79,7 +86,7 @@ def check_requires_python(wheel: Wheel) -> Iterator[Finding]:
     if not any(map(specifiers.contains, releases)):
         named = some({".".join(map(str, python.version)) for python in pythons})
         found = f"Requires-Python {stated[:200]!r} excludes the tag's Python {named}"
-        yield finding("metadata-requirement", path, found)
+        yield REQUIREMENT.at(path, found)
 
 
 def _minor_versions(python: Python) -> list[str]:
@@ -100,6 +107,3 @@ def _can_evaluate(requirement: Requirement) -> bool:
 def _is_for_users(line: str) -> bool:
     extras = [canonicalize_name(extra) for extra in _EXTRA.findall(line)]
     return not extras or not all(map(_DEVELOPMENT_EXTRA.search, extras))
-
-
-CHECKS = (check_requirements, check_requires_python)

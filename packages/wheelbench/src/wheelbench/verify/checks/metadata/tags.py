@@ -7,7 +7,8 @@ from packaging.tags import Tag
 
 from wheelbench.platforms import parse_tag
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding, some
+from wheelbench.results.wording import some
+from wheelbench.verify.checks.metadata.fields import DUBIOUS, TAGS
 from wheelbench.verify.pythons import parse_python
 from wheelbench.wheel import Wheel
 
@@ -21,7 +22,7 @@ def check_tags_are_taken(wheel: Wheel) -> Iterator[Finding]:
         tag for tag in tags if _is_impossible_python(tag) or parse_tag(tag.platform).is_impossible
     }
     if impossible == set(tags):
-        yield finding("metadata-tags", "", f"No installer takes the tag {some(map(str, tags))}")
+        yield TAGS.at("", f"No installer takes the tag {some(map(str, tags))}")
         return
     # Dotted tags multiply into pairs that nobody meant, so each part is judged by itself.
     odd = {tag.platform for tag in tags if not parse_tag(tag.platform).is_known}
@@ -29,7 +30,7 @@ def check_tags_are_taken(wheel: Wheel) -> Iterator[Finding]:
     odd |= {tag.abi for tag in tags} - {tag.abi for tag in tags if not _is_impossible_python(tag)}
     if odd:
         found = f"No known installer takes a tag with {some(odd)}"
-        yield finding("metadata-dubious", "", found, "Change tags with `wheel tags`.")
+        yield DUBIOUS.at("", found, "Change tags with `wheel tags`.")
 
 
 def _is_impossible_python(tag: Tag) -> bool:

@@ -1,29 +1,54 @@
-"""Checks of binaries against the platform tags: system, architecture and macOS floor."""
+"""Checks of binaries against the platform tags: their system and their architecture."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 from wheelbench.platforms import PlatformTag
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding, some
+from wheelbench.results.checks import Check
+from wheelbench.results.wording import some
 from wheelbench.verify.modules import extensions_of, is_named_as_extension
 from wheelbench.wheel import Binary, Wheel, install_location
+
+UNREADABLE = Check.error(
+    "binary-unreadable",
+    "A binary's headers are damaged, or a file that is named as an extension is no library.",
+    "Build it again, and check the tools that strip or patch it.",
+)
+IN_PURE_WHEEL = Check.error(
+    "binary-in-pure-wheel",
+    "A wheel for any platform holds code that is compiled for one.",
+    "Build one wheel for each platform, with that platform's tag.",
+)
+PORTABLE_SET = Check.warning(
+    "binary-portable-set",
+    "A wheel for any platform holds programs or libraries for several systems.",
+    "Build one wheel for each platform, so that installers refuse the others.",
+)
+FORMAT = Check.error(
+    "binary-format",
+    "A binary is for another operating system than the tag's.",
+    "Remove it, and build in a clean folder.",
+)
+ARCHITECTURE = Check.error(
+    "binary-architecture",
+    "A binary lacks an architecture that the tag promises.",
+    "Compile it for the tag's architecture, or correct the tag.",
+)
 
 
 def check_readable(wheel: Wheel) -> Iterator[Finding]:
     """Binaries have sound headers, and what is named as an extension is a binary."""
     for binary in wheel.binaries:
         if binary.problem:
-            found = f"It starts as {binary.format}, but {binary.problem}"
-            yield finding("binary-unreadable", binary.path, found)
+            yield UNREADABLE.at(binary.path, f"It starts as {binary.format}, but {binary.problem}")
     if not any(platform.family.format for platform in wheel.name.platform_tags):
         return
     known = {binary.path for binary in wheel.binaries}
     for path, member in wheel.files.items():
         is_suspect = path.endswith((".so", ".pyd")) and path not in known and member.digest
         if is_suspect and is_named_as_extension(path):
-            found = "It is named as an extension, but is not ELF, PE or Mach-O"
-            yield finding("binary-unreadable", path, found)
+            yield UNREADABLE.at(path, "It is named as an extension, but is not ELF, PE or Mach-O")
 
 
 def check_pure(wheel: Wheel) -> Iterator[Finding]:
@@ -35,8 +60,8 @@ def check_pure(wheel: Wheel) -> Iterator[Finding]:
     is_portable = len({binary.format for binary in binaries}) > 1
     for binary in binaries:
         is_data = is_portable and binary.path not in extensions
-        code = "binary-portable-set" if is_data else "binary-in-pure-wheel"
-        yield finding(code, binary.path, f"It is {_describe(binary)}, and the tag says 'any'")
+        check = PORTABLE_SET if is_data else IN_PURE_WHEEL
+        yield check.at(binary.path, f"It is {_describe(binary)}, and the tag says 'any'")
 
 
 def check_system(wheel: Wheel) -> Iterator[Finding]:
@@ -47,7 +72,7 @@ def check_system(wheel: Wheel) -> Iterator[Finding]:
     for binary in _loadable(wheel):
         if not _is_launcher(binary) and not any(binary.is_for(p) for p in platforms):
             found = f"It is {_describe(binary)}, and the tag says {some(p.text for p in platforms)}"
-            yield finding("binary-format", binary.path, found)
+            yield FORMAT.at(binary.path, found)
 
 
 def check_architectures(wheel: Wheel) -> Iterator[Finding]:
@@ -69,10 +94,10 @@ def check_architectures(wheel: Wheel) -> Iterator[Finding]:
             if fits_some and (len(platforms) > 1 or binary.path not in extensions):
                 have = siblings[_stem(binary)]
             missing = [a for a in platform.architectures if (platform.system, a) not in have]
-            is_served = _is_emulated(platform, binary)
-            if missing and not is_served and (fits_some or binary.is_for(platform)):
+            is_meant = fits_some or binary.is_for(platform)
+            if missing and is_meant and not _is_emulated(platform, binary):
                 found = f"It is {_describe(binary)}, and {platform.text} needs {some(missing)}"
-                yield finding("binary-architecture", binary.path, found)
+                yield ARCHITECTURE.at(binary.path, found)
 
 
 def _loadable(wheel: Wheel) -> list[Binary]:
@@ -104,6 +129,3 @@ def _stem(binary: Binary) -> str:
 
 def _describe(binary: Binary) -> str:
     return f"{binary.format} for {binary.images[0].system} on {some(binary.architectures)}"
-
-
-CHECKS = (check_readable, check_pure, check_system, check_architectures)

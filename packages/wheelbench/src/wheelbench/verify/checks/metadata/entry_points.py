@@ -7,9 +7,16 @@ import sys
 from collections.abc import Iterator
 
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding
-from wheelbench.verify.requirements import dependency_names
+from wheelbench.results.checks import Check
+from wheelbench.verify.checks.metadata.fields import DUBIOUS
+from wheelbench.verify.checks.metadata.requirements import dependency_names
 from wheelbench.wheel import Wheel, install_location
+
+ENTRY_POINT = Check.error(
+    "metadata-entry-point",
+    "An entry point is malformed, or a script is installed twice or names a missing module.",
+    "Write it as `name = package.module:function`, and ship that module.",
+)
 
 _REFERENCE = re.compile(
     r"(?P<module>[\w.]+)\s*+(?::\s*+(?P<object>[\w.]+)\s*+)?(?:\[[\w\s,.-]*\])?"
@@ -32,8 +39,7 @@ def check_entry_points(wheel: Wheel) -> Iterator[Finding]:
     try:
         parser = _parse(wheel)
     except (configparser.Error, ValueError) as error:
-        found = f"It does not parse: {' '.join(str(error)[:300].split())}"
-        yield finding("metadata-entry-point", path, found)
+        yield ENTRY_POINT.at(path, f"It does not parse: {' '.join(str(error)[:300].split())}")
         return
     modules = _Modules(wheel)
     commands = {
@@ -45,15 +51,15 @@ def check_entry_points(wheel: Wheel) -> Iterator[Finding]:
             label = f"[{group[:80]}] {name[:80]} = {value[:200]}"
             match = _REFERENCE.fullmatch(value)
             if not match or not _is_dotted(match["module"], match["object"]):
-                yield finding("metadata-entry-point", path, f"{label} is no object reference")
+                yield ENTRY_POINT.at(path, f"{label} is no object reference")
             elif is_script and (problem := _script_problem(name, match, commands)):
-                yield finding("metadata-entry-point", path, f"{label} {problem}")
+                yield ENTRY_POINT.at(path, f"{label} {problem}")
             elif modules.lacks(match["module"], match["object"]):
                 # Except on Windows, a command finds the modules in its own folder.
                 is_beside = f"{match['module']}.py" in commands
-                code = "metadata-entry-point" if is_script and not is_beside else "metadata-dubious"
+                check = ENTRY_POINT if is_script and not is_beside else DUBIOUS
                 place = "lies among the scripts" if is_beside else "the wheel lacks"
-                yield finding(code, path, f"{label} names a module that {place}")
+                yield check.at(path, f"{label} names a module that {place}")
             if is_script:
                 commands.add(name)
 

@@ -7,7 +7,11 @@ from fnmatch import fnmatchcase
 
 from wheelbench.errors import UsageError
 from wheelbench.results import Finding, Outcome, Waiver
-from wheelbench.verify.catalog import finding, lookup
+from wheelbench.results.checks import Check, lookup
+
+WAIVER_UNUSED = Check.warning(
+    "waiver-unused", "A waiver matched no finding.", "Remove it from `ignore`."
+)
 
 # A wheel of 200,000 members may have as many findings, and nobody reads them all.
 MOST_OF_ONE_CODE = 1000
@@ -36,14 +40,14 @@ class Waivers:
     def unused(self, families_not_run: tuple[str, ...]) -> list[Finding]:
         """Warn of each waiver that matched nothing, though its check ran."""
         return [
-            finding("waiver-unused", "", f"No {waiver.code} finding matches {waiver.path!r}")
+            WAIVER_UNUSED.at("", f"No {waiver.code} finding matches {waiver.path!r}")
             for waiver in self._waivers
             if waiver not in self._used and not waiver.code.startswith(families_not_run)
         ]
 
 
 @dataclass
-class Verdict:
+class Tally:
     """The findings of one wheel, tree or distribution, as they come in."""
 
     package: str
@@ -67,7 +71,7 @@ class Verdict:
     def findings(self) -> tuple[Finding, ...]:
         """Errors first, and otherwise in the order of the checks."""
         omitted = [
-            finding(code, "", f"{count - MOST_OF_ONE_CODE:,} more like these are not listed")
+            lookup(code).at("", f"{count - MOST_OF_ONE_CODE:,} more like these are not listed")
             for code, count in self._counts.items()
             if count > MOST_OF_ONE_CODE
         ]

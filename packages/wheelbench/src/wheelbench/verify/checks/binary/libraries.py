@@ -1,17 +1,38 @@
-"""The check that every needed library is part of the platform, or bundled and reachable."""
+"""Checks that each needed library is part of the platform, or bundled and reachable."""
 
 import re
 from collections.abc import Iterator
 
 from wheelbench.platforms.system_libraries import is_system_library, is_visual_cpp_runtime
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding
-from wheelbench.verify.extensions import PYTHON_LIBRARY
+from wheelbench.results.checks import Check
+from wheelbench.verify.checks.binary.extensions import PYTHON_LIBRARY, PYTHON_LIBRARY_NAME
+from wheelbench.verify.checks.metadata.requirements import dependency_names
 from wheelbench.verify.loader import SITE, Loader, Node
 from wheelbench.verify.modules import extensions_of
 from wheelbench.verify.pythons import parse_python
-from wheelbench.verify.requirements import dependency_names
 from wheelbench.wheel import Wheel
+
+NEEDED_LIBRARY = Check.error(
+    "binary-needed-library",
+    "A needed library is neither bundled nor part of the platform.",
+    "Bundle it with auditwheel, delocate or delvewheel, or link it statically.",
+)
+UNREACHABLE_LIBRARY = Check.error(
+    "binary-unreachable-library",
+    "A needed library is bundled where the loader does not look.",
+    "Add its folder to the search path, or put it beside the binary on Windows.",
+)
+DEPENDENCY_LIBRARY = Check.warning(
+    "binary-dependency-library",
+    "A needed library is not bundled, and the names suggest that a dependency supplies it.",
+    "Make sure that the dependency has it, and that it is found or loaded first.",
+)
+HOST_LIBRARY = Check.warning(
+    "binary-host-library",
+    "A needed library is left to the machine: the Visual C++ runtime, or any under `linux`.",
+    "Bundle it with auditwheel or delvewheel, or link it statically.",
+)
 
 # Words in a project's name that say nothing of its libraries.
 _EMPTY_WORDS = {"bin", "binary", "core", "lib", "libs", "python", "runtime", "tools", "utils"}
@@ -35,7 +56,7 @@ def check_libraries(wheel: Wheel) -> Iterator[Finding]:
         for architecture in platform.architectures:
             loader = Loader(wheel, platform, architecture)
             for node, name in _unmet_needs(wheel, loader):
-                yield _judge(wheel, loader, node, name)
+                yield _unmet_finding(wheel, loader, node, name)
 
 
 def check_python_is_linked(wheel: Wheel) -> Iterator[Finding]:
@@ -52,7 +73,7 @@ def check_python_is_linked(wheel: Wheel) -> Iterator[Finding]:
             is_module = node.path in modules and node.image.initializers and not is_for_ctypes
             if is_module and not _may_reach_python(loader, node):
                 found = "It links to no Python DLL, so importing it fails or crashes"
-                yield finding("binary-python-library", node.path, found)
+                yield PYTHON_LIBRARY.at(node.path, found)
 
 
 def _may_reach_python(loader: Loader, root: Node) -> bool:
@@ -62,7 +83,7 @@ def _may_reach_python(loader: Loader, root: Node) -> bool:
             bundled = loader.bundled(name)
             is_runtime = is_system_library(loader.platform, name, node.image.rpath)
             # Any other DLL from outside the wheel is Python's, or may link to it.
-            if PYTHON_LIBRARY.fullmatch(name) or not (
+            if PYTHON_LIBRARY_NAME.fullmatch(name) or not (
                 bundled or is_runtime or is_visual_cpp_runtime(name)
             ):
                 return True
@@ -81,22 +102,22 @@ def _unmet_needs(wheel: Wheel, loader: Loader) -> list[tuple[Node, str]]:
     pythons = map(parse_python, wheel.name.tags)
     imports_from_path = all(python.is_exact and python.version < (3, 8) for python in pythons)
 
-    def is_helped(root: Node) -> bool:
+    def gets_folders_from_python(root: Node) -> bool:
         by_path = sets_path and (imports_from_path or root.path not in extensions)
         is_library = loader.platform.family.searches_beside and root.image.kind != "program"
         return is_library and (finds_dlls or by_path)
 
-    def is_entrance(node: Node) -> bool:
+    def is_loaded_directly(node: Node) -> bool:
         return node.path in extensions or node.image.kind == "program"
 
     # What nothing links to is opened by name at run time, and so comes after the extensions.
     roots = sorted(
-        loader.nodes, key=lambda n: (not is_entrance(n), loader.base_name(n.path) in linked)
+        loader.nodes, key=lambda n: (not is_loaded_directly(n), loader.base_name(n.path) in linked)
     )
     loaded: set[Node] = set()
     unmet: dict[tuple[Node, str], None] = {}
     for root in roots:
-        if root in loaded and not is_entrance(root):
+        if root in loaded and not is_loaded_directly(root):
             continue
         loaded.add(root)
         for node, name, found in loader.load(root):
@@ -105,29 +126,29 @@ def _unmet_needs(wheel: Wheel, loader: Loader) -> list[tuple[Node, str]]:
                 loaded.add(found)
             elif not (
                 is_system_library(loader.platform, name, node.image.rpath)
-                or (not bundled and PYTHON_LIBRARY.fullmatch(name))
-                or (bundled and is_helped(root))
-                or (bundled in loaded and not is_entrance(root))
+                or (not bundled and PYTHON_LIBRARY_NAME.fullmatch(name))
+                or (bundled and gets_folders_from_python(root))
+                or (bundled in loaded and not is_loaded_directly(root))
             ):
                 unmet[node, name] = None
     return list(unmet)
 
 
-def _judge(wheel: Wheel, loader: Loader, node: Node, name: str) -> Finding:
+def _unmet_finding(wheel: Wheel, loader: Loader, node: Node, name: str) -> Finding:
     platform = loader.platform
     if is_visual_cpp_runtime(name):
         found = f"It needs {name}, which comes with neither Windows nor Python"
-        return finding("binary-host-library", node.path, found)
+        return HOST_LIBRARY.at(node.path, found)
     if bundled := loader.bundled(name):
         found = f"It needs {name}, and its search path does not lead to {bundled.path}"
-        return finding("binary-unreachable-library", node.path, found)
+        return UNREACHABLE_LIBRARY.at(node.path, found)
     if supplier := _supplier(wheel, node, name):
         found = f"It needs {name}, which is not bundled, and may come from {supplier}"
-        return finding("binary-dependency-library", node.path, found)
+        return DEPENDENCY_LIBRARY.at(node.path, found)
     subject = f"Its {node.image.architecture} code"
     found = f"{subject} needs {name}, which is neither bundled nor part of {platform.title}"
-    code = "binary-needed-library" if platform.family.promises_libraries else "binary-host-library"
-    return finding(code, node.path, found)
+    check = NEEDED_LIBRARY if platform.family.promises_libraries else HOST_LIBRARY
+    return check.at(node.path, found)
 
 
 def _supplier(wheel: Wheel, node: Node, name: str) -> str | None:

@@ -8,9 +8,21 @@ from wheelbench.platforms import PlatformTag
 from wheelbench.platforms.policy import GLIBC, MUSL, policy_for
 from wheelbench.platforms.systems import MANYLINUX, MUSLLINUX
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding, some
+from wheelbench.results.checks import Check
+from wheelbench.results.wording import some
 from wheelbench.verify.loader import Loader
 from wheelbench.wheel import Image, Wheel
+
+LIBC = Check.error(
+    "binary-libc",
+    "A binary needs glibc under a musllinux tag, or musl under a manylinux tag.",
+    "Build it against the tag's C library.",
+)
+SYMBOL_VERSION = Check.error(
+    "binary-symbol-version",
+    "A binary needs a newer glibc, libstdc++, musl or other library than the tag promises.",
+    "Build against older libraries, or raise the tag.",
+)
 
 # musl has no symbol versions. These came with 1.2, as did 64-bit time on 32-bit machines.
 _SINCE_MUSL_1_2 = re.compile(
@@ -24,9 +36,9 @@ def check_libc(wheel: Wheel) -> Iterator[Finding]:
     for platform, path, image, _ in _images(wheel):
         names = [*image.needed, image.interpreter.rpartition("/")[2]]
         if platform.family is MUSLLINUX and (image.minimum_os or any(map(GLIBC.fullmatch, names))):
-            yield finding("binary-libc", path, f"It needs glibc, and the tag says {platform.text}")
+            yield LIBC.at(path, f"It needs glibc, and the tag says {platform.text}")
         elif platform.family is MANYLINUX and any(map(MUSL.fullmatch, names)):
-            yield finding("binary-libc", path, f"It needs musl, and the tag says {platform.text}")
+            yield LIBC.at(path, f"It needs musl, and the tag says {platform.text}")
 
 
 def check_symbol_versions(wheel: Wheel) -> Iterator[Finding]:
@@ -42,7 +54,7 @@ def check_symbol_versions(wheel: Wheel) -> Iterator[Finding]:
         }
         if too_new:
             found = f"It needs {some(too_new)}, which {platform.text} does not promise"
-            yield finding("binary-symbol-version", path, found)
+            yield SYMBOL_VERSION.at(path, found)
 
 
 def check_unversioned_symbols(wheel: Wheel) -> Iterator[Finding]:
@@ -56,7 +68,7 @@ def check_unversioned_symbols(wheel: Wheel) -> Iterator[Finding]:
             lacking.update(filter(_SINCE_MUSL_1_2.fullmatch, image.imports))
         if lacking:
             found = f"It imports {some(lacking)}, which {platform.text} does not promise"
-            yield finding("binary-symbol-version", path, found)
+            yield SYMBOL_VERSION.at(path, found)
 
 
 def _is_new(version: str, platform: PlatformTag) -> bool:
@@ -92,6 +104,3 @@ def _images(wheel: Wheel) -> Iterator[tuple[PlatformTag, str, Image, set[str]]]:
             replaced = _replaced_libraries(loader)
             for node in loader.nodes:
                 yield platform, node.path, node.image, replaced[node.path]
-
-
-CHECKS = (check_libc, check_symbol_versions, check_unversioned_symbols)

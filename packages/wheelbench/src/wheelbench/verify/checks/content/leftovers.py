@@ -4,8 +4,33 @@ import re
 from collections.abc import Iterator
 
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding, some
+from wheelbench.results.checks import Check
+from wheelbench.results.wording import some
 from wheelbench.wheel import Wheel, install_location
+
+BUILD_PATH = Check.warning(
+    "binary-build-path",
+    "A library search path names a folder of the build machine, or the current folder.",
+    "Keep only paths that start with $ORIGIN or @loader_path.",
+)
+DEBUG_DATA = Check.warning(
+    "binary-debug-data",
+    "The wheel carries debug data.",
+    "Strip it, and publish the symbols separately.",
+)
+TOP_LEVEL = Check.warning(
+    "content-top-level",
+    "A top-level name is one that many projects use, or that nothing can import.",
+    "Move it into the package, or leave it out of the wheel.",
+)
+BUILD_FILE = Check.warning(
+    "content-build-file", "A file is left over from a build.", "Leave it out."
+)
+SHADOWED = Check.warning(
+    "content-shadowed",
+    "A package hides a stub or a module of the same name.",
+    "Move it into the package as `__init__`, or remove it.",
+)
 
 _RELATIVE_STARTS = ("$ORIGIN", "${ORIGIN}", "@loader_path", "@executable_path", "@rpath")
 _SYSTEM_STARTS = ("/usr/lib/swift", "/System/Library/")
@@ -38,7 +63,7 @@ def check_search_paths(wheel: Wheel) -> Iterator[Finding]:
         ]
         if strays:
             kind = "RUNPATH" if any(image.runpath for image in binary.images) else "RPATH"
-            yield finding("binary-build-path", binary.path, f"Its {kind} has {some(strays)}")
+            yield BUILD_PATH.at(binary.path, f"Its {kind} has {some(strays)}")
 
 
 def check_debug_data(wheel: Wheel) -> Iterator[Finding]:
@@ -47,13 +72,13 @@ def check_debug_data(wheel: Wheel) -> Iterator[Finding]:
         size = max(wheel.files[binary.path].size, 1) if binary.path in wheel.files else 1
         if binary.debug_size >= min(_LEAST_DEBUG_BYTES, size * _LEAST_DEBUG_SHARE):
             found = f"{_amount(binary.debug_size)} of its {_amount(size)} are debug data"
-            yield finding("binary-debug-data", binary.path, found)
+            yield DEBUG_DATA.at(binary.path, found)
     stems = {binary.path.rpartition(".")[0] for binary in wheel.binaries}
     stems |= {re.sub(r"\.[^/]*$", "", binary.path) for binary in wheel.binaries}
     for path, member in wheel.files.items() if stems else ():
         # Protein structures end in .pdb too, but lie beside no binary.
         if path.endswith(".pdb") and path.removesuffix(".pdb") in stems:
-            yield finding("binary-debug-data", path, f"It is {_amount(member.size)} of debug data")
+            yield DEBUG_DATA.at(path, f"It is {_amount(member.size)} of debug data")
 
 
 def check_top_level(wheel: Wheel) -> Iterator[Finding]:
@@ -66,11 +91,11 @@ def check_top_level(wheel: Wheel) -> Iterator[Finding]:
         if top.endswith((".dist-info/", ".data/", ".libs/", ".dylibs/", ".pth", ".start")):
             continue
         if name.lower() in _COMMON_NAMES and name.lower() != wheel.name.package:
-            yield finding("content-top-level", top, "Other projects install this name too")
+            yield TOP_LEVEL.at(top, "Other projects install this name too")
         elif not (is_module or top.endswith(("/", ".dll"))):
-            yield finding("content-top-level", top, "It lands in site-packages, and is no module")
+            yield TOP_LEVEL.at(top, "It lands in site-packages, and is no module")
         elif top.endswith(".egg-info/"):
-            yield finding("content-build-file", top, "It is setuptools' working copy of metadata")
+            yield BUILD_FILE.at(top, "It is setuptools' working copy of metadata")
 
 
 def check_build_files(wheel: Wheel) -> Iterator[Finding]:
@@ -81,9 +106,9 @@ def check_build_files(wheel: Wheel) -> Iterator[Finding]:
         if match := _BUILD_FOLDER.search(rooted):
             folders.add(rooted[1 : match.end()])
         elif rooted.endswith(_BUILD_ENDINGS):
-            yield finding("content-build-file", path, "A compiler, build tool or editor wrote it")
+            yield BUILD_FILE.at(path, "A compiler, build tool or editor wrote it")
     for folder in sorted(folders):
-        yield finding("content-build-file", folder, "It is a tool's working folder")
+        yield BUILD_FILE.at(folder, "It is a tool's working folder")
 
 
 def check_shadowed(wheel: Wheel) -> Iterator[Finding]:
@@ -93,13 +118,10 @@ def check_shadowed(wheel: Wheel) -> Iterator[Finding]:
             stem, _, ending = path.rpartition(".")
             if f"{stem}/__init__.py" in wheel.files or f"{stem}/__init__.{ending}" in wheel.files:
                 kind = "stub" if ending == "pyi" else "module"
-                yield finding("content-shadowed", path, f"The package {stem}/ hides this {kind}")
+                yield SHADOWED.at(path, f"The package {stem}/ hides this {kind}")
 
 
 def _amount(size: int) -> str:
     if size >= 10**7:
         return f"{size / 1e6:,.0f} MB"
     return f"{size / 1e6:.1f} MB" if size >= 10**6 else f"{size / 1e3:.1f} kB"
-
-
-CHECKS = (check_search_paths, check_debug_data, check_top_level, check_build_files, check_shadowed)

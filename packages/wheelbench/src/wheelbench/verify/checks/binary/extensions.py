@@ -7,12 +7,49 @@ from functools import cache
 
 from wheelbench.platforms import PlatformTag, parse_tag
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding, some
+from wheelbench.results.checks import Check
+from wheelbench.results.wording import some
 from wheelbench.verify.modules import Extension, extensions_of, python_imports
 from wheelbench.verify.pythons import Python, parse_python
 from wheelbench.wheel import Binary, Image, Wheel
 
-PYTHON_LIBRARY = re.compile(
+SUFFIX = Check.error(
+    "binary-suffix",
+    "The tag's Python does not import an extension with this file name.",
+    "Build with the Python that the tag names, in a clean folder.",
+)
+SPARE_EXTENSION = Check.warning(
+    "binary-spare-extension",
+    "An extension is for another Python, or its tag promises more Pythons than it serves.",
+    "Ship one build of each extension, under its own Python's tag.",
+)
+INIT_SYMBOL = Check.error(
+    "binary-init-symbol",
+    "An extension does not export the function that Python calls to import it.",
+    "Give the module the same name in its source and in its file name, and export it.",
+)
+NOT_EXTENSION = Check.warning(
+    "binary-not-extension",
+    "A file is named as an extension, but is empty or starts no module.",
+    "If ctypes or cffi loads it, name it as a plain library.",
+)
+ABI3 = Check.error(
+    "binary-abi3",
+    "An abi3 binary imports a symbol outside the stable ABI of the tag's Python.",
+    "Compile with Py_LIMITED_API set to the tag's version, or change the tag.",
+)
+FREE_THREADING = Check.error(
+    "binary-free-threading",
+    "An extension and its tag disagree on whether Python has the GIL.",
+    "Build with the tag's Python. On Windows, free threading also needs Py_GIL_DISABLED.",
+)
+PYTHON_LIBRARY = Check.error(
+    "binary-python-library",
+    "A binary links to a Python library that the tag's Python lacks, or a .pyd links to none.",
+    "On Windows, link to the tag's DLL (python3.dll for abi3). Elsewhere, link to none.",
+)
+
+PYTHON_LIBRARY_NAME = re.compile(
     r"(?:lib)?(?:python|pypy)\d[\d.]*t?(?:_d|-c)?\.dll"
     r"|(?:.*/)?lib(?:python|pypy)\d[\d.]*[dmtu]*(?:-c)?\.(?:so[\d.]*|dylib)"
     r"|.*/Python[3T]?\.framework/(?:.*/)?Python[3T]?",
@@ -40,7 +77,7 @@ def check_suffixes(wheel: Wheel) -> Iterator[Finding]:
         for build in builds if targets and not failures else ():
             if build.binary.path not in used:
                 found = "No Python that the tags name imports this build of the module"
-                yield finding("binary-spare-extension", build.binary.path, found)
+                yield SPARE_EXTENSION.at(build.binary.path, found)
 
 
 def check_generic_tags(wheel: Wheel) -> Iterator[Finding]:
@@ -56,10 +93,10 @@ def check_generic_tags(wheel: Wheel) -> Iterator[Finding]:
         tied = [name for name in first.binary.needed if re.match(r"python3\d", name.lower())]
         if not others and (tied or first.marker.startswith(("cp", "pypy"))):
             found = f"It is for one Python ({first.marker or tied[0]}), and the tag for any"
-            yield finding("binary-suffix", first.binary.path, found)
+            yield SUFFIX.at(first.binary.path, found)
         else:
             found = "It is an extension module, but the tag names no ABI"
-            yield finding("binary-spare-extension", first.binary.path, found)
+            yield SPARE_EXTENSION.at(first.binary.path, found)
 
 
 def check_initializers(wheel: Wheel) -> Iterator[Finding]:
@@ -77,10 +114,10 @@ def check_initializers(wheel: Wheel) -> Iterator[Finding]:
                 continue
             if image.initializers or python_imports(image):
                 others = f", only {some(image.initializers)}" if image.initializers else ""
-                yield finding("binary-init-symbol", path, f"It exports no {classic}{others}")
+                yield INIT_SYMBOL.at(path, f"It exports no {classic}{others}")
             else:
                 found = f"It exports no {classic}, and imports nothing from Python"
-                yield finding("binary-not-extension", path, found)
+                yield NOT_EXTENSION.at(path, found)
 
 
 def check_stable_abi(wheel: Wheel) -> Iterator[Finding]:
@@ -92,15 +129,14 @@ def check_stable_abi(wheel: Wheel) -> Iterator[Finding]:
         stable = _stable_abi(platform.family.lacks_features)
         imports = python_imports(image) - supplied
         if outside := imports - stable.keys():
-            found = f"It imports {some(outside)}, which the stable ABI lacks"
-            yield finding("binary-abi3", binary.path, found)
+            yield ABI3.at(binary.path, f"It imports {some(outside)}, which the stable ABI lacks")
         if later := {name for name in imports - outside if stable[name] > python.version}:
             newest = max(stable[name] for name in later)
             found = (
                 f"It imports {some(later)}, which need the stable ABI of {newest[0]}.{newest[1]}, "
                 f"and the tag says {'.'.join(map(str, python.version))}"
             )
-            yield finding("binary-abi3", binary.path, found)
+            yield ABI3.at(binary.path, found)
 
 
 def check_free_threading(wheel: Wheel) -> Iterator[Finding]:
@@ -111,24 +147,24 @@ def check_free_threading(wheel: Wheel) -> Iterator[Finding]:
         shared = image.imports & _FREE_THREADED_SYMBOLS
         if shared and not python.is_free_threaded:
             found = f"It imports {some(shared)}, which {python.abi} lacks: it has the GIL"
-            yield finding("binary-free-threading", binary.path, found)
+            yield FREE_THREADING.at(binary.path, found)
         elif python.is_free_threaded and "_Py_Dealloc" in image.imports and not shared:
             found = f"It counts references as if Python had the GIL, which {python.abi} has not"
-            yield finding("binary-free-threading", binary.path, found)
+            yield FREE_THREADING.at(binary.path, found)
 
 
 def check_python_libraries(wheel: Wheel) -> Iterator[Finding]:
     """Binaries link to their tag's DLL on Windows, and to no Python library elsewhere."""
     bundled = {binary.path.rpartition("/")[2].lower() for binary in wheel.binaries}
     for python, platform, binary, image in _python_images(wheel):
-        for library in filter(PYTHON_LIBRARY.fullmatch, image.needed):
+        for library in filter(PYTHON_LIBRARY_NAME.fullmatch, image.needed):
             if library.rpartition("/")[2].lower() in bundled:
                 continue
             if platform.family.python_library == "required":
                 yield from _check_python_dll(python, binary.path, library)
             elif platform.family.python_library == "forbidden":
                 found = f"It links to {library}, which many installations of Python lack"
-                yield finding("binary-python-library", binary.path, found)
+                yield PYTHON_LIBRARY.at(binary.path, found)
 
 
 def _check_python_dll(python: Python, path: str, library: str) -> Iterator[Finding]:
@@ -141,8 +177,8 @@ def _check_python_dll(python: Python, path: str, library: str) -> Iterator[Findi
         allowed.append("python3t.dll")
     if library.lower() not in allowed:
         is_threading = library.lower().endswith("t.dll") != python.is_free_threaded
-        code = "binary-free-threading" if is_threading else "binary-python-library"
-        yield finding(code, path, f"It links to {library}, and the tag's Python has {allowed[0]}")
+        check = FREE_THREADING if is_threading else PYTHON_LIBRARY
+        yield check.at(path, f"It links to {library}, and the tag's Python has {allowed[0]}")
 
 
 def _targets(wheel: Wheel) -> list[tuple[Python, PlatformTag]]:
@@ -182,8 +218,8 @@ def _suffix_finding(python: Python, platform: PlatformTag, build: Extension) -> 
     found = f"Its name ends {suffix}, which not every Python under the tag {tag} imports"
     if python.is_exact:
         found = f"Its name ends {suffix}, which Python under the tag {tag} does not import"
-    code = "binary-free-threading" if is_threading else "binary-suffix"
-    return finding(code, build.binary.path, found)
+    check = FREE_THREADING if is_threading else SUFFIX
+    return check.at(build.binary.path, found)
 
 
 def _initializer_names(module: str) -> tuple[str, str]:
@@ -203,13 +239,3 @@ def _stable_abi(lacks_features: tuple[str, ...]) -> Mapping[str, tuple[int, int]
         for item in items
         if item.ifdef is None or item.ifdef.name not in lacks_features
     }
-
-
-CHECKS = (
-    check_suffixes,
-    check_generic_tags,
-    check_initializers,
-    check_stable_abi,
-    check_free_threading,
-    check_python_libraries,
-)

@@ -10,10 +10,37 @@ from packaging.utils import canonicalize_name
 
 from wheelbench.platforms import PlatformTag
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding, lookup, some
-from wheelbench.verify.entry_points import command_names
+from wheelbench.results.checks import Check, lookup
+from wheelbench.results.wording import some
+from wheelbench.verify.checks.metadata.entry_points import command_names
 from wheelbench.wheel import FileName, Member, Wheel, install_location
 from wheelbench.wheel.requirements import parse_specifiers, spell_requirement
+
+METADATA = Check.error(
+    "folder-metadata",
+    "Wheels of one version differ in their metadata. Resolvers read only one of them.",
+    "Build all from one commit, and put platform differences in environment markers.",
+)
+EXTRAS = Check.warning(
+    "folder-extras",
+    "Wheels of one version differ in what their extras require.",
+    "Put platform differences in environment markers.",
+)
+PYTHON_FILES = Check.error(
+    "folder-python-files",
+    "Wheels of one version differ in their Python files.",
+    "Build all from one commit, or waive a file that is generated for each platform.",
+)
+SUBFOLDERS = Check.warning(
+    "folder-subfolders",
+    "Wheels of one version, in different subfolders, differ in metadata or Python files.",
+    "If they are one release, build all from one commit.",
+)
+SHARED_PATH = Check.error(
+    "folder-shared-path",
+    "Two packages install the same path or command.",
+    "Ship it in one of them only: each overwrites and uninstalls the other's.",
+)
 
 # What resolvers and indexes take from whichever wheel they meet first. The other fields vary
 # with the version of the build backend, or with the licences of bundled libraries.
@@ -93,25 +120,22 @@ def check_subfolders(summaries: Mapping[int, Summary]) -> Iterator[tuple[int, Fi
 
 def as_subfolder_warning(found: Finding) -> Finding:
     """Soften a finding: wheels in different folders need not be meant as one release."""
-    return finding(
-        "folder-subfolders",
-        found.path,
-        found.message.removesuffix(lookup(found.code).remedy).rstrip(),
-    )
+    message = found.message.removesuffix(lookup(found.code).remedy).rstrip()
+    return SUBFOLDERS.at(found.path, message)
 
 
 def check_same_metadata(release: Mapping[int, Summary]) -> Iterator[tuple[int, Finding]]:
     """One version's wheels agree in what resolvers read."""
     for field in (*_FIELDS, "entry points"):
         values = {key: each.fields[field] for key, each in release.items() if field in each.fields}
-        for key, model in _dissenters(values):
+        for key, model in _outliers(values):
             sides = (("has", values[key] - values[model]), ("lacks", values[model] - values[key]))
             change = " and ".join(f"{verb} {some(items)}" for verb, items in sides if items)
             found = f"Unlike {release[model].name.text}, in {field} it {change}"
             file = "METADATA" if field in _FIELDS else "entry_points.txt"
             is_optional = all("extra ==" in item for item in values[key] ^ values[model])
-            code = "folder-extras" if is_optional else "folder-metadata"
-            yield key, finding(code, f"{release[key].dist_info}/{file}", found)
+            check = EXTRAS if is_optional else METADATA
+            yield key, check.at(f"{release[key].dist_info}/{file}", found)
 
 
 def check_same_python(release: Mapping[int, Summary]) -> Iterator[tuple[int, Finding]]:
@@ -124,13 +148,13 @@ def check_same_python(release: Mapping[int, Summary]) -> Iterator[tuple[int, Fin
             for key, member in members.items()
             if not (member and _is_patched_by_repair(member, release[key]))
         }
-        for key, model in _dissenters(values):
+        for key, model in _outliers(values):
             member, other = members[key], release[model].name.text
             if member is None:
-                yield key, finding("folder-python-files", place, f"It is missing, but in {other}")
+                yield key, PYTHON_FILES.at(place, f"It is missing, but in {other}")
             else:
                 relation = "differs from the one in" if members[model] else "is not in"
-                yield key, finding("folder-python-files", member.path, f"It {relation} {other}")
+                yield key, PYTHON_FILES.at(member.path, f"It {relation} {other}")
 
 
 def check_shared_paths(folder: Mapping[int, Summary]) -> Iterator[tuple[int, Finding]]:
@@ -152,7 +176,7 @@ def check_shared_paths(folder: Mapping[int, Summary]) -> Iterator[tuple[int, Fin
         for claim in rivals:
             if rival := next((other for other in rivals if _clash(claim, other)), None):
                 found = f"{rival.summary.name.text} installs {rival.place} too"
-                yield claim.key, finding("folder-shared-path", claim.member.path, found)
+                yield claim.key, SHARED_PATH.at(claim.member.path, found)
 
 
 def _clash(one: _Claim, other: _Claim) -> bool:
@@ -179,7 +203,7 @@ def _is_patched_by_repair(member: Member, summary: Summary) -> bool:
     return is_patched and any(".libs/" in place for place in summary.files)
 
 
-def _dissenters(values: Mapping[int, Hashable]) -> Iterator[tuple[int, int]]:
+def _outliers(values: Mapping[int, Hashable]) -> Iterator[tuple[int, int]]:
     """Pair each key whose value is not the commonest with a key whose value is."""
     counts = Counter(values.values())
     if len(counts) > 1:

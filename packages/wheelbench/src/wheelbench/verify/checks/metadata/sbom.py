@@ -7,11 +7,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding, some
+from wheelbench.results.checks import Check
+from wheelbench.results.wording import some
 from wheelbench.wheel import Wheel
 
 if TYPE_CHECKING:
     from jsonschema_rs import Draft7Validator
+
+INVALID = Check.error(
+    "sbom-invalid",
+    "An SBOM is not well-formed, or breaks its schema.",
+    "Generate it again, or update the tool that wrote it.",
+)
+UNCHECKED = Check.warning(
+    "sbom-unchecked",
+    "An SBOM is nested too deeply to check, or follows an unknown version of CycloneDX.",
+    "Check it with its format's own validator.",
+)
 
 _CYCLONEDX_NAMES = (".cdx.json", ".cyclonedx.json", "/bom.json")
 _SPDX_FIELDS = {"SPDXID", "creationInfo", "dataLicense", "name", "spdxVersion"}
@@ -24,7 +36,7 @@ def check_sboms(wheel: Wheel) -> Iterator[Finding]:
         if not path.startswith(f"{wheel.dist_info}/sboms/"):
             continue
         if not data.strip():
-            yield finding("sbom-invalid", path, "It is empty")
+            yield INVALID.at(path, "It is empty")
         elif path.endswith(".json") or b'"bomFormat"' in data[:1024]:
             yield from _check_json(path, data)
         elif path.endswith(".xml"):
@@ -35,25 +47,25 @@ def _check_json(path: str, data: bytes) -> Iterator[Finding]:
     try:
         document = json.loads(data)
     except (ValueError, RecursionError) as error:
-        yield finding("sbom-invalid", path, f"It is not JSON: {error}")
+        yield INVALID.at(path, f"It is not JSON: {error}")
         return
     keys = document.keys() if isinstance(document, dict) else set()
     if "bomFormat" in keys or path.endswith(_CYCLONEDX_NAMES):
         yield from _check_cyclonedx(path, document)
     elif "spdxVersion" in keys and (missing := _SPDX_FIELDS - keys):
-        yield finding("sbom-invalid", path, f"It lacks the SPDX fields {some(missing)}")
+        yield INVALID.at(path, f"It lacks the SPDX fields {some(missing)}")
 
 
 def _check_cyclonedx(path: str, document: Any) -> Iterator[Finding]:
     version = document.get("specVersion") if isinstance(document, dict) else None
     if not isinstance(version, str):
-        yield finding("sbom-invalid", path, "It has no CycloneDX specVersion")
+        yield INVALID.at(path, "It has no CycloneDX specVersion")
         return
     validator = _validator(version)
     if validator is None:
-        yield finding("sbom-unchecked", path, f"CycloneDX {version[:20]!r} has no known schema")
+        yield UNCHECKED.at(path, f"CycloneDX {version[:20]!r} has no known schema")
     elif _is_too_deep(document):
-        yield finding("sbom-unchecked", path, f"It is nested over {_DEEPEST} levels deep")
+        yield UNCHECKED.at(path, f"It is nested over {_DEEPEST} levels deep")
     else:
         try:
             validator.validate(document)
@@ -61,8 +73,7 @@ def _check_cyclonedx(path: str, document: Any) -> Iterator[Finding]:
             place = "/".join(map(str, getattr(error, "instance_path", ())))
             problem = str(error).partition("\n")[0]
             brief = problem if len(problem) < 240 else f"{problem[:120]} ... {problem[-120:]}"
-            found = f"It breaks the CycloneDX {version} schema at /{place}: {brief}"
-            yield finding("sbom-invalid", path, found)
+            yield INVALID.at(path, f"It breaks the CycloneDX {version} schema at /{place}: {brief}")
 
 
 def _is_too_deep(document: Any) -> bool:
@@ -101,4 +112,4 @@ def _check_xml(path: str, data: bytes) -> Iterator[Finding]:
     try:
         expat.ParserCreate().Parse(data, True)
     except (expat.ExpatError, ValueError, LookupError) as error:
-        yield finding("sbom-invalid", path, f"It is not XML: {error}")
+        yield INVALID.at(path, f"It is not XML: {error}")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from wheelbench.results import Finding
-from wheelbench.verify.catalog import finding
+from wheelbench.verify.checks.binary.extensions import NOT_EXTENSION, SUFFIX
+from wheelbench.verify.checks.binary.platform import UNREADABLE
 from wheelbench.verify.modules import extensions_of, is_named_as_extension, python_imports
 from wheelbench.verify.pythons import parse_python
 from wheelbench.wheel import Binary, Wheel, install_location
@@ -25,7 +26,7 @@ def check_file_names(wheel: Wheel) -> Iterator[Finding]:
             if f"PyInit_{module}" in binary.images[0].initializers:
                 found = f"It exports PyInit_{module}, but `import {module}` finds no {file_name}"
                 remedy = f"Name it {module}, followed by the EXT_SUFFIX of the tag's Python."
-                yield finding("binary-suffix", binary.path, found, remedy)
+                yield SUFFIX.at(binary.path, found, remedy)
 
 
 def check_kinds(wheel: Wheel) -> Iterator[Finding]:
@@ -40,14 +41,14 @@ def check_kinds(wheel: Wheel) -> Iterator[Finding]:
         # Files of debug symbols keep their binary's name, in folders such as NAME.dSYM.
         if is_wrong and "." not in extension.module:
             found = "It is named as an extension, but is no shared library"
-            yield finding("binary-unreadable", binary.path, found, "Link it as a shared library.")
+            yield UNREADABLE.at(binary.path, found, "Link it as a shared library.")
 
 
 def check_plain_names(wheel: Wheel) -> Iterator[Finding]:
     """A plain NAME.so is either a module that Python can start, or a library."""
     for path, member in wheel.files.items():
         if not member.size and _is_plain(path):
-            yield finding("binary-not-extension", path, "It is empty", "Build it again.")
+            yield NOT_EXTENSION.at(path, "It is empty", "Build it again.")
     # Python 2 calls initNAME, which the reader does not collect.
     if any(parse_python(tag).version < (3,) for tag in wheel.name.tags):
         return
@@ -57,7 +58,7 @@ def check_plain_names(wheel: Wheel) -> Iterator[Finding]:
         if is_module and python_imports(image) and not image.initializers:
             found = "It uses Python's symbols, but exports no PyInit function, and nothing links it"
             remedy = "If it is a module, export the function. If not, name it as a library."
-            yield finding("binary-not-extension", binary.path, found, remedy)
+            yield NOT_EXTENSION.at(binary.path, found, remedy)
 
 
 def _is_plain(path: str) -> bool:
@@ -75,6 +76,3 @@ def _unlinked_libraries(wheel: Wheel) -> Iterator[Binary]:
             names = {name.rpartition("/")[2].lower() for name in (binary.path, images[0].soname)}
             if names.isdisjoint(linked):
                 yield binary
-
-
-CHECKS = (check_file_names, check_kinds, check_plain_names)

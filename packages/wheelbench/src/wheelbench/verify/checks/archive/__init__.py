@@ -1,0 +1,1 @@
+"""Checks of the zip archive and its RECORD."""

@@ -1,0 +1,16 @@
+"""The modules whose checks each wheel goes through, in the order of their findings."""
+
+from wheelbench.verify.checks.archive import record, structure
+from wheelbench.verify.checks.binary import apple, extensions, libraries, linux, misnamed, platform
+from wheelbench.verify.checks.content import leftovers
+from wheelbench.verify.checks.metadata import (
+    entry_points,
+    fields,
+    licenses,
+    requirements,
+    sbom,
+    tags,
+)
+
+MODULES = [structure, record, fields, tags, requirements, licenses, entry_points, sbom]
+MODULES += [platform, apple, linux, extensions, misnamed, libraries, leftovers]
