@@ -3,7 +3,7 @@
 import pytest
 from packaging.tags import mac_platforms
 
-from verify.native import pe
+from verify.native import elf, pe
 from verify.samples import native
 
 ERROR, WARNING = "metadata-tags", "metadata-dubious"
@@ -55,3 +55,8 @@ def test_an_abi_is_one_that_its_python_has(python, expected):
 def test_a_malformed_tag_does_not_switch_off_the_checks_of_another():
     tag = "py3-none-manylinux_2_28.manylinux_2_28_x86_64"
     assert native(tag, {"demo/a.dll": pe(exports=())}) == f"binary-format {WARNING}"
+
+
+def test_an_extension_under_a_malformed_linux_tag_gets_a_finding():
+    files = {"demo/_fast.cpython-312-x86_64-linux-gnu.so": elf()}
+    assert native("cp312-cp312-manylinux_x86_64", files) == "metadata-tags"

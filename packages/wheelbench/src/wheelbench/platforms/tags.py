@@ -154,5 +154,5 @@ def _architectures(family: Family, machine: str) -> tuple[str, ...]:
     if family is systems.IOS:
         return (machine.rpartition("_")[0],)
     if family is WIN:
-        return find_platform(WIN.name, machine).binary_architectures
+        return find_platform(WIN.name, machine or "32").binary_architectures
     return (_ELF_ALIASES.get(machine, machine),) if family.format else ()
