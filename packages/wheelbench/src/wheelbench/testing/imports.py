@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 
 from wheelbench.errors import StepError
 from wheelbench.process import CommandError, Task
-from wheelbench.results import Finding
+from wheelbench.results.checks import Check
 from wheelbench.results.wording import counted, one_line
 from wheelbench.storage import copy_into, payload, write_text
 from wheelbench.target.environment import Environment
@@ -27,7 +27,22 @@ _REPORT = re.compile(r"^wheelbench-imports: (\{.*\})$", re.MULTILINE)
 # `verify` warns of these in a wheel. They are no part of what it offers, and may do anything.
 _STRAYS = frozenset("benchmarks build doc docs examples noxfile scripts setup tools".split())
 _OF_THE_BINARY_ITSELF = re.compile(r"undefined symbol|module export function|^the process ")
-_FAILED, _MISSING, _LIBRARY = "import-failed", "import-missing-package", "import-missing-dll"
+
+_FAILED = Check.error(
+    "import-failed",
+    "In the test step, a package or an extension does not import with what is declared.",
+    "Declare what it needs as a dependency, or ship it.",
+)
+_MISSING = Check.error(
+    "import-missing-package",
+    "In the test step, the wheel lacks the package of its own name, or all of its source's.",
+    "Tell the build backend where the packages are.",
+)
+_LIBRARY = Check.error(
+    "import-missing-dll",
+    "In the test step, a binary needs a DLL that this machine has and a clean Windows lacks.",
+    "Ship it, as delvewheel does, or link it statically.",
+)
 
 
 @dataclass(frozen=True)
@@ -116,10 +131,7 @@ class ImportCheck:
             each for each in self._problems(report, failed) if not request.waives(*each[:2])
         ]
         if problems:
-            findings = [
-                Finding(code, "error", one_line(path), one_line(f"{found}. {remedy}"))
-                for code, path, found, remedy in problems
-            ]
+            findings = [check.at(path, found) for check, path, found in problems]
             for finding in findings:
                 task.write(f"{finding.code}: {finding.path}: {finding.message}")
             more = f", and {len(problems) - 1} more" if problems[1:] else ""
@@ -142,21 +154,20 @@ class ImportCheck:
 
     def _problems(
         self, report: ImportReport, failed: Mapping[str, str]
-    ) -> Iterator[tuple[str, str, str, str]]:
-        """Yield each code and path, with what was found and what to do."""
+    ) -> Iterator[tuple[Check, str, str]]:
+        """Yield each check that fails, with the path and what was found."""
         expected = self._expected()
         for name in report.absent:
             found = f"the source has {name}, and the wheel does not"
-            yield _MISSING, expected[name], found, "Tell the build backend where the packages are."
-        if self._request.target.system == "windows":
+            yield _MISSING, expected[name], found
+        if self._request.target.facts.wine_launcher or report.python_dlls:
             wheel = self._request.wheel
             for path, dll in missing_libraries(wheel, report.dependency_dlls, report.python_dlls):
                 found = f"{path} needs {dll}, which a clean Windows with python.org's Python lacks"
-                yield _LIBRARY, path, found, "Ship it, as delvewheel does, or link it statically."
+                yield _LIBRARY, path, found
         for name, cause in failed.items():
             found = f"{name} does not import: {cause.rstrip('.')}"
-            remedy = "Declare what it needs as a dependency, or ship it."
-            yield _FAILED, self._members[self._paths[name]], found, remedy
+            yield _FAILED, self._members[self._paths[name]], found
 
     def _expected(self) -> dict[str, str]:
         """Return the source's packages, each with its path, that have to be installed."""

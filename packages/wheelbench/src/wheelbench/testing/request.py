@@ -6,6 +6,7 @@ from pathlib import Path
 
 from wheelbench.errors import StepError
 from wheelbench.results import Finding, Waiver
+from wheelbench.results.checks import Check
 from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
 from wheelbench.workspace import Package
@@ -29,9 +30,9 @@ class TestRequest:
     waivers: Sequence[Waiver]
     contained: bool = False
 
-    def waives(self, code: str, path: str) -> bool:
+    def waives(self, check: Check, path: str) -> bool:
         """Whether such a finding is set aside."""
-        return any(waiver.covers(code, path) for waiver in self.waivers)
+        return any(waiver.covers(check.code, path) for waiver in self.waivers)
 
 
 @dataclass(frozen=True)
