@@ -15,8 +15,9 @@ from packaging.dependency_groups import resolve_dependency_groups
 from wheelbench.errors import WheelbenchError
 from wheelbench.process import Task
 from wheelbench.target import Target
-from wheelbench.target.environment import Siblings, create_environment
+from wheelbench.target.environment import Siblings
 from wheelbench.target.installation import install_wheel
+from wheelbench.target.runner import create_environment
 from wheelbench.target.uv import call_uv
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 import pytest
 
 import samples
+from wheelbench import Options, Project
 from wheelbench.api.doctor import doctor
 from wheelbench.target import host_target
 
@@ -78,3 +79,53 @@ def test_a_pure_package_builds_for_every_target(tmp_path, own_cache):
 @pytest.mark.parametrize("arguments", [["nowhere"], ["--target", "cp312-winn"]])
 def test_a_mistyped_argument_is_refused(cli, arguments):
     assert arguments[-1] in cli("doctor", *arguments, expect=2).stderr
+
+
+class ReachedError(Exception):
+    """A step has passed its checks, and begun its work."""
+
+
+@pytest.mark.parametrize("tools", ["installed", "absent"])
+@pytest.mark.parametrize("native", [True, False])
+@pytest.mark.parametrize(
+    ("builder", "toolchain"),
+    [("local", None), ("local", "host"), ("local", "zig"), ("cibuildwheel", None)],
+)
+def test_doctor_agrees_with_build_and_test_on_every_target(
+    tmp_path, own_cache, monkeypatch, request, builder, toolchain, native, tools
+):
+    def reach(*_, **__):
+        raise ReachedError
+
+    monkeypatch.setattr("wheelbench.build.step._obtain", reach)
+    for name in "test_wheel", "test_with_cibuildwheel":
+        monkeypatch.setattr(f"wheelbench.pipeline.stages.test.{name}", reach)
+    # podman needs no daemon.
+    monkeypatch.setenv("CIBW_CONTAINER_ENGINE", "podman")
+    table = f"""[tool.cibuildwheel]
+build = "{host_target().python}-* cp314t-*_x86_64 pp311-*_x86_64"
+enable = ["pypy"]
+archs = "all"
+test-skip = "*-win32"
+"""
+    project = tmp_path / "project"
+    samples.package(project, native=native, builds_with=["scikit-build-core"], toml=table)
+    samples.write(tmp_path, {"wheels/demo-1.0-py3-none-any.whl": ""})
+    if tools == "absent":
+        request.getfixturevalue("bare_path")
+    options = Options(targets=["*"], builder=builder, toolchain=toolchain)
+
+    def answers(result, step):
+        found = [each for each in result.outcomes if each.step == step]
+        return {each.target: "ReachedError" in each.reason or each.reason for each in found}
+
+    def said(ability):
+        ending = f". Install it with `{ability.install}`." if ability.install else ""
+        return ability.possible or ability.reason + ending
+
+    diagnoses = doctor(project, options)
+    assert len(diagnoses) > 20
+    builds = {each.target if native else "any": said(each.build) for each in diagnoses}
+    assert answers(Project(project, options).build(), "build") == builds
+    tests = answers(Project(project, options).test(tmp_path / "wheels"), "test")
+    assert tests == {each.target: said(each.run) for each in diagnoses}

@@ -19,7 +19,7 @@ from samples import (
     package,
     write,
 )
-from wheelbench import Options, Project
+from wheelbench import Options, Project, Result
 from wheelbench.target import host_target
 
 pytestmark = pytest.mark.usefixtures("own_cache")
@@ -257,3 +257,38 @@ def test_run_can_leave_out_the_benchmarks(tmp_path, cli):
     ran = cli("run", package(tmp_path / "demo"), "--no-bench", "--format", "json", expect=0)
     assert [each["step"] for each in ran.outcomes] == ["build", "verify", "test"]
     assert Path(json.loads(ran.stdout)["report"]).is_file()
+
+
+@needs_sh
+def test_a_step_uses_its_own_runs_wheel_whatever_becomes_of_the_output_folder(tmp_path):
+    overwrite = 'before-test = "echo other > .wheelbench/wheels/demo-1.0-py3-none-any.whl"'
+    result = Project(package(tmp_path, toml=f"{checks('import demo')}\n{overwrite}")).run()
+    ran = [each for each in result.outcomes if each.status == "passed"]
+    assert [each.step for each in ran] == ["build", "verify", "test"]
+    assert len({each.wheel_sha256 for each in ran} - {None}) == 1
+    assert ran[1].log.read_text().startswith("passed")
+
+
+@needs_sh
+def test_a_wheel_that_a_test_has_changed_is_used_no_further(tmp_path):
+    package(tmp_path, toml='[tool.cibuildwheel]\ntest-command = "echo more >> {wheel}"')
+    bench = steps(Project(tmp_path).run())["demo", "bench"]
+    assert bench.status == "failed"
+    assert bench.reason == "demo-1.0-py3-none-any.whl was changed after its build"
+
+
+def test_the_wheels_of_a_run_are_also_verified_together(tmp_path):
+    monorepo(tmp_path, 'ignore = [{ code = "record-hash", reason = "It matches nothing." }]')
+    for name in "a", "b":
+        package(tmp_path / "packages" / name, name, files={"src/both.py": f"NAME = {name!r}"})
+    outcomes = Project(tmp_path).run().outcomes
+    verdicts = [each for each in outcomes if each.step == "verify"]
+    assert [each.package for each in verdicts] == ["a", "b"]
+    codes = [finding.code for each in verdicts for finding in each.findings]
+    assert codes.count("waiver-unused") == 1
+    for verdict in verdicts:
+        if verdict.status == "failed":
+            bench = steps(Result(outcomes))[verdict.package, "bench"]
+            assert bench.reason == f"the wheel of {verdict.package} failed verification"
+    assert "folder-overlap" in codes
+    assert "failed" in [each.status for each in verdicts]

@@ -10,6 +10,7 @@ from wheelbench.platforms import PLATFORMS, systems
 
 SOURCE = Path(wheelbench.__file__).parent
 ABOUT_ONE_SYSTEM = {
+    "target/elf_program.py",
     "target/sysroot.py",
     "target/wine.py",
     "verify/checks/binary/apple.py",
@@ -23,27 +24,6 @@ ABOUT_ONE_SYSTEM = {
 }
 # They run in another Python, and cannot import the table.
 PAYLOADS = {path.relative_to(SOURCE).as_posix() for path in SOURCE.glob("**/payload/*.py")}
-NOT_YET_CONVERTED = {
-    "api/doctor.py",
-    "bench/hardware.py",
-    "bench/pairing.py",
-    "bench/step.py",
-    "build/cibuildwheel/invocation.py",
-    "build/host.py",
-    "build/wrappers.py",
-    "build/zig/numpy_headers.py",
-    "build/zig/program.py",
-    "process/quoting.py",
-    "process/supervisor.py",
-    "report/merging.py",
-    "target/environment.py",
-    "target/qemu.py",
-    "target/qemu_environment.py",
-    "target/runner.py",
-    "target/wine_environment.py",
-    "testing/old_cpu.py",
-    "testing/settings.py",
-}
 
 NAMES = {"darwin", "nt", "posix", "ios", "android", "pyodide"}
 for row in PLATFORMS.values():
@@ -75,8 +55,7 @@ def test_only_the_listed_modules_name_a_system_or_an_architecture():
     assert texts.keys() >= ABOUT_ONE_SYSTEM
     exempt = ABOUT_ONE_SYSTEM | PAYLOADS | {name for name in texts if name.startswith("platforms/")}
     found = {name: lines for name in texts.keys() - exempt if (lines := branches(texts[name]))}
-    assert {name: found[name] for name in found.keys() - NOT_YET_CONVERTED} == {}
-    assert NOT_YET_CONVERTED - found.keys() == set(), "take these off the list"
+    assert found == {}
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ from targets import ARM, HOST, WINDOWS, needs_arm, needs_wine
 from wheelbench import Options, Project
 from wheelbench.process import Task
 from wheelbench.target import Target
-from wheelbench.target.environment import Siblings, create_environment
+from wheelbench.target.environment import Siblings
 from wheelbench.target.installation import install_wheel
+from wheelbench.target.runner import create_environment
 
 ROOT = Path(__file__).resolve().parents[2]
 NAME = "spoke-tokenizers"

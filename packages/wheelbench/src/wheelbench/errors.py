@@ -6,12 +6,16 @@ from wheelbench.redaction import redact
 
 
 class WheelbenchError(Exception):
-    """Something went wrong. The message says what happened, then what to do."""
+    """Something went wrong. `cause` says what happened, then what to do.
+
+    `install` is the command that installs what is missing, where one can.
+    """
 
     exit_code = 1
 
-    def __init__(self, message: str) -> None:
-        super().__init__(redact(message))
+    def __init__(self, cause: str, install: str = "") -> None:
+        self.cause, self.install = redact(cause), install
+        super().__init__(f"{self.cause}. Install it with `{install}`." if install else self.cause)
 
 
 class UsageError(WheelbenchError):

@@ -1,9 +1,12 @@
 """A project's steps as Python calls."""
 
-from collections.abc import Sequence
+import contextlib
+import math
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wheelbench.errors import UsageError
 from wheelbench.pipeline.options import Options
 from wheelbench.pipeline.planning import output_folder, plan_project
 from wheelbench.report.document import REPORT_FILE, RESULT_FILE, result_json
@@ -12,8 +15,6 @@ from wheelbench.storage import write_text
 from wheelbench.workspace.plan import Job
 
 if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
     from wheelbench.history.store import Store
     from wheelbench.pipeline.comparing import Comparer
 
@@ -76,8 +77,9 @@ class Project:
         """
         from wheelbench.pipeline.comparing import compare
 
-        with self._comparing(suite, threshold) as comparer:
-            return Result(compare(comparer, str(base), str(head), threshold), requested="compare")
+        with self._comparing(suite, threshold, in_history=False) as comparer:
+            compare(comparer, str(base), str(head), threshold)
+        return Result(tuple(comparer.scheduler.outcomes), requested="compare")
 
     def bisect(
         self, good: str, bad: str, suite: Path | str | None = None, threshold: float = 0.02
@@ -85,8 +87,9 @@ class Project:
         """Find the commit that made a workload slower. The last outcome's `commit` is that one."""
         from wheelbench.pipeline.bisecting import bisect
 
-        with self._comparing(suite, threshold) as comparer:
-            return Result(bisect(comparer, self._folder, good, bad, threshold))
+        with self._comparing(suite, threshold, in_history=True) as comparer:
+            bisect(comparer, self._folder, good, bad, threshold)
+        return Result(tuple(comparer.scheduler.outcomes))
 
     def publish(self) -> Result:
         """Build the asv dashboard of the history. The result's `report` is its first page."""
@@ -112,13 +115,20 @@ class Project:
 
         return open_store(self._folder, self._out, self._options.results, self._options.branch)
 
+    @contextlib.contextmanager
     def _comparing(
-        self, suite: Path | str | None, threshold: float
-    ) -> "AbstractContextManager[Comparer]":
-        from wheelbench.pipeline.comparing import comparing
+        self, suite: Path | str | None, threshold: float, *, in_history: bool
+    ) -> "Iterator[Comparer]":
+        from wheelbench.pipeline.comparing import Comparer
+        from wheelbench.pipeline.scheduler import Scheduler
 
+        if not (math.isfinite(threshold) and threshold > 0):
+            raise UsageError(f"The threshold must be above 0, not {threshold:.0%}.")
+        scheduler = Scheduler(self._options, self._out, self._progress, in_history=in_history)
         path = None if suite is None else Path(suite)
-        return comparing(self._folder, self._options, path, threshold, self._progress)
+        comparer = Comparer(scheduler, self._folder, self._options, path)
+        with scheduler:
+            yield comparer
 
     def _run(self, steps: Sequence[Step], wheels: Path | str | None = None) -> Result:
         outcomes = self._steps(steps, None if wheels is None else Path(wheels))

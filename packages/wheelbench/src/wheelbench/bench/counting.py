@@ -10,10 +10,10 @@ from math import inf
 
 from wheelbench.bench.probe import PAYLOAD, Ended, Probe, Ready
 from wheelbench.errors import MissingToolError, StepError, UnavailableError
+from wheelbench.platforms.host import system_install
 from wheelbench.process import Task, query
 from wheelbench.target import Target
-from wheelbench.target.missing import system_install
-from wheelbench.target.runner import find_qemu
+from wheelbench.target.qemu import find_qemu
 
 # Enough that the marks, and the state of the allocator, are lost in it.
 _LEAST_INSTRUCTIONS = 5_000_000
@@ -55,7 +55,7 @@ def count(counter: Counter, probe: Probe, ready: Ready) -> list[float] | Ended:
 
 
 def _qemu(task: Task, target: Target) -> Counter:
-    qemu = find_qemu(target.architecture)
+    qemu = find_qemu(target)
     if "-plugin" not in (query([qemu, "-h"]) or ""):
         raise UnavailableError(f"{qemu} is built without plugins, so it cannot count instructions")
     major = re.search(r"version (\d+)", query([qemu, "--version"]) or "")

@@ -19,8 +19,9 @@ from wheelbench.process import Task
 from wheelbench.results import Comparison, Status, Verdict
 from wheelbench.results.wording import verdict_word
 from wheelbench.target import Target
-from wheelbench.target.environment import Siblings, create_environment
+from wheelbench.target.environment import Siblings
 from wheelbench.target.installation import install_wheels
+from wheelbench.target.runner import create_environment
 
 _SIDES = ("BASE", "HEAD")
 _Selected = tuple[Suite, Sequence[str]]

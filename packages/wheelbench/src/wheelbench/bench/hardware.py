@@ -3,11 +3,10 @@
 import functools
 import os
 import platform
-import sys
 
+from wheelbench.platforms.host import allowed_cores
+from wheelbench.platforms.table import cpu_name
 from wheelbench.results import Hardware
-
-_ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
 
 
 @functools.cache
@@ -18,18 +17,11 @@ def this_machine() -> Hardware:
     cpu = cpuinfo.get_cpu_info()
     # A cloud gives several generations of CPU one brand, such as "AMD EPYC Processor".
     numbers = [f"{key[0]}{cpu[key]}" for key in ("family", "model", "stepping") if key in cpu]
-    architecture = platform.machine().lower()
     return Hardware(
         system=platform.system(),
-        architecture=_ARCHITECTURES.get(architecture, architecture),
+        architecture=cpu_name(platform.machine().lower()),
         cpu=cpu.get("brand_raw") or platform.processor() or "unknown CPU",
-        cores=_cores(),
+        cores=len(allowed_cores()) or os.cpu_count() or 1,
         signature="".join(numbers),
         features=tuple(cpu.get("flags", ())),
     )
-
-
-def _cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

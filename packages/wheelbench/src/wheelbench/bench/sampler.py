@@ -5,7 +5,6 @@ import math
 import os
 import random
 import statistics
-import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from typing import Protocol
 import psutil
 
 from wheelbench.bench.probe import Ended, Probe, Ready, Sample
+from wheelbench.platforms.host import allowed_cores, pin
 
 _SAMPLE_SECONDS = 0.001
 _PAIR_SECONDS = 0.25
@@ -99,19 +99,16 @@ def _growth(samples: Sequence[Sample], limits: Sequence[Ready]) -> int:
 @contextlib.contextmanager
 def _pinned(probes: Sequence[Probe], leader: Probe) -> Iterator[None]:
     """Keep the probes on the core where `leader` last ran, since cores differ in speed."""
-    if sys.platform == "linux":
-        allowed = os.sched_getaffinity(0)
+    allowed = allowed_cores()
 
-        def confine(cores: set[int]) -> None:
-            for probe in probes:
-                with contextlib.suppress(OSError):
-                    os.sched_setaffinity(probe.pid, cores)
+    def confine(cores: set[int]) -> None:
+        for probe in probes:
+            pin(probe.pid, cores)
 
-        with contextlib.suppress(psutil.Error):
-            confine({psutil.Process(leader.pid).cpu_num()})
-        try:
-            yield
-        finally:
-            confine(allowed)
-    else:
+    # psutil has no cpu_num where nothing can be pinned.
+    with contextlib.suppress(psutil.Error, AttributeError):
+        confine({psutil.Process(leader.pid).cpu_num()})  # type: ignore[attr-defined, unused-ignore]
+    try:
         yield
+    finally:
+        confine(allowed)

@@ -15,12 +15,14 @@ from wheelbench.bench.identity import Sources, digest_of
 from wheelbench.bench.probe import Ended, Probe, ids_by_name, start_probe
 from wheelbench.bench.suite import Suite, select
 from wheelbench.errors import StepError, UnavailableError, suggestion
+from wheelbench.platforms import HOST_OS
 from wheelbench.process import Task
 from wheelbench.results import Hardware, Measurement
 from wheelbench.results.metrics import INSTRUCTIONS, SECONDS
-from wheelbench.target import Target, host_target
-from wheelbench.target.environment import Siblings, create_environment
+from wheelbench.target import Target
+from wheelbench.target.environment import Siblings
 from wheelbench.target.installation import install_wheel
+from wheelbench.target.runner import create_environment
 
 _CAUSES_SHOWN = 5
 
@@ -63,14 +65,14 @@ def hardware_for(target: Target) -> Hardware:
     """Return what runs a target's workloads. An emulator counts the same on every machine."""
     if target.is_native:
         return this_machine()
-    return Hardware("Linux", target.architecture, "qemu", 1)
+    return Hardware(target.facts.os.title, target.architecture, "qemu", 1)
 
 
 def bench_wheel(task: Task, request: BenchRequest) -> BenchResult:
     """Run the workloads. Raise UnavailableError if all of them were skipped."""
     target, counter = request.target, None
     if request.instructions or not target.is_native:
-        if not target.system == host_target().system == "linux":
+        if not (target.facts.os is HOST_OS and HOST_OS.is_emulable):
             cause = "only a Linux machine counts instructions, of Linux wheels"
             true_time = f"only {target.platform} hardware gives a true time"
             raise UnavailableError(cause if target.is_native else true_time)

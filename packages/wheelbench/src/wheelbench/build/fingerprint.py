@@ -14,6 +14,7 @@ from wheelbench.build.request import BuildRequest
 from wheelbench.build.requirements import local_path
 from wheelbench.build.variables import environment_state, matching
 from wheelbench.errors import StepError
+from wheelbench.platforms import HOST_OS
 from wheelbench.storage import sha256_of
 from wheelbench.workspace.inputs import Input, SourceStates, digest
 from wheelbench.workspace.mentions import build_scripts
@@ -65,7 +66,7 @@ class Fingerprint:
         match item.kind:
             case "variable":
                 return digest(
-                    self._variables.get(item.name.upper() if os.name == "nt" else item.name)
+                    self._variables.get(item.name.upper() if HOST_OS.uses_cmd else item.name)
                 )
             case "environment":
                 scripts = build_scripts(self._request.package).values()

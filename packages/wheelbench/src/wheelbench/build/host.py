@@ -4,20 +4,20 @@ import os
 import re
 import shlex
 import shutil
-import sys
 import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
 from wheelbench.build.backend import ConfigSettings, call_backend
 from wheelbench.build.observation import Observer
-from wheelbench.build.request import BuildRequest
+from wheelbench.build.request import BuildCase, BuildRequest
 from wheelbench.build.wrappers import LAUNCHER, Wrappers
 from wheelbench.errors import MissingToolError, UnavailableError
-from wheelbench.process import Task, query
+from wheelbench.platforms import HOST_OS
+from wheelbench.platforms.host import split_command, system_install
+from wheelbench.process import Task, inherited_variables, query
 from wheelbench.storage import sha256_of
 from wheelbench.target.environment import Environment
-from wheelbench.workspace import Package
 
 _VSWHERE = Path(os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio", "Installer")
 _USUAL_NAMES = ("cc", "c++", "gcc", "g++", "clang", "clang++")
@@ -35,20 +35,24 @@ class HostToolchain:
         self._variables = variables
 
     @staticmethod
-    def check(request: BuildRequest) -> None:
-        """Raise if the target is another platform."""
-        if not request.target.is_native:
+    def check(task: Task, case: BuildCase) -> str:
+        """Raise if the target is another platform, or if there is no compiler."""
+        if not case.target.is_native:
             raise UnavailableError(
-                f"the host's compiler cannot build for {request.target.platform}. "
+                f"the host's compiler cannot build for {case.target.platform}. "
                 "Use --toolchain zig or --builder cibuildwheel."
             )
+        return check_compiler(task, case)
 
     def identity(self) -> Mapping[str, object]:
-        """Describe the compilers. Raise if the package needs one and there is none."""
-        if self._request.package.pure:
+        """Describe each compiler that the build may start."""
+        package = self._request.package
+        if package.pure:
             return {}
-        compilers = compiler_identity(self._request.package, self._variables)
-        return {**compilers, "launcher": sha256_of(LAUNCHER)}
+        uses_rust = any(name.endswith("Cargo.toml") for name in package.files)
+        paths = _compilers(self._variables, *(["rustc"] if uses_rust else []))
+        found = {name: program_identity(path) for name, path in paths.items()}
+        return {**found, "Visual Studio": _visual_studio(), "launcher": sha256_of(LAUNCHER)}
 
     def compiler(self) -> str:
         """Return a name and a version."""
@@ -60,7 +64,7 @@ class HostToolchain:
             return {}
         variables = environment.variables
         wrappers = Wrappers(self._task, self._request, variables)
-        if sys.platform == "win32":
+        if HOST_OS.uses_visual_studio:
             # Visual Studio's tools are not looked up on PATH. Its linker stamps the time.
             return {**wrappers.variables, "_LINK_": f"{variables.get('_LINK_', '')} /Brepro"}
         for name in _compiler_names(variables):
@@ -83,31 +87,18 @@ class HostToolchain:
         return call_backend(observer, source, "wheel", settings)
 
 
-def compiler_identity(package: Package, variables: Mapping[str, str]) -> dict[str, object]:
-    """Describe each compiler that a build may start. Raise if there is no C or C++ compiler."""
-    # CMake and meson start cc and c++; setuptools starts the compilers that built Python.
-    commands = {"cc", "c++"}
-    for name in ("CC", "CXX"):
-        commands.add(variables.get(name) or sysconfig.get_config_var(name) or "cl")
-    programs = {word for line in commands for word in shlex.split(line, posix=os.name != "nt")}
-    found = _identify(programs, variables)
-    if sys.platform == "win32":
-        arguments = ["-products", "*", "-prerelease", "-property", "installationVersion"]
-        if studio := query([_VSWHERE / "vswhere.exe", *arguments]):
-            found["Visual Studio"] = studio
-    if not found:
-        raise MissingToolError(
-            f"{package.name} needs a C or C++ compiler, and none was found. "
-            "Install one, or name it in CC and CXX."
-        )
-    if any(name.endswith("Cargo.toml") for name in package.files):
-        found |= _identify({"rustc"}, variables)
-    return found
+def check_compiler(task: Task, case: BuildCase) -> str:
+    """Raise if this machine has no C or C++ compiler, unless a command is to say where one is."""
+    variables = case.options.environment.apply(task, inherited_variables(), None)
+    if not (_compilers(variables) or _visual_studio() or "$(" in case.options.tool.environment):
+        install = HOST_OS.compiler_install or system_install("g++")
+        raise MissingToolError("no C or C++ compiler is on PATH, or named in CC or CXX", install)
+    return "host compiler"
 
 
 def compiler_name(variables: Mapping[str, str]) -> str:
     """Return the first line of the C++ compiler's version text."""
-    command = shlex.split(variables.get("CXX") or "c++", posix=os.name != "nt")
+    command = split_command(variables.get("CXX") or "c++")
     return (query([*command, "--version"]) or "").partition("\n")[0].strip()
 
 
@@ -117,9 +108,17 @@ def program_identity(path: Path) -> list[object]:
     return [str(path.resolve()), status.st_size, status.st_mtime_ns, query([path, "--version"])]
 
 
-def _identify(programs: set[str], variables: Mapping[str, str]) -> dict[str, object]:
-    paths = {name: shutil.which(name.strip('"'), path=variables.get("PATH")) for name in programs}
-    return {name: program_identity(Path(path)) for name, path in paths.items() if path}
+def _compilers(variables: Mapping[str, str], *more: str) -> dict[str, Path]:
+    # CMake and meson start cc and c++; setuptools starts the compilers that built Python.
+    lines = (variables.get(key) or sysconfig.get_config_var(key) or "cl" for key in ("CC", "CXX"))
+    names = {"cc", "c++", *more, *(word for line in lines for word in split_command(line))}
+    paths = {name: shutil.which(name.strip('"'), path=variables.get("PATH")) for name in names}
+    return {name: Path(path) for name, path in paths.items() if path}
+
+
+def _visual_studio() -> str | None:
+    arguments = ["-products", "*", "-prerelease", "-property", "installationVersion"]
+    return query([_VSWHERE / "vswhere.exe", *arguments]) if HOST_OS.uses_visual_studio else None
 
 
 def _compiler_names(variables: Mapping[str, str]) -> set[str]:

@@ -4,6 +4,7 @@ import functools
 import os
 import re
 from pathlib import Path
+from typing import ClassVar
 
 from wheelbench.build.fingerprint import Fingerprint
 from wheelbench.build.git_copy import build_variables
@@ -11,7 +12,7 @@ from wheelbench.build.host import HostToolchain, program_identity
 from wheelbench.build.native import require_native_code
 from wheelbench.build.observation import Observer
 from wheelbench.build.repair import repair, repair_tool
-from wheelbench.build.request import BuildRequest, Built, Provenance
+from wheelbench.build.request import BuildCase, BuildRequest, Built, Provenance
 from wheelbench.build.requirements import installed_versions, resolve, user_pins, with_pins
 from wheelbench.build.sdist import unpack
 from wheelbench.build.toolchain import Toolchain
@@ -19,7 +20,7 @@ from wheelbench.build.work_copy import WorkCopy
 from wheelbench.build.zig.toolchain import ZigToolchain
 from wheelbench.process import Task
 from wheelbench.target.environment import Environment
-from wheelbench.target.interpreter import native_python
+from wheelbench.target.interpreter import native_python, require_native_python
 from wheelbench.workspace.inputs import Input
 from wheelbench.workspace.mentions import mentioned_files, project_root
 
@@ -27,21 +28,27 @@ from wheelbench.workspace.mentions import mentioned_files, project_root
 class LocalBuild:
     """One wheel, built on this machine."""
 
+    name: ClassVar[str] = "local"
+
     def __init__(self, task: Task, request: BuildRequest) -> None:
         self._task = task
         self._request = request
-        kind = _toolchain_for(request)
-        # First, because the environment option may run commands that only the target has.
-        kind.check(request)
         self._variables = _assigned_variables(task, request)
         self._pins = user_pins(request, self._variables)
         self._pinned = with_pins(task, self._variables, self._pins)
-        self._toolchain = kind(task, request, self._variables)
+        self._toolchain = _toolchain_for(request)(task, request, self._variables)
         self._compilers = self._toolchain.identity()
         self._python = native_python(task, request.target.on_host())
         self._requirements: tuple[str, ...] = ()
         if request.options.before_all:
             task.note("before-all was not run: it is written for a container")
+
+    @staticmethod
+    def check(task: Task, case: BuildCase) -> str:
+        """Name the compilers, or raise if they or a Python to run the backend are missing."""
+        how = "pure" if case.package.pure else _toolchain_for(case).check(task, case)
+        require_native_python(task, case.target)
+        return how
 
     def fingerprint(self) -> Fingerprint:
         """Return the build's inputs as they are now."""
@@ -153,7 +160,7 @@ def _as_in_cibuildwheel(request: BuildRequest) -> dict[str, str]:
     }
 
 
-def _toolchain_for(request: BuildRequest) -> type[Toolchain]:
+def _toolchain_for(request: BuildCase) -> type[Toolchain]:
     usual = "host" if request.target.is_native else "zig"
     chosen = "host" if request.package.pure else request.toolchain or usual
     return ZigToolchain if chosen == "zig" else HostToolchain

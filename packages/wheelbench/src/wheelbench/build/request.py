@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from wheelbench.build.observation import Observed
 from wheelbench.build.sdist import SharedSdist
@@ -18,7 +18,17 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class BuildRequest:
+class BuildCase:
+    """What decides whether a builder can build a wheel here."""
+
+    package: Package
+    target: Target
+    options: BuildOptions
+    toolchain: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildRequest(BuildCase):
     """One wheel to build.
 
     `siblings` holds the wheels that the build itself installs. `check_unrepaired` raises if the
@@ -26,13 +36,9 @@ class BuildRequest:
     `host_siblings` is for what a build does on this machine, where `siblings` do not install there.
     """
 
-    package: Package
-    target: Target
-    options: BuildOptions
     root: Path
     siblings: Siblings
     sdist: SharedSdist
-    toolchain: str | None
     use_cache: bool
     check_reproducible: bool
     check_unrepaired: Callable[[Path], None]
@@ -78,7 +84,13 @@ class Provenance:
 class Build(Protocol):
     """One builder's work on one request."""
 
+    name: ClassVar[str]
+
     def __init__(self, task: Task, request: BuildRequest) -> None: ...
+
+    @staticmethod
+    def check(task: Task, case: BuildCase) -> str:
+        """Say what would build the wheel, or raise with what is missing. Nothing is set up."""
 
     def fingerprint(self) -> "Fingerprint | None":
         """Return the build's inputs as they are now, or None if this builder cannot know them."""

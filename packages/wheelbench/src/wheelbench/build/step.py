@@ -13,6 +13,7 @@ from wheelbench.build.fingerprint import Fingerprint, signature
 from wheelbench.build.observation import Observed
 from wheelbench.build.request import Build, BuildRequest, Built
 from wheelbench.errors import StepError
+from wheelbench.importing import IMPORT_LOCK
 from wheelbench.process import Task
 from wheelbench.storage import copy_into
 from wheelbench.workspace.inputs import Input
@@ -29,6 +30,7 @@ def build_wheel(task: Task, builder: type[Build], request: BuildRequest, out: Pa
     if package.settings.build_inputs and not package.extra_inputs:
         task.note(f"build-inputs matches no file, seen from {package.folder}")
     try:
+        builder.check(task, request)
         built = _obtain(task, builder, request, out)
     except StepError:
         drop_records(out, package, target)
@@ -48,7 +50,8 @@ def _obtain(task: Task, builder: type[Build], request: BuildRequest, out: Path) 
         return _finished(task, builder(task, request), request)
 
     if request.check_reproducible:
-        from wheelbench.build.reproducible import build_twice
+        with IMPORT_LOCK:
+            from wheelbench.build.reproducible import build_twice
 
         return build_twice(task, request, afresh, out / "unreproducible")
     build = builder(task, request)
@@ -116,7 +119,8 @@ def _finished(task: Task, build: Build, request: BuildRequest) -> Built:
     built = dataclasses.replace(built, changed=frozenset(changed))
     if built.wheel.name.endswith("-none-any.whl"):
         return built
-    from wheelbench.build.sbom import add_sbom
+    with IMPORT_LOCK:
+        from wheelbench.build.sbom import add_sbom
 
     return dataclasses.replace(built, wheel=add_sbom(task, built.wheel, build.provenance()))
 

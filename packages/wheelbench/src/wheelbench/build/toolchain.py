@@ -6,7 +6,7 @@ from typing import Protocol
 
 from wheelbench.build.backend import ConfigSettings
 from wheelbench.build.observation import Observer
-from wheelbench.build.request import BuildRequest
+from wheelbench.build.request import BuildCase, BuildRequest
 from wheelbench.process import Task
 from wheelbench.target.environment import Environment
 
@@ -19,8 +19,8 @@ class Toolchain(Protocol):
     def __init__(self, task: Task, request: BuildRequest, variables: Mapping[str, str]) -> None: ...
 
     @staticmethod
-    def check(request: BuildRequest) -> None:
-        """Raise if these compilers cannot build the request."""
+    def check(task: Task, case: BuildCase) -> str:
+        """Name these compilers, or raise if they cannot build the case."""
 
     def identity(self) -> Mapping[str, object]:
         """Describe the compilers, so that whatever changes their output changes this."""

@@ -1,15 +1,14 @@
 """Scripts that stand in for compilers, and send each call through payload/launch.py."""
 
 import json
-import shlex
-import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from wheelbench.build.ccache import ccache_variables, find_ccache
 from wheelbench.build.observation import LOG_FOLDER
 from wheelbench.build.request import BuildRequest
+from wheelbench.platforms.host import write_script
 from wheelbench.process import Task
 from wheelbench.storage import payload
 
@@ -47,18 +46,3 @@ class Wrappers:
     def wrap(self, compiler: Path, name: str) -> Path:
         """Write a wrapper for a compiler that takes gcc's options, and return it."""
         return write_script(self.folder / name, [*BARE_PYTHON, LAUNCHER, self._settings, compiler])
-
-
-def write_script(path: Path, command: Sequence[str | Path]) -> Path:
-    """Write a program that runs a command with its own arguments added, and return its path."""
-    words = [str(word) for word in command]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if sys.platform == "win32":
-        path = path.with_name(f"{path.name}.cmd")
-        line = subprocess.list2cmdline(words).replace("%", "%%")
-        path.write_text(f"@{line} %*\n", encoding="oem")
-    else:
-        script = f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'
-        path.write_text(script, encoding=sys.getfilesystemencoding(), errors="surrogateescape")
-        path.chmod(0o755)
-    return path

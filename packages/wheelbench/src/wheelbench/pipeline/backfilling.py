@@ -2,30 +2,25 @@
 
 import dataclasses
 import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from wheelbench.bench.step import hardware_for
+from wheelbench.build.select import choose_builder
 from wheelbench.errors import UsageError
 from wheelbench.history.run import BenchRun
 from wheelbench.history.series import current_versions
 from wheelbench.history.store import Store, read_history, record
-from wheelbench.pipeline import workloads
-from wheelbench.pipeline.exercising import Exercises
-from wheelbench.pipeline.options import Options
+from wheelbench.pipeline.graph import Details, Node, SimpleNode
+from wheelbench.pipeline.options import Options, part_of
 from wheelbench.pipeline.planning import output_folder, plan_project
-from wheelbench.pipeline.revisions import build_revision
-from wheelbench.pipeline.steps import Steps, pending
-from wheelbench.pipeline.wheels import Prebuilt
+from wheelbench.pipeline.revisions import build_commit
+from wheelbench.pipeline.scheduler import Scheduler
+from wheelbench.pipeline.stages.bench import BenchNode, BenchSettings
+from wheelbench.pipeline.stages.wheels import Prebuilt
 from wheelbench.results import Commit, Outcome, Progress
-from wheelbench.target import Target
-from wheelbench.workspace import Package
-from wheelbench.workspace.output import prepare_output
-from wheelbench.workspace.plan import HOST, Plan
+from wheelbench.workspace.plan import HOST, Case, Plan
 from wheelbench.workspace.repository import Repository
-
-_Case = tuple[Package, Target]
 
 
 def backfill(
@@ -34,54 +29,55 @@ def backfill(
     """Record each commit as soon as it is measured, so that an interrupted run can go on."""
     commits = Repository.required(project, "--range").commits_in(span)
     plan = plan_project(project, options, HOST)
-    out = output_folder(project, options)
-    prepare_output(out)
-    steps = Steps.for_options(options, out, progress)
     history = read_history(store)
-    cases = [(job.package, target) for job in plan.jobs for target in job.tested_on]
-    with tempfile.TemporaryDirectory(prefix="wheelbench-", ignore_cleanup_errors=True) as scratch:
+    recorded = Details(status="skipped", reason="it is recorded already", cached=True)
+    out = output_folder(project, options)
+    with Scheduler(options, out, progress, in_history=True) as scheduler:
         for commit in commits:
-            own = steps.about(commit)
-            done = [case for case in cases if _is_done(history, commit, case, options)]
-            for case in done:
-                recorded = dataclasses.replace(pending("bench", *case), cached=True)
-                own.skip(recorded, "it is recorded already")
-            if wanted := [case for case in cases if case not in done]:
-                folder = Path(scratch).resolve() / "commit"
-                _measure(project, plan, options, own, commit, wanted, folder)
-                record(store, own.outcomes)
-                shutil.rmtree(folder, ignore_errors=True)
-    return tuple(map(_forgiven, steps.outcomes))
+            done = [case for case in plan.cases if _is_recorded(history, commit, case, options)]
+            scheduler.run(_skips(done, recorded), commit)
+            if wanted := [case for case in plan.cases if case not in done]:
+                record(store, _measure(scheduler, project, plan, options, commit, wanted))
+    return tuple(scheduler.outcomes)
 
 
 def _measure(
+    scheduler: Scheduler,
     project: Path,
     plan: Plan,
     options: Options,
-    steps: Steps,
     commit: Commit,
-    cases: Sequence[_Case],
-    scratch: Path,
-) -> None:
+    cases: Sequence[Case],
+) -> list[Outcome]:
     names = list(dict.fromkeys(package.name for package, _ in cases))
     only = dataclasses.replace(options, packages=names)
-    revision = build_revision(project, commit, only, steps, scratch)
+    revision = build_commit(scheduler, project, only, commit)
+    folder = revision.wheels.parent
     try:
-        wheels = Prebuilt(plan, revision.wheels)
+        wheels = Prebuilt(plan, revision.wheels, folder, options.builder)
     except UsageError:
-        for case in cases:
-            steps.skip(pending("bench", *case), revision.trouble or "it has no wheel for this")
+        reason = revision.problem or "it has no wheel for this"
+        nodes = _skips(cases, Details(status="skipped", reason=reason))
     else:
-        Exercises(wheels, steps, options, cases).bench_all(commit)
+        nodes = [
+            BenchNode(wheels, *case, part_of(options, BenchSettings), commit) for case in cases
+        ]
+    outcomes = scheduler.run(nodes, commit)
+    shutil.rmtree(folder, ignore_errors=True)
+    return outcomes
 
 
-def _is_done(history: Sequence[BenchRun], commit: Commit, case: _Case, options: Options) -> bool:
+def _skips(cases: Sequence[Case], details: Details) -> list[Node]:
+    return [SimpleNode("bench", package.name, target, details) for package, target in cases]
+
+
+def _is_recorded(history: Sequence[BenchRun], commit: Commit, case: Case, options: Options) -> bool:
     package, target = case
-    wanted = workloads.selection(package, options)
+    wanted = part_of(options, BenchSettings).selection(package)
     enough = [wanted] if options.workloads else [wanted, ()]
     counted = options.instructions or not target.is_native
     place = commit, package.name, str(target), hardware_for(target).name
-    builder = "local" if package.pure else options.builder
+    builder = choose_builder(package, options.builder).name
     current = current_versions(history)
     return any(
         (entry.commit, entry.package, entry.target, entry.hardware.name) == place
@@ -91,11 +87,3 @@ def _is_done(history: Sequence[BenchRun], commit: Commit, case: _Case, options: 
         and all(each.version in current[entry.package, each.name] for each in entry.measurements)
         for entry in history
     )
-
-
-def _forgiven(outcome: Outcome) -> Outcome:
-    """The past cannot be mended: what did not build or run there is skipped, with the reason."""
-    if outcome.status != "failed":
-        return outcome
-    ran = bool(outcome.measurements)
-    return dataclasses.replace(outcome, status="passed" if ran else "skipped", log_tail="")

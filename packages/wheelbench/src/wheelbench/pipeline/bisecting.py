@@ -1,32 +1,28 @@
 """Find the commit that made a workload slower."""
 
-import dataclasses
 import math
 from pathlib import Path
 
 from wheelbench.errors import UnavailableError, UsageError
-from wheelbench.pipeline.comparing import Comparer, Wheels
+from wheelbench.pipeline.comparing import Comparer, SideWheels
+from wheelbench.pipeline.graph import Details
 from wheelbench.process import git, query
-from wheelbench.results import Commit, Comparison, Outcome
+from wheelbench.results import Commit, Comparison
 from wheelbench.storage import sha256_of
 from wheelbench.workspace.repository import Repository
 
 
-def bisect(
-    comparer: Comparer, project: Path, good: str, bad: str, threshold: float
-) -> tuple[Outcome, ...]:
-    """Return the comparisons that were made, and last the `bisect` outcome that names a commit."""
+def bisect(comparer: Comparer, project: Path, good: str, bad: str, threshold: float) -> None:
+    """Compare commits, and end with the `bisect` outcome that names one."""
     repository = Repository.required(project, "bisect")
     first, last = repository.commit(good), repository.commit(bad)
     descends = query(["git", "merge-base", "--is-ancestor", first.hash, last.hash], repository.top)
     if descends is None or first == last:
         raise UsageError(f"GOOD, {good}, must be an earlier commit that leads to BAD, {bad}.")
-    outcome = dataclasses.replace(comparer.pending(), step="bisect")
     try:
-        outcome = _Search(comparer, repository, first).run(outcome, last, threshold)
+        _Search(comparer, repository, first).run(last, threshold)
     except UnavailableError as error:
-        outcome = dataclasses.replace(outcome, status="failed", reason=str(error))
-    return *map(_as_evidence, comparer.steps.outcomes), outcome
+        comparer.conclude("bisect", Details(status="failed", reason=str(error)))
 
 
 class _Search:
@@ -39,7 +35,7 @@ class _Search:
         self._untestable: dict[str, Commit] = {}
         self._ratios = {_content(self._base): Comparison("", "same", ratio=1.0)}
 
-    def run(self, outcome: Outcome, bad: Commit, threshold: float) -> Outcome:
+    def run(self, bad: Commit, threshold: float) -> None:
         wheels = self._comparer.wheels_of(bad)
         whole = self._comparer.compare(self._base, wheels, threshold, commit=bad)
         slower = [each for each in whole.comparisons if each.verdict == "slower"]
@@ -64,14 +60,8 @@ class _Search:
             reason = f"{bad.hash} ({bad.subject}) {change}"
         others = [each.name for each in slower if each is not worst]
         notes = [f"also slower at BAD, for --workload: {', '.join(others)}"] if others else []
-        return dataclasses.replace(
-            outcome,
-            package=whole.package,
-            status="passed",
-            reason=reason,
-            commit=None if suspects else bad,
-            notes=tuple(notes),
-        )
+        details = Details(reason=reason, commit=None if suspects else bad, notes=tuple(notes))
+        self._comparer.conclude("bisect", details, whole.package)
 
     def _candidates(self, bad: Commit) -> list[str]:
         """Return the commits that may be to blame, first the one that halves them best."""
@@ -97,14 +87,6 @@ class _Search:
         return self._ratios[content]
 
 
-def _content(wheels: Wheels) -> tuple[str, ...]:
+def _content(wheels: SideWheels) -> tuple[str, ...]:
     """Commits that give the same wheels need no second measurement."""
     return tuple(sorted(map(sha256_of, wheels.values())))
-
-
-def _as_evidence(outcome: Outcome) -> Outcome:
-    """A slow or a broken commit on the way is what a search expects, and no failure of its own."""
-    if outcome.status != "failed":
-        return outcome
-    was_measured = any(each.ratio for each in outcome.comparisons)
-    return dataclasses.replace(outcome, status="passed" if was_measured else "skipped", log_tail="")

@@ -2,63 +2,48 @@
 
 import contextlib
 import dataclasses
-import math
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from wheelbench.bench.gate import GateRequest, GateResult, Side, compare_sides, status_of
+from wheelbench.bench.gate import GateRequest, Side, compare_sides, status_of
 from wheelbench.bench.suite import Suite, suite_at, suite_of
 from wheelbench.errors import UnavailableError, UsageError, suggestion
-from wheelbench.pipeline import workloads
-from wheelbench.pipeline.building import Builds
-from wheelbench.pipeline.options import Options
-from wheelbench.pipeline.planning import output_folder, plan_project, words
-from wheelbench.pipeline.revisions import Revision, build_revision
-from wheelbench.pipeline.steps import Steps
-from wheelbench.pipeline.wheels import best_wheels
+from wheelbench.pipeline.graph import Details, SimpleNode
+from wheelbench.pipeline.options import Options, part_of
+from wheelbench.pipeline.planning import words
+from wheelbench.pipeline.revisions import Revision, build_commit, build_tree
+from wheelbench.pipeline.scheduler import Scheduler
+from wheelbench.pipeline.stages.bench import BenchSettings, workload_requirements
+from wheelbench.pipeline.stages.wheels import best_wheels
 from wheelbench.process import Task
-from wheelbench.results import Commit, Outcome, Progress
+from wheelbench.results import Commit, Outcome, Step
 from wheelbench.target import Target, host_target
 from wheelbench.target.environment import Siblings
 from wheelbench.workspace import Package, load_workspace
 from wheelbench.workspace.cibw import known_targets, matches
-from wheelbench.workspace.output import prepare_output
 from wheelbench.workspace.plan import HOST
 from wheelbench.workspace.repository import Repository
 from wheelbench.workspace.settings import Settings
 from wheelbench.workspace.sources import is_project
 
-Wheels = Mapping[str, Path]
+SideWheels = Mapping[str, Path]
 
 
 class Comparer:
     """The builds and comparisons of one command. The suite is always the work tree's."""
 
     def __init__(
-        self,
-        project: Path,
-        options: Options,
-        suite: Path | None,
-        scratch: Path,
-        progress: Progress | None,
+        self, scheduler: Scheduler, project: Path, options: Options, suite: Path | None
     ) -> None:
-        self.target = _native_target(words(options.targets, "--target"))
-        self.steps = Steps.for_options(options, output_folder(project, options), progress)
-        self._project, self._scratch = project, scratch
-        self._options = dataclasses.replace(options, targets=[str(self.target)])
+        self.scheduler = scheduler
+        self._target = _native_target(words(options.targets, "--target"))
+        self._project = project
+        self._options = dataclasses.replace(options, targets=[str(self._target)])
         self._suite = suite_at(suite) if suite else None
         self._packages = load_workspace(project).packages if is_project(project) else {}
         self._revisions: dict[str, Revision] = {}
-
-    def build(self, commit: Commit) -> Revision:
-        """Build a commit, once."""
-        if commit.hash not in self._revisions:
-            built = build_revision(self._project, commit, self._options, self.steps, self._scratch)
-            self._revisions[commit.hash] = built
-        return self._revisions[commit.hash]
 
     def locate(self, side: str) -> Path | Commit:
         """Say what a side is. Wheels come first, where a branch and a folder share a name."""
@@ -73,26 +58,25 @@ class Comparer:
         kinds = "a wheel, a folder, or a git revision of"
         raise UsageError(f"'{side}' is not {kinds} {self._project.resolve()}.")
 
-    def wheels_of(self, side: Path | Commit) -> Wheels:
+    def wheels_of(self, side: Path | Commit) -> SideWheels:
         """Return a side's wheels by package. Raise UnavailableError if it does not build."""
-        if isinstance(side, Commit):
-            revision = self.build(side)
-            if revision.trouble:
-                raise UnavailableError(f"{side}: {revision.trouble}")
+        if isinstance(side, Commit) or is_project(side):
+            revision = self._build(side)
+            if revision.problem:
+                where = f"{side}: " if isinstance(side, Commit) else ""
+                raise UnavailableError(where + revision.problem)
             side = revision.wheels
-        elif is_project(side):
-            side = self._build_work_tree(side)
         if side.is_file() and side.suffix != ".whl":
             raise UsageError(f"{side} is not a wheel.")
-        found = best_wheels([side] if side.is_file() else side.rglob("*.whl"), self.target)
+        found = best_wheels([side] if side.is_file() else side.rglob("*.whl"), self._target)
         if not found:
-            raise UsageError(f"{side} gives no wheel for {self.target}. Choose it with --target.")
+            raise UsageError(f"{side} gives no wheel for {self._target}. Choose it with --target.")
         return found
 
     def compare(
         self,
-        base: Wheels,
-        head: Wheels,
+        base: SideWheels,
+        head: SideWheels,
         threshold: float,
         *,
         only: Sequence[str] = (),
@@ -104,10 +88,10 @@ class Comparer:
             raise UsageError(f"HEAD has no wheel of '{name}'. {suggestion(name, head)}")
         names = named or list(head)
         packages = [self._packages[name] for name in names if name in self._packages]
-        needs = {package.name: workloads.needs(package, self.target) for package in packages}
+        needs = {package.name: workload_requirements(package, self._target) for package in packages}
         requirements = [line for _, lines in needs.values() for line in lines]
 
-        def side(wheels: Wheels) -> Side:
+        def side(wheels: SideWheels) -> Side:
             wanted = [name for name in names if name in wheels] or list(wheels)
             chosen = [(wheels[name], needs[name][0] if name in needs else ()) for name in wanted]
             return Side(chosen, Siblings(frozenset(wheels), wheels, packages))
@@ -115,42 +99,43 @@ class Comparer:
         request = GateRequest(
             base=side(base),
             head=side(head),
-            target=self.target,
+            target=self._target,
             suites=[(suite, only or patterns) for suite, patterns in self._suites(packages)],
             requirements=[*requirements, *self._options.requirements],
             root=self._project.resolve(),
             threshold=threshold,
         )
-        outcome = self.pending(" ".join(names))
-        outcome = dataclasses.replace(outcome, wheel=head[names[0]].name, runner="native")
 
-        def gate(task: Task) -> Outcome:
-            return _judged(task, outcome, compare_sides(task, request), threshold)
+        def gate(task: Task) -> Details:
+            result = compare_sides(task, request)
+            status, reason = status_of(result, threshold)
+            broke = result.interruption or any(c.verdict == "failed" for c in result.comparisons)
+            details = Details(status=status, reason=reason, comparisons=result.comparisons)
+            return details | Details(log_tail=task.last_lines() if broke else "")
 
-        steps = self.steps.about(commit) if commit else self.steps
         limit = max((each.settings.timeout for each in packages), default=Settings.timeout)
-        return steps.perform(limit, outcome, gate)
+        node = SimpleNode("compare", " ".join(names), self._target, gate, limit)
+        node.known = Details(wheel=head[names[0]].name, runner="native")
+        return self.scheduler.run([node], commit)[0]
 
-    def pending(self, package: str = "") -> Outcome:
-        """Return the outcome of a comparison that has not run."""
+    def conclude(self, step: Step, details: Details, package: str = "") -> None:
+        """End the command with an outcome that takes no work."""
         package = package or " ".join(self._options.packages or self._packages) or "wheels"
-        return Outcome(step="compare", package=package, target=str(self.target), status="skipped")
+        self.scheduler.run([SimpleNode(step, package, self._target, details)])
 
-    def _build_work_tree(self, project: Path) -> Path:
-        out = Path(tempfile.mkdtemp(dir=self._scratch))
-        done = len(self.steps.outcomes)
-        plan = plan_project(project, self._options, HOST)
-        Builds(plan, self.steps, self._options, out).build_all()
-        for outcome in self.steps.outcomes[done:]:
-            if outcome.status != "passed":
-                raise UnavailableError(f"{outcome.package} was not built: {outcome.reason}")
-        return out / "wheels"
+    def _build(self, side: Path | Commit) -> Revision:
+        if isinstance(side, Path):
+            return build_tree(self.scheduler, side, self._options)
+        if side.hash not in self._revisions:
+            built = build_commit(self.scheduler, self._project, self._options, side)
+            self._revisions[side.hash] = built
+        return self._revisions[side.hash]
 
     def _suites(self, packages: Sequence[Package]) -> list[tuple[Suite, Sequence[str]]]:
         own: dict[Suite, Sequence[str]] = {}
         for package in packages:
             with contextlib.suppress(UnavailableError):
-                own[suite_of(package)] = workloads.selection(package, self._options)
+                own[suite_of(package)] = part_of(self._options, BenchSettings).selection(package)
         if self._suite:
             return [(self._suite, own.get(self._suite, self._options.workloads))]
         if not own:
@@ -158,39 +143,15 @@ class Comparer:
         return list(own.items())
 
 
-@contextlib.contextmanager
-def comparing(
-    project: Path, options: Options, suite: Path | None, threshold: float, progress: Progress | None
-) -> Iterator[Comparer]:
-    """Return a comparer, whose wheels last as long as the block."""
-    if not (math.isfinite(threshold) and threshold > 0):
-        raise UsageError(f"The threshold must be above 0, not {threshold:.0%}.")
-    with tempfile.TemporaryDirectory(prefix="wheelbench-", ignore_cleanup_errors=True) as scratch:
-        comparer = Comparer(project, options, suite, Path(scratch).resolve(), progress)
-        prepare_output(output_folder(project, options))
-        yield comparer
-
-
-def compare(comparer: Comparer, base: str, head: str, threshold: float) -> tuple[Outcome, ...]:
+def compare(comparer: Comparer, base: str, head: str, threshold: float) -> None:
     """Build the sides that need it, and compare them."""
     sides = [comparer.locate(side) for side in (base, head)]
     try:
         old, new = map(comparer.wheels_of, sides)
     except UnavailableError as error:
-        failed = dataclasses.replace(comparer.pending(), status="failed", reason=str(error))
-        comparer.steps.record(failed)
+        comparer.conclude("compare", Details(status="failed", reason=str(error)))
     else:
         comparer.compare(old, new, threshold)
-    return tuple(comparer.steps.outcomes)
-
-
-def _judged(task: Task, outcome: Outcome, result: GateResult, threshold: float) -> Outcome:
-    status, reason = status_of(result, threshold)
-    broke = result.interruption or any(each.verdict == "failed" for each in result.comparisons)
-    tail = task.last_lines() if broke else ""
-    return dataclasses.replace(
-        outcome, status=status, reason=reason, comparisons=result.comparisons, log_tail=tail
-    )
 
 
 def _native_target(patterns: Sequence[str]) -> Target:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 from wheelbench.errors import UsageError, suggestion
 
-Builder = Literal["local", "cibuildwheel"]
-Toolchain = Literal["host", "zig"]
+BuilderName = Literal["local", "cibuildwheel"]
+ToolchainName = Literal["host", "zig"]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,8 +18,8 @@ class Options:
 
     packages: Sequence[str] = ()
     targets: Sequence[str] = ()
-    builder: Builder = "local"
-    toolchain: Toolchain | None = None
+    builder: BuilderName = "local"
+    toolchain: ToolchainName | None = None
     out: Path | str | None = None
     jobs: int | None = None
     cache: bool = True
@@ -38,10 +39,15 @@ class Options:
         for name in ("packages", "targets", "workloads", "requirements"):
             if isinstance(getattr(self, name), str):
                 raise UsageError(f"{name} takes a list of strings, not one string.")
-        for value, kind in (self.builder, Builder), (self.toolchain or "host", Toolchain):
+        for value, kind in (self.builder, BuilderName), (self.toolchain or "host", ToolchainName):
             if value not in get_args(kind):
                 raise UsageError(f"'{value}' is unknown. {suggestion(value, get_args(kind))}")
         if self.jobs is not None and self.jobs < 1:
             raise UsageError(f"--jobs must be 1 or more, not {self.jobs}.")
         if self.timeout is not None and not 0 < self.timeout <= 1_000_000:
             raise UsageError("--timeout must be above 0 and at most 1000000 seconds.")
+
+
+def part_of(options: Options, kind: type[T]) -> T:
+    """Return the settings of one stage, a dataclass whose fields are among the options."""
+    return kind(**{name: getattr(options, name) for name in kind.__annotations__})

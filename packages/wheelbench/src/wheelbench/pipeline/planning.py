@@ -18,7 +18,9 @@ def plan_project(project: Path, options: Options, default_target: str) -> Plan:
         if project.resolve() in (workspace.root, package.folder)
     ]
     patterns = words(options.targets, "--target") or [default_target]
-    return make_plan(workspace, packages, patterns, options.changed_since)
+    return make_plan(
+        workspace, packages, patterns, options.changed_since, output_folder(project, options)
+    )
 
 
 def words(values: Sequence[str], option: str) -> list[str]:

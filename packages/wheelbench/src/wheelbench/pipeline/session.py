@@ -1,21 +1,20 @@
-"""Run one command's steps over a project."""
+"""Make the graph of one command's steps over a project, and run it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
 from wheelbench.history.store import Store, record
-from wheelbench.pipeline.building import Builds
-from wheelbench.pipeline.exercising import Exercises
-from wheelbench.pipeline.options import Options
+from wheelbench.pipeline.graph import Details, Node, SimpleNode
+from wheelbench.pipeline.options import Options, part_of
 from wheelbench.pipeline.planning import output_folder, plan_project
-from wheelbench.pipeline.steps import Steps
-from wheelbench.pipeline.verifying import verify_builds
-from wheelbench.pipeline.wheels import Prebuilt, Wheels
+from wheelbench.pipeline.scheduler import Scheduler
+from wheelbench.pipeline.stages.build import Builds, BuildSettings
+from wheelbench.pipeline.stages.verify import Verification
+from wheelbench.pipeline.stages.wheels import Prebuilt, WheelSource
 from wheelbench.results import Outcome, Progress, Step
 from wheelbench.target import host_target
-from wheelbench.workspace.output import prepare_output
-from wheelbench.workspace.plan import HOST, Plan
+from wheelbench.workspace.plan import HOST, Case, Plan
 from wheelbench.workspace.repository import Repository
 
 
@@ -32,36 +31,54 @@ def run_steps(
     Measurements are appended to `history`.
     """
     plan = plan_project(project, options, HOST)
-    out = output_folder(project, options)
-    steps = Steps.for_options(options, out, progress)
-    wheels: Wheels = Prebuilt(plan, prebuilt) if prebuilt else Builds(plan, steps, options, out)
-    if "verify" in wanted:
-        from wheelbench.pipeline.contracts import contract_inspection
+    verification = Verification(plan.workspace, options.strict) if "verify" in wanted else None
+    if history:
+        Repository.required(project, "--record")
+    with Scheduler(options, output_folder(project, options), progress) as scheduler:
+        nodes = list(_unserved(plan, options, wanted[0]))
+        wheels: WheelSource
+        if prebuilt:
+            wheels = Prebuilt(plan, prebuilt, scheduler.scratch)
+        else:
+            settings = part_of(options, BuildSettings)
+            wheels = Builds(plan, settings, scheduler.out, scheduler.scratch, verification)
+            nodes += wheels.planned()
+        nodes += _installed_steps(project, wheels, options, wanted)
+        outcomes = scheduler.run(nodes)
+    if history:
+        record(history, outcomes)
+    return _in_order(outcomes, plan)
 
-        contract_inspection(plan.workspace)  # A faulty contract shows before any build.
-    prepare_output(out)
-    repository = Repository.find(project) if "bench" in wanted else None
-    if history:
-        repository = Repository.required(project, "--record")
-    commit = repository.present() if repository else None
-    if not options.targets:
-        for package in plan.left_out:
-            target = str(host_target())
-            outcome = Outcome(step=wanted[0], package=package.name, target=target, status="skipped")
-            steps.skip(outcome, "this is not one of its targets")
-    for outcome in plan.unsupported:
-        steps.record(outcome)
-    if isinstance(wheels, Builds):
-        wheels.build_all()
-    if "verify" in wanted:
-        verify_builds(wheels, steps, out / "wheels", strict=options.strict)
+
+def _unserved(plan: Plan, options: Options, step: Step) -> Iterator[Node]:
+    for package in () if options.targets else plan.left_out:
+        skip = Details(status="skipped", reason="this is not one of its targets")
+        yield SimpleNode(step, package.name, host_target(), skip)
+    for each in plan.unsupported:
+        skip = Details(status="skipped", reason=each.reason)
+        yield SimpleNode(step, each.package, each.target, skip)
+
+
+def _installed_steps(
+    project: Path, wheels: WheelSource, options: Options, wanted: Sequence[Step]
+) -> Iterator[Node]:
+    """Yield the tests and the benchmarks. A plain build does not wait for their imports."""
+    tests: dict[Case, list[Node]] = {}
     if "test" in wanted:
-        Exercises(wheels, steps, options).test_all()
+        from wheelbench.pipeline.stages.test import test_nodes
+
+        for case in wheels.plan.cases:
+            tests[case] = test_nodes(wheels, *case, options.builder)
+            yield from tests[case]
     if "bench" in wanted:
-        Exercises(wheels, steps, options).bench_all(commit, briefly="test" in wanted)
-    if history:
-        record(history, steps.outcomes)
-    return _in_order(steps.outcomes, plan)
+        from wheelbench.pipeline.stages.bench import BenchNode, BenchSettings
+
+        repository = Repository.find(project)
+        commit = repository.present() if repository else None
+        for case in wheels.plan.cases:
+            yield BenchNode(
+                wheels, *case, part_of(options, BenchSettings), commit, tests.get(case, [])
+            )
 
 
 def _in_order(outcomes: Sequence[Outcome], plan: Plan) -> tuple[Outcome, ...]:

@@ -18,6 +18,12 @@ class OperatingSystem:
     repair_tool: str
     repair_tool_runs_anywhere: bool = False
     has_containers: bool = False
+    # Whether qemu-user and callgrind run its programs.
+    is_emulable: bool = False
+    uses_cmd: bool = False
+    uses_visual_studio: bool = False
+    # The command that installs a compiler, where no package manager is to be looked for.
+    compiler_install: str = ""
     scripts_folder: str = "bin"
     executable_suffix: str = ""
     shell: str = "a POSIX shell"
@@ -31,10 +37,17 @@ class OperatingSystem:
     conda_installs_anywhere: bool = True
 
 
-LINUX = OperatingSystem("linux", "Linux", "Linux", "auditwheel", has_containers=True)
+LINUX = OperatingSystem(
+    "linux", "Linux", "Linux", "auditwheel", has_containers=True, is_emulable=True
+)
 MACOS = OperatingSystem("macos", "macOS", "Darwin", "delocate", conda_installs_anywhere=False)
+MACOS = replace(MACOS, compiler_install="xcode-select --install")
 WINDOWS = replace(
     OperatingSystem("windows", "Windows", "Windows", "delvewheel", repair_tool_runs_anywhere=True),
+    uses_cmd=True,
+    uses_visual_studio=True,
+    compiler_install="winget install Microsoft.VisualStudio.2022.BuildTools --override "
+    '"--passive --add Microsoft.VisualStudio.Workload.VCTools --includeRecommended"',
     scripts_folder="Scripts",
     executable_suffix=".exe",
     shell="Windows's shell",

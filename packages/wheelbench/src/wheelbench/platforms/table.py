@@ -57,6 +57,8 @@ class Platform:
     also_runs: Mapping[str, str] = field(default_factory=dict, compare=False)
     # The program that pip puts in front of a console script, if wine runs the platform.
     wine_launcher: str = ""
+    # How uv asks for its Python, on a machine of another architecture that runs it natively.
+    uv_python: str = ""
 
     @property
     def name(self) -> str:
@@ -151,13 +153,18 @@ _ROWS = (
     _win("arm64", _AARCH64, "windows-11-arm", "win-arm64", "win_amd64", machine=0xAA64,
          selected_by=_AUTO, also_runs={"amd64": "emulation", "32": "emulation"}, abi3_from="cp314"),
     _win("32", _I686, "windows-2025", machine=0x14C, selected_by=("auto",),
-         wine_launcher="t32.exe"),
+         wine_launcher="t32.exe", uv_python="-windows-x86-none"),
     # A pure package's one build, which CI makes on Linux.
     Platform(systems.LINUX, systems.ANY_SYSTEM, "", Cpu(""), DEFAULT_RUNNER),
 )
 # fmt: on
 PLATFORMS = {row.name: row for row in _ROWS}
 ELF_MACHINES = {row.cpu.elf: row.cpu.name for row in _ROWS if row.cpu.elf[0]}
+
+
+def cpu_name(architecture: str) -> str:
+    """Return Linux's name for a CPU that another system calls this, such as `amd64`."""
+    return next((row.cpu.name for row in _ROWS if row.architecture == architecture), architecture)
 
 
 def machine_names(binary_format: str) -> dict[int, str]:

@@ -3,14 +3,13 @@
 import os
 import re
 import shlex
-import sys
 from collections.abc import Mapping
 
-_WINDOWS = sys.platform == "win32"
+from wheelbench.platforms import HOST_OS
 
 
 def fill(
-    command: str, values: Mapping[str, str | os.PathLike[str]], *, windows: bool = _WINDOWS
+    command: str, values: Mapping[str, str | os.PathLike[str]], *, windows: bool = HOST_OS.uses_cmd
 ) -> str:
     """Replace each `{name}`, quoted to suit the quotes that the command puts around it.
 

@@ -1,15 +1,14 @@
 """Keep track of child processes, and end them with all that they started."""
 
 import contextlib
-import os
-import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from typing import Any
 
 import psutil
+
+from wheelbench.platforms.host import signal_group
 
 # Time for a child to clean up, as cibuildwheel does when it removes its container.
 GRACE_SECONDS = 3.0
@@ -70,14 +69,3 @@ def end(*children: subprocess.Popen[bytes]) -> None:
             process.kill()
     for child in children:
         child.wait()
-
-
-def signal_group(leader: int, name: str | None) -> bool:
-    """Send a signal, or none, to a process group. Return whether the group has members."""
-    if sys.platform == "win32":
-        return False
-    try:
-        os.killpg(leader, signal.Signals[name] if name else 0)
-    except (ProcessLookupError, PermissionError):
-        return False
-    return True

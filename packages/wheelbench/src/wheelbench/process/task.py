@@ -10,15 +10,17 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import IO, Self
 
 from filelock import FileLock, Timeout
 
 from wheelbench.errors import MissingToolError, StepError
+from wheelbench.platforms.host import signal_group
 from wheelbench.process.conversation import Conversation
 from wheelbench.process.log import Log
-from wheelbench.process.supervisor import Supervisor, end, signal_group
+from wheelbench.process.supervisor import Supervisor, end
 from wheelbench.redaction import redact
 
 # A list is a program and its arguments. A string is a project's own command, for the shell.
@@ -99,9 +101,7 @@ class Task:
         """Hold a lock that other jobs and commands share. Ctrl-C and the limit end the wait."""
         lock = FileLock(path)
         while not lock.is_locked:
-            self._supervisor.check()
-            if time.monotonic() > self._deadline:
-                raise self._overdue(f"waiting for {path}")
+            self._check_time(f"waiting for {path}")
             with contextlib.suppress(Timeout):
                 lock.acquire(timeout=0.2)
         try:
@@ -162,6 +162,22 @@ class Task:
             self._execute(what, command, cwd, variables, output)
             output.seek(0)
             return output.read().decode(errors="replace")
+
+    def call(self, what: str, function: Callable[[], object]) -> None:
+        """Call a function that starts no process. At Ctrl-C or the time limit, it is abandoned."""
+        self.activity = what
+        done: Future[object] = Future()
+
+        def work() -> None:
+            try:
+                done.set_result(function())
+            except Exception as error:
+                done.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        while not wait([done], timeout=0.2).done:
+            self._check_time(what)
+        done.result()
 
     @contextlib.contextmanager
     def converse(
@@ -244,6 +260,11 @@ class Task:
                     f"{what} needs {error.filename}, which was not found."
                 ) from error
             yield child
+
+    def _check_time(self, what: str) -> None:
+        self._supervisor.check()
+        if time.monotonic() > self._deadline:
+            raise self._overdue(what)
 
     def _overdue(self, what: str) -> StepError:
         limit = f"the step's time limit of {self._timeout:g} s"

@@ -11,7 +11,7 @@ from wheelbench.errors import UsageError
 from wheelbench.report.document import PLAN_FILE, RESULT_FILE, Stored, StoredJob, read_stored
 from wheelbench.results import Outcome, Result
 from wheelbench.storage import copy_into
-from wheelbench.target import Target
+from wheelbench.target import ANY, Target
 
 _Key = tuple[str, str]
 _STATUS_ORDER = ("skipped", "passed", "failed")
@@ -36,7 +36,8 @@ class _Source:
     def weight(self, job: _Key) -> tuple[bool, int]:
         """Rank the sources of a job. Of a pure wheel, Linux's has the repository's line ends."""
         own = self.outcomes_of(job)
-        return any(each.step == "test" and "linux" in each.target for each in own), len(own)
+        tests = [each.target for each in own if each.step == "test" and job[1] == "any"]
+        return any(Target.parse(each).system == ANY.system for each in tests), len(own)
 
 
 def merge_results(paths: Sequence[Path], out: Path) -> Result:

@@ -25,7 +25,8 @@ class ProgressDisplay:
 
     def __init__(self, stream: TextIO) -> None:
         self._console = open_console(stream)
-        self._running: dict[str, tuple[float, Callable[[], str]]] = {}
+        self._running: dict[object, tuple[str, float, Callable[[], str]]] = {}
+        self._lock = threading.Lock()
         self._spoke = False
         self._done = threading.Event()
         self._spinner = Spinner("line")
@@ -54,13 +55,14 @@ class ProgressDisplay:
 
     def started(self, step: Outcome, activity: Callable[[], str]) -> None:
         """Show that a step began."""
-        self._running[title(step)] = time.monotonic(), activity
+        self._running[_key(step)] = title(step), time.monotonic(), activity
         if not self._live:
             self._print("started", title(step))
 
     def finished(self, outcome: Outcome) -> None:
         """Show how a step ended."""
-        self._running.pop(title(outcome), None)
+        with self._lock:
+            self._running.pop(_key(outcome), None)
         self._print(outcome.status, f"{title(outcome)} ({outcome.seconds:.1f} s)")
 
     def _print(self, state: str, text: str) -> None:
@@ -71,7 +73,7 @@ class ProgressDisplay:
     def _lines(self) -> list[str]:
         return [
             f"{name} ({time.monotonic() - since:.0f} s) {activity()}"
-            for name, (since, activity) in self._running.copy().items()
+            for name, since, activity in self._running.copy().values()
         ]
 
     def _render(self) -> Group:
@@ -81,5 +83,11 @@ class ProgressDisplay:
 
     def _beat(self) -> None:
         while not self._done.wait(HEARTBEAT_SECONDS):
-            for line in self._lines():
-                self._print("running", line)
+            with self._lock:  # No step that has ended is called running.
+                for line in self._lines():
+                    self._print("running", line)
+
+
+def _key(outcome: Outcome) -> tuple[str, str, str]:
+    """Identify a step by what it has from its start. A benchmark names its commit only later."""
+    return outcome.step, outcome.package, outcome.target

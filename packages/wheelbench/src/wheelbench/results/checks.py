@@ -10,7 +10,12 @@ from wheelbench.results import Finding, Severity
 from wheelbench.results.wording import one_line
 
 # Importing these declares every code. They lie in higher layers, and load only for a lookup.
-_DECLARING = ("verify.checks.order", "verify.checks.folder.agreement", "manifest.breaches", "testing.imports")
+_DECLARING = (
+    "verify.checks.order",
+    "verify.checks.folder.agreement",
+    "manifest.breaches",
+    "testing.imports",
+)
 _DECLARED: dict[str, "Check"] = {}
 
 

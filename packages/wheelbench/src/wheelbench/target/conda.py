@@ -11,8 +11,8 @@ from wheelbench.errors import MissingToolError, UnavailableError
 from wheelbench.process import CommandError, Task
 from wheelbench.storage import payload, tools_folder
 from wheelbench.target.identifier import Target
-from wheelbench.target.missing import ZIG_EXTRA, LackError
 
+_ZIG_EXTRA = "pip install '.[zig]'"
 _COMPLETE = "wheelbench-complete"
 
 
@@ -20,16 +20,15 @@ def require_zig_extra(module: str, purpose: str) -> None:
     """Raise with the command that installs the `zig` extra, if one of its modules is missing."""
     if find_spec(module) is None:
         raise MissingToolError(
-            f"{purpose} needs wheelbench's zig extra. "
-            f"Install it with `{ZIG_EXTRA}` in a clone of wheelbench."
+            f"{purpose} needs the zig extra, from a clone of wheelbench", _ZIG_EXTRA
         )
 
 
 def require_conda_python(target: Target) -> None:
-    """Raise LackError unless conda-forge's Python for a target is set up, or can be."""
+    """Raise UnavailableError unless conda-forge's Python for a target is set up, or can be."""
     if find_spec("rattler") is None and not has_conda_python(target):
         cause = f"a Python for {target} needs the zig extra, from a clone of wheelbench"
-        raise LackError(cause, ZIG_EXTRA)
+        raise UnavailableError(cause, _ZIG_EXTRA)
     _python_specs(target)
 
 
@@ -74,7 +73,7 @@ def conda_prefix(task: Task, subdir: str, specs: Sequence[str]) -> Path:
 
 def _python_specs(target: Target) -> tuple[str, list[str]]:
     if not target.facts.conda or target.implementation != "cp":
-        raise LackError(
+        raise UnavailableError(
             f"conda-forge has no Python for {target}. Name one in [tool.wheelbench.pythons]."
         )
     abi = f"python_abi {target.version}.* *_{target.python}"

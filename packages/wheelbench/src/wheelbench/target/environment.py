@@ -2,16 +2,17 @@
 
 import os
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheelbench.process import Task, fill, inherited_variables
-from wheelbench.target.conda import conda_interpreter
-from wheelbench.target.identifier import Target
-from wheelbench.target.interpreter import native_python
-from wheelbench.target.runner import choose_runner
+from wheelbench.errors import UnavailableError
+from wheelbench.platforms import HOST_OS
+from wheelbench.platforms.table import ROSETTA_PROBE
+from wheelbench.process import Task, fill, inherited_variables, query
+from wheelbench.target.conda import conda_interpreter, require_conda_python
+from wheelbench.target.identifier import Target, host_target
+from wheelbench.target.interpreter import installed_python, native_python, require_native_python
 from wheelbench.target.source_layout import SourceTree
 from wheelbench.target.uv import call_uv
 
@@ -60,8 +61,8 @@ class Environment:
         self.task = task
         self.siblings = siblings
         self.folder = task.scratch / "env"
-        scripts = self.folder / ("Scripts" if sys.platform == "win32" else "bin")
-        self.python = scripts / ("python.exe" if sys.platform == "win32" else "python")
+        scripts = self.folder / HOST_OS.scripts_folder
+        self.python = scripts / f"python{HOST_OS.executable_suffix}"
         self.variables = dict(variables or inherited_variables())
         self._create(base)
         # As variables, the constraints also bind what the project's own commands install.
@@ -72,6 +73,46 @@ class Environment:
         self.variables["VIRTUAL_ENV"] = str(self.folder)
         self.variables["PATH"] = os.pathsep.join([str(scripts), self.variables.get("PATH", "")])
         self.variables.pop("UV_PYTHON", None)
+
+    @classmethod
+    def check(cls, task: Task, target: Target, python: Path | None) -> str:
+        """Return the runner's name, or raise UnavailableError. `python` is the user's choice."""
+        platform, host = target.facts, host_target().facts
+        if platform.emulator_on(host) == "rosetta":
+            if query(ROSETTA_PROBE) is None:
+                raise UnavailableError(
+                    "Rosetta is not installed", "softwareupdate --install-rosetta"
+                )
+            if not python:
+                require_conda_python(target)
+            return "rosetta"
+        runs_too = platform.uv_python and host.also_runs.get(target.architecture) == "native"
+        if platform.os is not host.os or not (python or target.is_native or runs_too):
+            machine = f"{platform.os.title} on {target.architecture}"
+            raise UnavailableError(
+                f"this machine cannot run {target.platform}: that needs {machine}"
+            )
+        if not python and target.is_native:
+            require_native_python(task, target)
+        elif not python:
+            installed_python(task, target, platform.uv_python)
+        return "native"
+
+    @classmethod
+    def create(
+        cls,
+        task: Task,
+        target: Target,
+        python: Path | None,
+        siblings: Siblings,
+        variables: Mapping[str, str] | None,
+    ) -> "Environment":
+        """Make an environment for a target that has passed `check`."""
+        if target.is_native:
+            python = python or native_python(task, target)
+        elif target.facts.uv_python:
+            python = python or installed_python(task, target, target.facts.uv_python)
+        return cls(task, python or conda_interpreter(task, target), siblings, variables)
 
     @property
     def site_packages(self) -> Path:
@@ -103,31 +144,3 @@ class Environment:
 
     def _create(self, base: Path) -> None:
         call_uv(self.task, "creating an environment", ["venv", "--python", base, self.folder])
-
-
-def create_environment(
-    task: Task,
-    target: Target,
-    siblings: Siblings,
-    variables: Mapping[str, str] | None = None,
-    *,
-    python: Path | None = None,
-) -> Environment:
-    """Return a new environment in which the target's wheels run. Close it if it is not native.
-
-    `python` is an interpreter that the user configured for the target.
-    """
-    # These build on this module.
-    from wheelbench.target.qemu_environment import QemuEnvironment
-    from wheelbench.target.wine_environment import WineEnvironment
-
-    runner = choose_runner(task, target, python)
-    find = native_python if runner.kind == "native" else conda_interpreter
-    base = runner.python or find(task, target)
-    if runner.kind == "qemu":
-        return QemuEnvironment(task, target, base, siblings, variables)
-    if runner.kind == "wine":
-        return WineEnvironment(task, target, base, siblings, variables)
-    environment = Environment(task, base, siblings, variables)
-    environment.runner = runner.name
-    return environment

@@ -3,12 +3,14 @@
 import abc
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from wheelbench.target.environment import Argument, Environment
+from wheelbench.process import Task
+from wheelbench.target.conda import conda_interpreter, require_conda_python
+from wheelbench.target.environment import Argument, Environment, Siblings
 from wheelbench.target.identifier import Target
-from wheelbench.target.interpreter import native_python
+from wheelbench.target.interpreter import native_python, require_native_python
 from wheelbench.target.uv import call_uv
 
 # uv starts a script through sh where the interpreter's path is long or has a space.
@@ -18,8 +20,39 @@ _SHEBANG = re.compile(rb"#!/bin/sh\n'''exec' .*\n' '''\n|#!.*(?:python|pypy|graa
 class ForeignEnvironment(Environment, abc.ABC):
     """A native Python of the same version installs the target's wheels into it."""
 
-    target: Target
     uv_options: Sequence[str]
+
+    def __init__(
+        self,
+        task: Task,
+        target: Target,
+        base: Path,
+        siblings: Siblings,
+        variables: Mapping[str, str] | None,
+    ) -> None:
+        self.target = target
+        super().__init__(task, base, siblings, variables)
+
+    @classmethod
+    def check(cls, task: Task, target: Target, python: Path | None) -> str:
+        """Return the emulator's name, or raise UnavailableError."""
+        if not python:
+            require_conda_python(target)
+        name = cls._emulator(target)
+        require_native_python(task, target)
+        return name
+
+    @classmethod
+    def create(
+        cls,
+        task: Task,
+        target: Target,
+        python: Path | None,
+        siblings: Siblings,
+        variables: Mapping[str, str] | None,
+    ) -> Environment:
+        """Make an environment for a target that has passed `check`."""
+        return cls(task, target, python or conda_interpreter(task, target), siblings, variables)
 
     def install(self, requirements: Sequence[Argument], cwd: Path | None = None) -> None:
         """Install requirements as the target would choose them. Only a pure sdist can be built."""
@@ -37,6 +70,11 @@ class ForeignEnvironment(Environment, abc.ABC):
     @functools.cached_property
     def _installer(self) -> Path:
         return native_python(self.task, self.target)
+
+    @staticmethod
+    @abc.abstractmethod
+    def _emulator(target: Target) -> str:
+        """Return the emulator's name, or raise UnavailableError if it is not installed."""
 
     @abc.abstractmethod
     def _redirect(self, script: Path, code: bytes) -> None:

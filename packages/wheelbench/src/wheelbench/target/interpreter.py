@@ -11,7 +11,6 @@ from wheelbench.process import CommandError, Task
 from wheelbench.storage import write_text
 from wheelbench.target.conda import conda_interpreter, conda_python, require_conda_python
 from wheelbench.target.identifier import Target, host_target
-from wheelbench.target.missing import LackError
 from wheelbench.target.uv import call_uv
 
 _IMPLEMENTATIONS = {"cp": "cpython", "pp": "pypy", "gp": "graalpy"}
@@ -26,21 +25,22 @@ def native_python(task: Task, target: Target) -> Path:
     """
     try:
         return installed_python(task, target)
-    except LackError as lack:
+    except UnavailableError as lack:
         native = target.on_host()
         try:
             require_conda_python(native)
-            _forget_prefix(conda_python(task, native))
-        except LackError:
+        except UnavailableError:
             raise lack from None
+        try:
+            _forget_prefix(conda_python(task, native))
         except UnavailableError as error:
-            raise LackError(f"{lack.cause}, and {error}", lack.command) from error
+            raise UnavailableError(f"{lack.cause}, and {error}", lack.install) from error
     return conda_interpreter(task, native)
 
 
 def require_native_python(task: Task, target: Target) -> None:
     """Raise unless `native_python` has somewhere to get its interpreter. Download nothing."""
-    with contextlib.suppress(LackError):
+    with contextlib.suppress(UnavailableError):
         require_conda_python(target.on_host())
         return
     installed_python(task, target)
@@ -55,7 +55,9 @@ def installed_python(task: Task, target: Target, platform: str = "") -> Path:
     try:
         found = call_uv(task, "finding Python", ["python", "find", "--system", request])
     except CommandError as error:
-        raise LackError(f"{request} is not installed", f"uv python install {request}") from error
+        raise UnavailableError(
+            f"{request} is not installed", f"uv python install {request}"
+        ) from error
     return Path(found.strip())
 
 

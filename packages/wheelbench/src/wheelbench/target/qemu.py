@@ -7,34 +7,38 @@ script holds all its settings, so a child that gets no environment variables sta
 import os
 import re
 import shlex
+import shutil
 from pathlib import Path
 
+from wheelbench.errors import UnavailableError
+from wheelbench.platforms.host import system_install
 from wheelbench.storage import replacing, write_text
 from wheelbench.target.elf_program import read_program
 from wheelbench.target.identifier import Target
-from wheelbench.target.runner import find_qemu
 
-# Pointer authentication with the architected cipher makes qemu several times slower.
-NEWEST_CPUS = {"aarch64": "max,pauth-impdef=on"}
 _HIDDEN = ".{}.under-qemu"
 _LIBRARY = re.compile(r"\.so(\.|$)")
+
+
+def find_qemu(target: Target) -> Path:
+    """Return qemu-user's program for a target."""
+    name = target.facts.cpu.qemu_program
+    if found := shutil.which(name) or shutil.which(f"{name}-static"):
+        return Path(found).absolute()
+    raise UnavailableError(f"{name} is not installed", system_install("qemu-user"))
 
 
 class Emulation:
     """The launchers of the virtual environment in `folder`, whose real interpreter is `python`."""
 
     def __init__(self, folder: Path, python: Path, target: Target, root: Path | None) -> None:
-        self._qemu = find_qemu(target.architecture)
+        self._qemu = find_qemu(target)
         self._folder = folder
         self._architecture = target.architecture
+        self.newest_cpu = target.facts.cpu.newest_model or "max"
         self._root = root
         self._started = folder.with_name("qemu-started")
         self._programs = {_reroute_python(folder, python.resolve(), target): python.resolve()}
-
-    @property
-    def newest_cpu(self) -> str:
-        """The model with every instruction that qemu has."""
-        return NEWEST_CPUS.get(self._architecture, "max")
 
     @property
     def was_used(self) -> bool:

@@ -8,7 +8,7 @@ from wheelbench.process import Task
 from wheelbench.target.environment import Argument, Siblings
 from wheelbench.target.foreign import ForeignEnvironment
 from wheelbench.target.identifier import Target
-from wheelbench.target.qemu import Emulation, write_executable
+from wheelbench.target.qemu import Emulation, find_qemu, write_executable
 from wheelbench.target.sysroot import glibc_minor, sysroot_for
 
 
@@ -23,23 +23,23 @@ class QemuEnvironment(ForeignEnvironment):
         siblings: Siblings,
         variables: Mapping[str, str] | None,
     ) -> None:
-        self.target = target
-        self.runner = f"qemu-{target.architecture}"
         self._glibc = glibc_minor(siblings.wheels.values())
-        system = f"manylinux_2_{self._glibc}"
-        if target.family == "musllinux":
-            system = "unknown-linux-musl"
         # The native Python writes the same bytecode, and far sooner than the emulated one would.
         self.uv_options = [
-            f"--python-platform={target.architecture}-{system}",
+            f"--python-platform={target.facts.uv_name(self._glibc)}",
             "--compile-bytecode",
         ]
-        super().__init__(task, base, siblings, variables)
+        super().__init__(task, target, base, siblings, variables)
 
     def install(self, requirements: Sequence[Argument], cwd: Path | None = None) -> None:
         """Install requirements, and emulate the programs that come with them."""
         super().install(requirements, cwd)
         self.emulation.use(self.emulation.newest_cpu)
+
+    @staticmethod
+    def _emulator(target: Target) -> str:
+        find_qemu(target)
+        return target.facts.cpu.qemu_program
 
     def _create(self, base: Path) -> None:
         root = sysroot_for(self.task, self.target, base, self._glibc)

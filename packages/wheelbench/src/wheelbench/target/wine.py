@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 
 from wheelbench.errors import UnavailableError
+from wheelbench.platforms.host import system_install
 from wheelbench.process import CommandError, Task, inherited_variables, query
 from wheelbench.storage import payload, tools_folder
 from wheelbench.target.forwarding_dll import forwarding_dll
-from wheelbench.target.runner import find_wine
 
 _PAYLOAD = payload("target")
 _COMPLETE = "wheelbench-complete"
@@ -23,6 +23,14 @@ _OVERRIDES = (
     "ucrtbase=n,b",  # wine's C runtime lacks functions that extensions call
     "_wmi.pyd=d",  # Python's platform module hangs or crashes in wine's WMI
 )
+
+
+def find_wine() -> tuple[Path, Path]:
+    """Return wine's loader and its server."""
+    loader, server = shutil.which("wine") or shutil.which("wine64"), shutil.which("wineserver")
+    if not (loader and server):
+        raise UnavailableError("wine is not installed", system_install("wine"))
+    return Path(loader).absolute(), Path(server).absolute()
 
 
 def windows_path(path: os.PathLike[str]) -> str:

@@ -12,13 +12,8 @@ from wheelbench.process import CommandError, Task, fill, inherited_variables
 from wheelbench.target.environment import Argument, Siblings
 from wheelbench.target.foreign import ForeignEnvironment
 from wheelbench.target.identifier import Target
-from wheelbench.target.wine import Wine, windows_path
+from wheelbench.target.wine import Wine, find_wine, windows_path
 
-# uv's name for each platform, and the program that pip puts in front of a console script.
-_PLATFORMS = {
-    "win_amd64": ("x86_64-pc-windows-msvc", "t64.exe"),
-    "win32": ("i686-pc-windows-msvc", "t32.exe"),
-}
 # shutil.copy2 calls this where Python has it, and wine 8 ends a process that does.
 _NO_COPYFILE2 = "import _winapi; vars(_winapi).pop('CopyFile2', None)\n"
 _QUOTED = re.compile(r'"[^"\n]*"|\^.')
@@ -30,8 +25,6 @@ _BATCH_FILE = re.compile(r'[^\s"&|]+\.(?:bat|cmd)\b', re.IGNORECASE)
 class WineEnvironment(ForeignEnvironment):
     """Commands go through cmd.exe, and an argument that is a `Path` becomes a Windows path."""
 
-    runner = "wine"
-
     def __init__(
         self,
         task: Task,
@@ -40,12 +33,11 @@ class WineEnvironment(ForeignEnvironment):
         siblings: Siblings,
         variables: Mapping[str, str] | None,
     ) -> None:
-        self.target = target
-        self.uv_options = [f"--python-platform={_PLATFORMS[target.platform][0]}"]
+        self.uv_options = [f"--python-platform={target.facts.uv_name()}"]
         self._base = base
         self._wine = Wine(task)
         try:
-            super().__init__(task, base, siblings, variables)
+            super().__init__(task, target, base, siblings, variables)
         except BaseException:
             self.close()
             raise
@@ -80,6 +72,11 @@ class WineEnvironment(ForeignEnvironment):
     def close(self) -> None:
         """End every Windows process of this environment."""
         self._wine.close()
+
+    @staticmethod
+    def _emulator(target: Target) -> str:
+        find_wine()
+        return "wine"
 
     def _create(self, base: Path) -> None:
         command = [windows_path(base), "-I", "-m", "venv", "--without-pip"]
@@ -122,7 +119,7 @@ class WineEnvironment(ForeignEnvironment):
         if pip is None:
             raise UnavailableError(f"{self._base} has no ensurepip, which console scripts need")
         with zipfile.ZipFile(pip) as archive:
-            stub = archive.read(f"pip/_vendor/distlib/{_PLATFORMS[self.target.platform][1]}")
+            stub = archive.read(f"pip/_vendor/distlib/{self.target.facts.wine_launcher}")
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as archive:
             archive.writestr("__main__.py", code)

@@ -160,7 +160,7 @@ class ImportCheck:
         for name in report.absent:
             found = f"the source has {name}, and the wheel does not"
             yield _MISSING, expected[name], found
-        if self._request.target.facts.wine_launcher or report.python_dlls:
+        if report.python_dlls:
             wheel = self._request.wheel
             for path, dll in missing_libraries(wheel, report.dependency_dlls, report.python_dlls):
                 found = f"{path} needs {dll}, which a clean Windows with python.org's Python lacks"

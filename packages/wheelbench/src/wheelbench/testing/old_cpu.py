@@ -22,7 +22,6 @@ from wheelbench.workspace import Package
 
 _SIGILL_STATUSES = (-signal.SIGILL, 128 + signal.SIGILL)
 _SIGILL_WORDS = re.compile(r"^(qemu: uncaught target signal 4 |Fatal Python error: Illegal)", re.M)
-_FLAGS = {"x86_64": "-mavx2 or -march=native", "aarch64": "-march=native or -mcpu=native"}
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,7 @@ class OldCpuRun:
         owners = dict(filter(None, map(self._owner, files)))
         died = f"illegal instruction on {self.cpu}"
         if name := owners.get(self.package.name):
-            flags = _FLAGS.get(self.target.architecture, "-march=native")
+            flags = self.target.facts.cpu.new_flags
             return StepError(
                 f"{died}, in {name}: the wheel needs a newer CPU, as after a build with {flags}. "
                 "Remove such flags, or choose the newer code at run time."

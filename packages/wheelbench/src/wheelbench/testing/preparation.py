@@ -11,8 +11,9 @@ from pathlib import Path
 from wheelbench.errors import StepError
 from wheelbench.process import Task, inherited_variables
 from wheelbench.target import Target
-from wheelbench.target.environment import Environment, create_environment
+from wheelbench.target.environment import Environment
 from wheelbench.target.installation import install_wheel, working_folder
+from wheelbench.target.runner import create_environment
 from wheelbench.testing.request import TestRequest
 from wheelbench.testing.settings import configured_python
 from wheelbench.workspace.mentions import checked_test_source

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from wheelbench.errors import UsageError, suggestion
+from wheelbench.platforms.table import cpu_name
+from wheelbench.process import Task
 from wheelbench.target import Target
-from wheelbench.target.runner import find_qemu
+from wheelbench.target.qemu import find_qemu
+from wheelbench.target.runner import check_runner
 from wheelbench.workspace.cibw import known_targets, matches
 from wheelbench.workspace.settings import Settings
-
-_OLD_CPUS = {"x86_64": "Nehalem", "aarch64": "cortex-a53"}
 
 
 def configured_python(settings: Settings, root: Path, target: Target) -> Path | None:
@@ -23,23 +24,23 @@ def configured_python(settings: Settings, root: Path, target: Target) -> Path | 
     return found
 
 
-def old_cpu(settings: Settings, root: Path, target: Target) -> str:
-    """Like `chosen_old_cpu`, but raise LackError if this machine cannot emulate it."""
+def check_old_cpu(task: Task, settings: Settings, root: Path, target: Target) -> str:
+    """Like `chosen_old_cpu`, but raise UnavailableError if this machine cannot emulate it."""
     cpu = chosen_old_cpu(settings, root, target)
     if cpu:
-        find_qemu(target.architecture)
+        find_qemu(target)
+        check_runner(task, target, configured_python(settings, root, target))
     return cpu
 
 
 def chosen_old_cpu(settings: Settings, root: Path, target: Target) -> str:
-    """Return the target's old CPU, or "" if it is to have none. qemu runs only Linux programs."""
-    architectures = {known.architecture for known in known_targets() if known.system == "linux"}
+    """Return the target's old CPU, or "" if it is to have none."""
+    architectures = {each.architecture for each in known_targets() if each.facts.os.is_emulable}
     chosen = {name.lower(): model.strip() for name, model in settings.old_cpus.items()}
     for name in chosen.keys() - architectures:
-        hint = suggestion(_linux_name(name), architectures)
+        hint = suggestion(cpu_name(name), architectures)
         raise UsageError(f"{root}: tool.wheelbench.old-cpus: '{name}' is no architecture. {hint}")
-    return (_OLD_CPUS | chosen).get(target.architecture, "") if target.system == "linux" else ""
-
-
-def _linux_name(architecture: str) -> str:
-    return {"amd64": "x86_64", "arm64": "aarch64"}.get(architecture, architecture)
+    platform = target.facts
+    return (
+        chosen.get(target.architecture, platform.cpu.old_model) if platform.os.is_emulable else ""
+    )

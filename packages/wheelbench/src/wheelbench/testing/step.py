@@ -14,7 +14,6 @@ from wheelbench.storage import copy_into
 from wheelbench.target import Target
 from wheelbench.target.environment import Environment
 from wheelbench.target.installation import requirement_for
-from wheelbench.target.runner import find_qemu
 from wheelbench.testing import default
 from wheelbench.testing.imports import ImportCheck, ImportReport
 from wheelbench.testing.layout import find_tests
@@ -25,19 +24,10 @@ from wheelbench.testing.preparation import (
     placeholders,
     prepare,
 )
-from wheelbench.testing.request import FindingsError, Tested, TestRequest
-from wheelbench.testing.settings import chosen_old_cpu
+from wheelbench.testing.request import Tested, TestRequest
+from wheelbench.testing.settings import check_old_cpu, chosen_old_cpu
 from wheelbench.testing.summary import judged_summary, with_summary
 from wheelbench.workspace import Package
-
-__all__ = [
-    "FindingsError",
-    "TestRequest",
-    "Tested",
-    "has_old_cpu_step",
-    "test_on_old_cpu",
-    "test_wheel",
-]
 
 _SLOW_SECONDS = 60
 _SYSTEM_INSTALLER = re.compile(r"\b(?:sudo|yum|dnf|microdnf|apk|apt|apt-get|zypper)\s")
@@ -46,8 +36,6 @@ _SYSTEM_INSTALLER = re.compile(r"\b(?:sudo|yum|dnf|microdnf|apk|apt|apt-get|zypp
 def test_wheel(task: Task, request: TestRequest) -> Tested:
     """Import the wheel and run its tests. Raise FindingsError or StepError if either fails."""
     options = request.options
-    if options.skipped:
-        raise UnavailableError(f"test-skip covers {request.target}")
     check = ImportCheck(task, request)
     with new_environment(task, request) as environment:
         report = _prepare_and_import(environment, request, check)
@@ -74,10 +62,7 @@ def has_old_cpu_step(
 def test_on_old_cpu(task: Task, request: TestRequest) -> Tested:
     """Repeat tests that have passed on an old CPU. Raise UnavailableError if they cannot end."""
     package, target = request.package, request.target
-    if not has_old_cpu_step(package, request.root, target, request.wheel):
-        raise UnavailableError("the wheel is pure, or old-cpus names no CPU for it")
-    find_qemu(target.architecture)
-    cpu = chosen_old_cpu(package.settings, request.root, target)
+    cpu = check_old_cpu(task, package.settings, request.root, target)
     command = package.settings.old_cpu_command or request.options.command
     if request.contained and _SYSTEM_INSTALLER.search(request.options.before):
         task.note("before-test is left out: it would install system packages on this machine")

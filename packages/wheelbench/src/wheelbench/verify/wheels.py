@@ -1,13 +1,14 @@
 """Verify what the user names: wheels, folders of wheels, or a RECORD and its tree."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from packaging.utils import canonicalize_name
 
 from wheelbench.errors import UsageError, suggestion
+from wheelbench.importing import IMPORT_LOCK
 from wheelbench.results import Finding, Outcome, Waiver
 from wheelbench.verify.checks import run_checks
 from wheelbench.verify.checks.archive import record, structure
@@ -16,6 +17,9 @@ from wheelbench.verify.tree import verify_tree
 from wheelbench.wheel import Record, UnreadableError, Wheel, read_record, read_wheel, read_wheels
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.filename import parse_file_name
+
+if TYPE_CHECKING:
+    from wheelbench.verify.checks.folder.agreement import Summary
 
 Inspection = Callable[[Wheel], Iterable[Finding]]
 
@@ -47,71 +51,98 @@ def verify_paths(
     `inspect` adds findings from the same facts. An unused waiver warns on the last outcome.
     With `together`, the wheels are compared as if they lay in one folder.
     """
-    waiving = Waivers(waivers)
     release = _read_release(against) if against else None
+    verifier = Verifier(waivers, strict, inspect, release, together=together)
     subjects = _find_subjects(paths, root, trees=release is not None)
     wheels = [path for path, tree in subjects.items() if tree is None]
-    folders = {path: Path() if together else path.absolute().parent for path in wheels}
-    named = [path for path in paths if path.is_dir()]
-    tallies = _verify_wheels(folders, named, waiving, release, inspect, jobs)
+    verifier.check(wheels, jobs, compared=len(wheels) > 1)
     for path, tree in subjects.items():
         if tree is not None:
-            tallies[path] = verify_tree(path, tree, release, waiving)
-
-    not_run = ["installed", *([] if wheels else _WHEEL_FAMILIES)]
-    not_run += [] if inspect else ["manifest"]
-    not_run += [] if release else ["release"]
-    ordered = [tallies[path] for path in subjects]
-    if ordered:
-        ordered[-1].add(waiving.apply(waiving.unused(tuple(not_run))))
-    return tuple(tally.outcome(strict) for tally in ordered)
+            verifier.check_tree(path, tree)
+    verifier.finish(list(subjects), [path for path in paths if path.is_dir()])
+    return tuple(map(verifier.outcome, subjects))
 
 
-def _verify_wheels(
-    folders: dict[Path, Path],
-    named: list[Path],
-    waiving: Waivers,
-    release: Record | None,
-    inspect: Inspection | None,
-    jobs: int | None,
-) -> dict[Path, Tally]:
-    """`folders` has the folder of each wheel, and `named` the folders that the user named."""
-    paths = list(folders)
-    tallies = {path: _blank_tally(path) for path in paths}
-    wheel_counts = Counter(folders.values())
-    summaries = {}
-    with read_wheels(paths, jobs=jobs, against=release) as wheels:
-        # These load while the threads are already hashing.
-        from wheelbench.verify.checks import order
+class Verifier:
+    """Checks wheels as they come, from any thread, and at the end compares them."""
+
+    def __init__(
+        self,
+        waivers: Sequence[Waiver],
+        strict: bool,
+        inspect: Inspection | None,
+        release: Record | None = None,
+        *,
+        together: bool,
+    ) -> None:
+        self._waiving = Waivers(waivers)
+        self._strict, self._inspect, self._release = strict, inspect, release
+        self._together = together
+        self._tallies: dict[Path, Tally] = {}
+        self._summaries: dict[Path, Summary] = {}
+
+    def check(
+        self, paths: Sequence[Path], jobs: int | None = None, *, compared: bool = True
+    ) -> None:
+        """Run the checks on single wheels. Of those to be `compared`, keep a summary."""
+        release, apply = self._release, self._waiving.apply
+        with read_wheels(paths, jobs=jobs, against=release) as wheels:
+            with IMPORT_LOCK:  # These load while the threads are already hashing.
+                from wheelbench.verify.checks import order
+                from wheelbench.verify.checks.folder.agreement import summarise
+
+            for position, wheel in wheels:
+                path = paths[position]
+                tally = self._tallies[path] = _blank_tally(path)
+                if isinstance(wheel, UnreadableError):
+                    tally.add(apply([structure.fault_finding(wheel.fault)]))
+                    continue
+                started = time.perf_counter()
+                tally.add(apply(run_checks(order.MODULES, wheel)))
+                if release:
+                    own = f"{wheel.dist_info}/RECORD"
+                    tally.add(apply(record.compare_release(release, wheel.files, own)))
+                if self._inspect:
+                    tally.add(apply(self._inspect(wheel)))
+                if compared:
+                    folder = Path() if self._together else path.absolute().parent
+                    self._summaries[path] = summarise(wheel, folder)
+                tally.seconds = wheel.seconds + time.perf_counter() - started
+
+    def check_tree(self, path: Path, tree: Path) -> None:
+        """Hold the files under `tree` against the RECORD at `path`."""
+        self._tallies[path] = verify_tree(path, tree, self._release, self._waiving)
+
+    def finish(self, paths: Sequence[Path], named: Sequence[Path] = ()) -> set[Path]:
+        """Compare what was checked, in this order, and return the paths that gain a finding.
+
+        `named` holds the folders that the user named. An unused waiver warns on the last path.
+        """
         from wheelbench.verify.checks.folder import agreement
 
-        for position, wheel in wheels:
-            tally = tallies[paths[position]]
-            if isinstance(wheel, UnreadableError):
-                tally.add(waiving.apply([structure.fault_finding(wheel.fault)]))
-                continue
-            started = time.perf_counter()
-            tally.add(waiving.apply(run_checks(order.MODULES, wheel)))
-            if release:
-                own = f"{wheel.dist_info}/RECORD"
-                tally.add(waiving.apply(record.compare_release(release, wheel.files, own)))
-            if inspect:
-                tally.add(waiving.apply(inspect(wheel)))
-            home = folders[paths[position]]
-            if wheel_counts[home] > 1 or (named and len(paths) > 1):
-                summaries[position] = agreement.summarise(wheel, home)
-            tally.seconds = wheel.seconds + time.perf_counter() - started
-    reported = set()
-    for position, found in agreement.check_folders(summaries):
-        reported.add((position, found.code, found.path))
-        tallies[paths[position]].add(waiving.apply([found]))
-    for top in named:
-        below = {key: each for key, each in summaries.items() if paths[key].is_relative_to(top)}
-        for position, found in agreement.check_subfolders(below):
-            if (position, found.code, found.path) not in reported:
-                warnings = map(agreement.as_subfolder_warning, waiving.apply([found]))
-                tallies[paths[position]].add(waiving.apply(warnings))
-    return tallies
+        apply = self._waiving.apply
+        summaries = {n: self._summaries[p] for n, p in enumerate(paths) if p in self._summaries}
+        found = list(agreement.check_folders(summaries))
+        reported = {(key, each.code, each.path) for key, each in found}
+        for top in named:
+            below = {key: each for key, each in summaries.items() if paths[key].is_relative_to(top)}
+            for key, each in agreement.check_subfolders(below):
+                if (key, each.code, each.path) not in reported:
+                    found += ((key, agreement.as_subfolder_warning(f)) for f in apply([each]))
+        found = [(key, kept) for key, each in found for kept in apply([each])]
+        has_wheels = any(path.suffix == ".whl" for path in paths)
+        not_run = ["installed", *([] if has_wheels else _WHEEL_FAMILIES)]
+        not_run += [] if self._inspect else ["manifest"]
+        not_run += [] if self._release else ["release"]
+        if paths:
+            found += ((-1, each) for each in apply(self._waiving.unused(tuple(not_run))))
+        for key, each in found:
+            self._tallies[paths[key]].add([each])
+        return {paths[key] for key, _ in found}
+
+    def outcome(self, path: Path) -> Outcome:
+        """Judge a path by its findings so far."""
+        return self._tallies[path].outcome(self._strict)
 
 
 def _blank_tally(path: Path) -> Tally:

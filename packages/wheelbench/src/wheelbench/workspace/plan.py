@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from wheelbench.errors import UsageError, suggestion
 from wheelbench.results import Outcome
@@ -12,6 +13,7 @@ from wheelbench.workspace.discovery import Workspace
 from wheelbench.workspace.package import Package
 
 HOST = "host"
+Case = tuple[Package, Target]
 
 
 @dataclass(frozen=True)
@@ -38,14 +40,20 @@ class Plan:
     left_out: tuple[Package, ...]
     unsupported: tuple[Outcome, ...]
 
+    @property
+    def cases(self) -> list[Case]:
+        """Each package, with each target that it is tested on."""
+        return [(job.package, target) for job in self.jobs for target in job.tested_on]
+
 
 def make_plan(
     workspace: Workspace,
     packages: Sequence[Package],
     patterns: Sequence[str],
     changed_since: str | None = None,
+    out: Path | None = None,
 ) -> Plan:
-    """Plan each of the packages' targets that a pattern selects."""
+    """Plan each of the packages' targets that a pattern selects. `out` has builds' records."""
     configurations = {name: Configuration(package) for name, package in workspace.packages.items()}
     selected = [package for package in workspace.packages.values() if package in packages]
     offered = [target for package in selected for target in configurations[package.name].targets]
@@ -57,7 +65,7 @@ def make_plan(
         if not any(_selects(pattern, target) for target in known):
             raise UsageError(_why_nothing(pattern, offered, selected, configurations))
     if changed_since:
-        affected = affected_packages(workspace, configurations, changed_since)
+        affected = affected_packages(workspace, configurations, changed_since, out)
         selected = [package for package in selected if package.name in affected]
     jobs = [
         job

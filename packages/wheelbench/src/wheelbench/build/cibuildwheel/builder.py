@@ -4,13 +4,15 @@ import os
 import re
 import sys
 from pathlib import Path
+from typing import ClassVar
 
 from wheelbench.build.cibuildwheel.invocation import Invocation
+from wheelbench.build.cibuildwheel.machine import check_machine
 from wheelbench.build.git_copy import build_variables
-from wheelbench.build.host import compiler_identity, compiler_name
+from wheelbench.build.host import check_compiler, compiler_name
 from wheelbench.build.native import no_native_code, require_native_code
 from wheelbench.build.observation import Observed, Observer
-from wheelbench.build.request import BuildRequest, Built, Provenance
+from wheelbench.build.request import BuildCase, BuildRequest, Built, Provenance
 from wheelbench.build.requirements import user_pins, with_pins
 from wheelbench.build.sdist import unpack
 from wheelbench.errors import StepError
@@ -29,6 +31,8 @@ _INSTALLED = re.compile(r"Installed build dependency versions:\S*\r?\n((?:  - .*
 class CibuildwheelBuild:
     """One wheel, built in a container on Linux, and on this machine elsewhere."""
 
+    name: ClassVar[str] = "cibuildwheel"
+
     def __init__(self, task: Task, request: BuildRequest) -> None:
         self._task = task
         self._request = request
@@ -40,6 +44,13 @@ class CibuildwheelBuild:
         self._pins = user_pins(request, assigned, strict=False)
         # On this machine cibuildwheel gets the pins through `environment`, after its own set-up.
         self._tool.variables = variables if self._tool.container else with_pins(task, variables, "")
+
+    @staticmethod
+    def check(task: Task, case: BuildCase) -> str:
+        """Name the container engine or the compiler, or raise if it is missing."""
+        check_machine(task, case.target, case.options)
+        container = case.options.tool.container
+        return container.engine if container else check_compiler(task, case)
 
     def fingerprint(self) -> None:
         """What a build reads within cibuildwheel, or downloads there, cannot be seen."""
@@ -61,9 +72,7 @@ class CibuildwheelBuild:
         """Build and repair the wheel."""
         request, tool = self._request, self._tool
         if tool.container:
-            tool.container.fetch_image()  # so that a missing engine shows before the sdist is made
-        else:
-            compiler_identity(request.package, tool.variables)  # as does a missing compiler
+            tool.container.fetch_image()  # so that a missing image shows before the sdist is made
         sdist, for_sdist = request.sdist.get(self._task, request.root, self._sdist_environment)
         observed = self._stage(sdist)
         observed.include(for_sdist)

@@ -7,6 +7,7 @@ import uuid
 from pathlib import Path
 
 from wheelbench.errors import MissingToolError, StepError, UnavailableError
+from wheelbench.platforms.host import system_install
 from wheelbench.process import CommandError, Task, query
 from wheelbench.workspace.cibw import ContainerOptions
 
@@ -21,8 +22,6 @@ class Container:
         self._options = options
         self._label = f"{_LABEL}={uuid.uuid4()}"
         self.engine = options.engine
-        if not shutil.which(self.engine):
-            raise self._missing("which is not installed. Install it")
 
     @property
     def option(self) -> str:
@@ -35,22 +34,25 @@ class Container:
             f"{self.engine}; create_args: {shlex.join(arguments)}; disable_host_mount: {unmounted}"
         )
 
-    def fetch_image(self) -> str:
-        """Pull the image unless it is here, and return its id."""
-        image, platform = self._options.image, self._options.platform
-        inspect = [self.engine, "image", "inspect", "--format", "{{.Id}}", image]
-        if identity := query(inspect):
-            return identity.strip()
+    def check(self) -> None:
+        """Raise unless the engine works, and has the image or may pull it."""
+        if not shutil.which(self.engine):
+            raise self._missing("which is not installed", system_install(self.engine))
+        if self._has_image():
+            return
         try:
             self._task.capture(f"reaching {self.engine}", [self.engine, "ps", "--quiet"])
         except CommandError as error:
             raise self.unusable(error.output.strip().rpartition("\n")[2]) from error
         if "--pull never" in " ".join(self._options.create_args).replace("=", " "):
-            raise UnavailableError(
-                f"{self.engine} has no image {image}, and container-engine says --pull=never"
-            )
-        self._task.run(f"pulling {image}", [self.engine, "pull", f"--platform={platform}", image])
-        return self._task.capture("reading the image's id", inspect).strip()
+            cause = f"{self.engine} has no image {self._options.image}"
+            raise UnavailableError(f"{cause}, and container-engine says --pull=never")
+
+    def fetch_image(self) -> None:
+        """Pull the image unless it is here."""
+        image, platform = self._options.image, f"--platform={self._options.platform}"
+        if not self._has_image():
+            self._task.run(f"pulling {image}", [self.engine, "pull", platform, image])
 
     def copy_out(self, folder: Path, destination: Path) -> None:
         """Copy what is in one of the container's folders, also after it has stopped."""
@@ -76,16 +78,15 @@ class Container:
 
     def unusable(self, cause: str) -> MissingToolError:
         """Return the error for an engine that is installed, and does not work."""
-        return self._missing(
-            f"which does not work here ({cause}). Start it, check that this user may use it"
-        )
+        return self._missing(f"which does not work here ({cause}): start it, and let this user in")
 
-    def _missing(self, state: str) -> MissingToolError:
+    def _missing(self, state: str, install: str = "") -> MissingToolError:
         other = "podman" if self.engine == "docker" else "docker"
-        return MissingToolError(
-            f"cibuildwheel needs {self.engine}, {state}, set CIBW_CONTAINER_ENGINE={other}, "
-            "or use --builder local."
-        )
+        instead = f"--builder local or CIBW_CONTAINER_ENGINE={other} does without it"
+        return MissingToolError(f"cibuildwheel needs {self.engine}, {state}; {instead}", install)
+
+    def _has_image(self) -> bool:
+        return bool(query([self.engine, "image", "inspect", self._options.image]))
 
     def _names(self) -> list[str]:
         command = [self.engine, "ps", "--all", "--quiet", "--filter", f"label={self._label}"]

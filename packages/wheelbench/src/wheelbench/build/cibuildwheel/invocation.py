@@ -51,7 +51,7 @@ class Invocation:
         self.saved = self.kit / "saved"
         self.saved.mkdir(parents=True)
         self.variables = inherited_variables()
-        self.copy_program = "copy" if target.system == "windows" else "cp"
+        self.copy_program = target.facts.os.copy_command
         self._constraints = ""
 
     def command(self, text: str, *deferred: str, **paths: Path | str) -> str:

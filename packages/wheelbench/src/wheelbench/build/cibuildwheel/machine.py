@@ -3,12 +3,22 @@
 import platform
 from pathlib import Path
 
+from wheelbench.build.cibuildwheel.container import Container
 from wheelbench.errors import UnavailableError
 from wheelbench.platforms.table import ROSETTA_PROBE, find_platform
-from wheelbench.process import query
+from wheelbench.process import Task, query
 from wheelbench.target import Target, host_target
+from wheelbench.workspace.cibw import BuildOptions
 
 _BINFMT = Path("/proc/sys/fs/binfmt_misc")
+
+
+def check_machine(task: Task, target: Target, options: BuildOptions) -> str:
+    """Like `runner_of`, but also raise if the target's container cannot start."""
+    runner = runner_of(target)
+    if options.tool.container:
+        Container(task, options.tool.container).check()
+    return runner
 
 
 def runner_of(target: Target) -> str:
@@ -20,7 +30,7 @@ def runner_of(target: Target) -> str:
     runner = runners.get(target.architecture)
     cause = f"this {machine} machine cannot run {target.platform}"
     if runner == "rosetta" and query(ROSETTA_PROBE) is None:
-        raise UnavailableError(f"{cause} until `softwareupdate --install-rosetta` has run")
+        raise UnavailableError(f"{cause} without Rosetta", "softwareupdate --install-rosetta")
     if runner:
         return runner
     if not system.has_containers:

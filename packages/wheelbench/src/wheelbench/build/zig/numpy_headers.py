@@ -9,12 +9,6 @@ from wheelbench.target import Target
 from wheelbench.target.environment import Environment
 from wheelbench.target.uv import call_uv
 
-_UV_PLATFORMS = {
-    "manylinux": "{cpu}-manylinux_2_28",
-    "musllinux": "{cpu}-unknown-linux-musl",
-    "macosx": "{cpu}-apple-darwin",
-    "win": "{cpu}-pc-windows-msvc",
-}
 _CONFIGURATION = "numpy/*core/include/numpy/_numpyconfig.h"
 
 
@@ -27,10 +21,9 @@ def retarget_numpy(environment: Environment, target: Target) -> None:
     [installed] = metadata.distributions(name="numpy", path=[str(site)])
     task = environment.task
     folder = task.scratch / "target-numpy"
-    cpu = {"amd64": "x86_64", "arm64": "aarch64"}.get(target.architecture, target.architecture)
     arguments = ["pip", "install", f"numpy=={installed.version}", "--target", str(folder)]
     arguments += ["--python", str(environment.python), "--only-binary", ":all:", "--no-deps"]
-    arguments += ["--python-platform", _UV_PLATFORMS[target.family].format(cpu=cpu)]
+    arguments += ["--python-platform", target.facts.uv_name()]
     # uv takes only wheels that are as old as the deployment target, and any has the header.
     variables = {**environment.variables, "MACOSX_DEPLOYMENT_TARGET": "15.0"}
     try:

@@ -1,10 +1,10 @@
 """Keep zig at one path for every environment that has it."""
 
 import shutil
-import sys
 from importlib import metadata, resources
 from pathlib import Path
 
+from wheelbench.platforms import HOST_OS
 from wheelbench.process import Task
 from wheelbench.storage import tools_folder
 
@@ -20,4 +20,4 @@ def zig_program(task: Task) -> Path:
         shutil.copytree(str(resources.files("ziglang")), folder)
 
     folder = tools_folder() / "zig" / f"zig-{metadata.version('ziglang')}"
-    return task.make_once(folder, copy) / ("zig.exe" if sys.platform == "win32" else "zig")
+    return task.make_once(folder, copy) / f"zig{HOST_OS.executable_suffix}"

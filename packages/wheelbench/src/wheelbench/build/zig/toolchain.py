@@ -13,8 +13,8 @@ from packaging.utils import canonicalize_name
 
 from wheelbench.build.backend import ConfigSettings, call_backend
 from wheelbench.build.observation import Observer
-from wheelbench.build.request import BuildRequest
-from wheelbench.build.wrappers import BARE_PYTHON, LAUNCHER, Wrappers, write_script
+from wheelbench.build.request import BuildCase, BuildRequest
+from wheelbench.build.wrappers import BARE_PYTHON, LAUNCHER, Wrappers
 from wheelbench.build.zig.cmake import toolchain_text
 from wheelbench.build.zig.diagnosis import diagnose
 from wheelbench.build.zig.numpy_headers import retarget_numpy
@@ -22,32 +22,16 @@ from wheelbench.build.zig.program import zig_program
 from wheelbench.build.zig.python import restrict_to_abi3, target_python
 from wheelbench.build.zig.runtime import runtime_library
 from wheelbench.errors import UnavailableError
+from wheelbench.platforms.host import write_script
 from wheelbench.platforms.zig import zig_obstacle, zig_target
 from wheelbench.process import CommandError, Task
 from wheelbench.storage import payload, sha256_of, tools_folder
-from wheelbench.target import Target
 from wheelbench.target.conda import require_zig_extra
 from wheelbench.target.environment import Environment
 from wheelbench.workspace import Package
 
 _PAYLOAD = payload("build/zig")
 _PLUGIN_HOSTS = ("setuptools", "hatchling", "scikit_build_core.setuptools")
-
-
-def check_zig(target: Target, package: Package | None = None) -> None:
-    """Raise unless zig can build for the target on this machine. Nothing is set up."""
-    cause = zig_obstacle(target.facts)
-    if target.implementation != "cp" or target.free_threaded:
-        cause = cause or f"zig builds only for CPython with the GIL, not for {target.python}"
-    if cause:
-        raise UnavailableError(f"{cause}. Use --builder cibuildwheel.")
-    if package and not _uses_scikit_build_core(package):
-        raise UnavailableError(
-            f"zig builds only scikit-build-core projects, and {package.name}'s backend is "
-            f"{package.backend}. Use --builder cibuildwheel."
-        )
-    for module in ("ziglang", "repairwheel"):
-        require_zig_extra(module, f"Building for {target.platform} with zig")
 
 
 class ZigToolchain:
@@ -64,9 +48,22 @@ class ZigToolchain:
         self._folder = task.scratch / "zig"
 
     @staticmethod
-    def check(request: BuildRequest) -> None:
-        """Raise if zig cannot build the package for the target."""
-        check_zig(request.target, request.package)
+    def check(task: Task, case: BuildCase) -> str:
+        """Raise unless zig can build the package for the target on this machine."""
+        package, target = case.package, case.target
+        cause = zig_obstacle(target.facts)
+        if target.implementation != "cp" or target.free_threaded:
+            cause = cause or f"zig builds only for CPython with the GIL, not for {target.python}"
+        if cause:
+            raise UnavailableError(f"{cause}. Use --builder cibuildwheel.")
+        if not _uses_scikit_build_core(package):
+            raise UnavailableError(
+                f"zig builds only scikit-build-core projects, and {package.name}'s backend is "
+                f"{package.backend}. Use --builder cibuildwheel."
+            )
+        for module in ("ziglang", "repairwheel"):
+            require_zig_extra(module, f"Building for {target.platform} with zig")
+        return "zig, abi3 only" if target.facts.abi3_from else "zig"
 
     def identity(self) -> Mapping[str, object]:
         """Describe zig, how it is driven, and the target's headers."""

@@ -19,8 +19,6 @@ from wheelbench.workspace.cibw import BuildOptions
 def test_with_cibuildwheel(task: Task, request: TestRequest, build: BuildOptions) -> Tested:
     """Import the wheel and run its tests where cibuildwheel would. Raise as `test_wheel` does."""
     options = request.options
-    if options.skipped:
-        raise UnavailableError(f"test-skip covers {request.target}")
     check = ImportCheck(task, request)
 
     def run(extras: Sequence[str] = ()) -> tuple[str, str, RunError | None]:
