@@ -27,6 +27,8 @@ def ccache_variables(request: BuildRequest, variables: Mapping[str, str]) -> dic
         # Its direct mode overlooks a new header that hides another, and starts no wrapper.
         "CCACHE_NODIRECT": "1",
         "CCACHE_NODEPEND": "1",
+        # GCC's preprocessor names the working folder, which the launcher keeps out of objects.
+        "CCACHE_NOHASHDIR": "1",
         "CCACHE_SLOPPINESS": ",".join(filter(None, sloppiness)),
         # The launcher has made the build's own paths relative. Any other would change __FILE__.
         "CCACHE_BASEDIR": "",
