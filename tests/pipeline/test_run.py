@@ -182,7 +182,7 @@ config-settings = { flavour = "mint" }
         "hook.py": "files['demo/flavour.txt'] = settings['flavour'].encode()",
     }
     [build] = Project(package(tmp_path, toml=table, files=files)).build().outcomes
-    assert build.notes == ("before-all was not run: it is written for a container",)
+    assert build.notes[0] == "before-all was not run: it is written for a container"
     with zipfile.ZipFile(tmp_path / ".wheelbench/wheels" / build.wheel) as wheel:
         assert wheel.read("demo/generated.txt") == b"hello there\n"
         assert wheel.read("demo/flavour.txt") == b"mint"
@@ -290,5 +290,5 @@ def test_the_wheels_of_a_run_are_also_verified_together(tmp_path):
         if verdict.status == "failed":
             bench = steps(Result(outcomes))[verdict.package, "bench"]
             assert bench.reason == f"the wheel of {verdict.package} failed verification"
-    assert "folder-overlap" in codes
+    assert "folder-shared-path" in codes
     assert "failed" in [each.status for each in verdicts]

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from wheelbench.errors import StepError
+from wheelbench.wheel import UnreadableError, read_wheel
 
 # What wine or a developer's machine has, and Windows leaves to redistributables and drivers.
 _NOT_OF_WINDOWS = re.compile(
@@ -28,7 +29,6 @@ def missing_libraries(
     wheel: Path, of_dependencies: Collection[str], of_python: Collection[str]
 ) -> Iterator[tuple[str, str]]:
     """Yield the path of each binary that needs such a DLL, with its name. Names are lowercase."""
-    from wheelbench.wheel import UnreadableError, read_wheel
 
     try:
         facts = read_wheel(wheel)
