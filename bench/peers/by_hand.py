@@ -1,7 +1,7 @@
 """Time `wheelbench run --no-cache` on ujson, beside build, auditwheel, a venv and pytest.
 
 Run it on Linux, with a Python that has wheelbench. It exits with 1 if wheelbench takes longer than
-those tools do with pip.
+those tools do with uv.
 """
 
 import argparse
@@ -113,7 +113,7 @@ def main() -> int:
     )
     headings = ["tools", "median, s", "range, s", "time / wheelbench's"]
     announce("by_hand", "Building, repairing and testing one wheel", method, headings, rows)
-    return 0 if medians[OURS] <= medians[USUAL] else 1
+    return 0 if medians[OURS] <= medians[WITH_UV] else 1
 
 
 if __name__ == "__main__":
