@@ -40,6 +40,20 @@ def test_what_only_the_tests_install_does_not_count(tmp_path, setting):
     assert outcome.reason == "demo does not import: ModuleNotFoundError: No module named 'six'"
 
 
+@pytest.mark.parametrize(("module", "fails"), [("attr", False), ("six", True)])
+def test_nor_does_it_count_where_only_the_tests_can_install_a_dependency(tmp_path, module, fails):
+    needs = ["Provides-Extra: more", 'Requires-Dist: attrs; extra == "more"']
+    private = Draft("on_no_index", metadata=needs).write(tmp_path / "vendor")
+    toml = f'[tool.cibuildwheel]\ntest-requires = ["six", "{private.as_uri()}"]\n'
+    wheel = Draft(
+        files={"demo/__init__.py": f"import on_no_index, {module}"},
+        metadata=["Requires-Dist: On.No-Index[more]"],
+    )
+    outcome = outcome_of(tmp_path, wheel, f'{toml}test-command = "python -V"')
+    assert outcome.status == ("failed" if fails else "passed"), outcome.log_tail
+    assert outcome.reason.endswith("No module named 'six'") == fails
+
+
 def test_one_modules_end_hides_no_other_and_waivers_apply(tmp_path):
     files = {
         "a.py": "import os; os._exit(0)",

@@ -50,7 +50,7 @@ class ImportReport:
     """What `import_modules.py` found. `failed` and `excused` map a module to the cause.
 
     `absent` are the source's packages that nothing installed has. `alone` says whether the
-    environment held only the wheel's dependencies. The DLLs are known on Windows only.
+    environment held only the wheel's dependencies, or the rest was hidden. Only Windows has DLLs.
     """
 
     imported: list[str]
@@ -60,6 +60,10 @@ class ImportReport:
     alone: bool
     dependency_dlls: list[str]
     python_dlls: list[str]
+
+
+# Imports the wheel again with some of its extras. It returns None if that could not be done.
+_Importer = Callable[[Sequence[str]], ImportReport | None]
 
 
 class ImportCheck:
@@ -89,36 +93,24 @@ class ImportCheck:
             "info": [path for path in self._members if path.endswith(".dist-info/RECORD")],
         }
         write_text(folder / "imports.json", json.dumps(order))
+        copy_into(payload("testing", "import_declared.py"), folder)
         copy_into(payload("testing", "import_guards.py"), folder)
         return copy_into(payload("testing", "import_modules.py"), folder)
 
     def run(
-        self, environment: Environment, *, alone: bool = True, what: str = "importing the wheel"
+        self, environment: Environment, *arguments: str, what: str = "importing the wheel"
     ) -> ImportReport:
-        """Import the modules in an environment where the wheel is installed."""
+        """Run that script in an environment where the wheel is installed."""
         script = self.write_scripts(environment.task.scratch / "imports")
         start = self._task.position
-        environment.run_python(what, ["-I", script, *([] if alone else ["--not-alone"])])
+        environment.run_python(what, ["-I", script, *arguments])
         if report := read_report(self._task.output(start)):
             return report
         raise StepError(f"{what} gave no result")
 
-    def judge(
-        self,
-        report: ImportReport,
-        runner: str,
-        with_extras: Callable[[Sequence[str]], ImportReport | None],
-    ) -> str:
-        """Say what was imported, or raise FindingsError.
-
-        `with_extras` imports the wheel again with some of its extras, if those can be installed.
-        """
+    def judge(self, report: ImportReport, runner: str, with_extras: _Importer) -> str:
+        """Say what was imported, or raise FindingsError."""
         request, task = self._request, self._task
-        if not report.alone:
-            task.note(
-                "the wheel's dependencies install only with before-test or the test requirements, "
-                "so it was imported with those present"
-            )
         needy = self._needing_extras(report.failed, with_extras)
         excused = sorted({**report.excused, **needy}.items())
         for name, cause in excused:
@@ -191,11 +183,7 @@ class ImportCheck:
         lacks_something = cause.startswith(("ImportError", "ModuleNotFoundError"))
         return lacks_something and not (is_public or _OF_THE_BINARY_ITSELF.search(cause))
 
-    def _needing_extras(
-        self,
-        failed: Mapping[str, str],
-        with_extras: Callable[[Sequence[str]], ImportReport | None],
-    ) -> dict[str, str]:
+    def _needing_extras(self, failed: Mapping[str, str], with_extras: _Importer) -> dict[str, str]:
         """Return the modules that import once the wheel's extras are installed."""
         doubtful = {name for name, cause in failed.items() if self._may_need_extra(name, cause)}
         if not doubtful:
@@ -206,8 +194,8 @@ class ImportCheck:
         needy = {name for name in doubtful if failed[name].partition(": ")[2] in causes}
         if doubtful - needy and (extras := self._metadata("Provides-Extra")):
             reports = [with_extras(extras)]
-            if not reports[0] and extras[1:]:  # Extras may rule each other out.
-                reports = [with_extras([extra]) for extra in extras]
+            if extras[1:] and not (reports[0] and reports[0].alone):  # They may exclude each other.
+                reports += [with_extras([extra]) for extra in extras]
             needy |= {name for each in reports if each for name in doubtful & {*each.imported}}
         return dict.fromkeys(sorted(needy), "it needs an extra")
 

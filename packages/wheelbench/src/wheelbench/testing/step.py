@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import functools
 import re
 import time
 from collections.abc import Sequence
@@ -37,10 +36,19 @@ def test_wheel(task: Task, request: TestRequest) -> Tested:
     """Import the wheel and run its tests. Raise FindingsError or StepError if either fails."""
     options = request.options
     check = ImportCheck(task, request)
+
+    def import_apart(extras: Sequence[str]) -> ImportReport:
+        with task.elsewhere(), new_environment(task, request) as apart:
+            report = _import_alone(apart, request, check, extras)
+        # Only before-test or a test requirement may know where a dependency comes from.
+        wheel = f"{request.wheel.name}[{','.join(extras)}]"
+        return report or check.run(environment, "--not-alone", wheel)
+
     with new_environment(task, request) as environment:
-        report = _prepare_and_import(environment, request, check)
-        with_extras = functools.partial(_import_apart, task, request, check)
-        imported = check.judge(report, environment.runner, with_extras)
+        # before-test expects no wheel yet, and may supply a system library that the wheel needs.
+        report = None if options.before else _import_alone(environment, request, check, ())
+        prepare(environment, request)
+        imported = check.judge(report or import_apart(()), environment.runner, import_apart)
         if not options.command:
             default.announce(task, request.package, imported)
         start = task.position
@@ -98,32 +106,10 @@ def test_on_old_cpu(task: Task, request: TestRequest) -> Tested:
     return Tested(f"qemu-{target.architecture}", f"on {cpu}: {summary}")
 
 
-def _prepare_and_import(
-    environment: Environment, request: TestRequest, check: ImportCheck
-) -> ImportReport:
-    """Import the wheel with only its dependencies, and make the environment ready for tests."""
-    options, report = request.options, None
-    # before-test expects no wheel yet, and may supply a system library that the wheel needs.
-    if options.before:
-        prepare(environment, request)
-        report = _import_apart(environment.task, request, check, ())
-    else:
-        report = _import_alone(environment, request, check, ())
-        prepare(environment, request)
-    return report or check.run(environment, alone=False)
-
-
-def _import_apart(
-    task: Task, request: TestRequest, check: ImportCheck, extras: Sequence[str]
-) -> ImportReport | None:
-    with task.elsewhere(), new_environment(task, request) as environment:
-        return _import_alone(environment, request, check, extras)
-
-
 def _import_alone(
     environment: Environment, request: TestRequest, check: ImportCheck, extras: Sequence[str]
 ) -> ImportReport | None:
-    """Return None if the wheel's dependencies cannot be installed by themselves."""
+    """Install and import the wheel. Return None if its dependencies do not install unaided."""
     try:
         environment.install([requirement_for(request.wheel, extras)], request.root)
     except CommandError:

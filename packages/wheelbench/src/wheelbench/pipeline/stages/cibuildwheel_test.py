@@ -9,7 +9,7 @@ from wheelbench.build.cibuildwheel.invocation import Invocation
 from wheelbench.errors import UnavailableError
 from wheelbench.process import Task
 from wheelbench.testing import default
-from wheelbench.testing.imports import ImportCheck, ImportReport, read_report
+from wheelbench.testing.imports import ImportCheck, read_report
 from wheelbench.testing.layout import find_tests
 from wheelbench.testing.request import Tested, TestRequest
 from wheelbench.testing.summary import judged_summary, with_summary
@@ -35,17 +35,13 @@ def test_with_cibuildwheel(task: Task, request: TestRequest, build: BuildOptions
             failure = error
         return _runner(tool), task.output(start), failure
 
-    def with_extras(extras: Sequence[str]) -> ImportReport | None:
-        report = read_report(run(extras)[1])
-        return report if report and report.alone else None
-
     runner, output, failure = run()
     before, begun, output = output.partition(BEGUN)
     report = read_report(before)
     if not (begun and report):
         # cibuildwheel passes over tests that it cannot run, with no more than a warning.
         raise failure or UnavailableError("cibuildwheel ran no test on this machine")
-    imported = check.judge(report, runner, with_extras)
+    imported = check.judge(report, runner, lambda extras: read_report(run(extras)[1]))
     if not options.command:
         default.announce(task, request.package, imported)
     if failure:

@@ -1,6 +1,7 @@
 """Run where a wheel is installed: import the modules that `imports.json` names, and report.
 
-A child does the importing, so that a module which ends its process hides no other.
+A child does the importing, so that a module which ends its process hides no other. In an
+environment with more than the wheel's dependencies, the arguments are `--not-alone WHEEL[EXTRAS]`.
 """
 
 # pathlib and traceback would take longer to import than most wheels.
@@ -19,6 +20,10 @@ PROGRESS = os.path.join(HERE, "progress.jsonl")
 
 def import_each(names: list[str]) -> None:
     """In the child: record each module's ending, and stop at the first that fails."""
+    if arguments := sys.argv[2:]:
+        sys.path.insert(0, HERE)
+        importlib.import_module("import_declared").hide_undeclared(arguments[1])
+    del sys.argv[1:]
     with open(PROGRESS, "w", encoding="ascii", buffering=1) as progress:
         for name in names:
             print(f"import {name}", flush=True)
@@ -39,7 +44,7 @@ def attempt(names: list[str]) -> list[str]:
     import subprocess
 
     open(PROGRESS, "w").close()
-    command = [sys.executable, "-I", __file__, "--child"]
+    command = [sys.executable, "-I", __file__, "--child", *sys.argv[1:]]
     status = subprocess.run(command, input=json.dumps(names).encode(), check=False).returncode
     with open(PROGRESS, encoding="ascii") as progress:
         causes = [json.loads(line) for line in progress]
@@ -134,6 +139,5 @@ def main(alone: bool) -> None:
 
 if __name__ == "__main__":
     if "--child" in sys.argv:
-        del sys.argv[1:]
         import_each(json.load(sys.stdin))
     main("--not-alone" not in sys.argv)

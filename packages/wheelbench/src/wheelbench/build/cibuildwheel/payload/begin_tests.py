@@ -31,7 +31,7 @@ def import_alone(uv: str, requirement: str, script: str) -> None:
         if install(uv, python, requirement):
             subprocess.check_call([python, "-I", script])
         else:
-            subprocess.check_call([sys.executable, "-I", script, "--not-alone"])
+            subprocess.check_call([sys.executable, "-I", script, "--not-alone", requirement])
 
 
 def main(uv: str, wheel: str, guard: str, script: str, *extras: str) -> None:
