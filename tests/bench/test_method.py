@@ -86,17 +86,29 @@ def gate(tmp_path):
 def test_each_side_goes_first_in_about_half_of_the_rounds():
     turns = []
     probes = [Scripted(lambda side=side: turns.append(side) or 0.001) for side in range(2)]
-    time_sampler().sample(probes, [FREE, FREE])
+    time_sampler().sample(probes, [FREE, FREE], 0)
     firsts, seconds = turns[::2], turns[1::2]
     assert all(first != second for first, second in zip(firsts, seconds, strict=True))
     assert sum(firsts) / len(firsts) == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("rounds", [1, 3])
+def test_few_rounds_give_no_verdict_where_going_first_costs_time(gate, rounds):
+    cost = itertools.cycle([0.0012, 0.001]).__next__
+
+    def make(*_):
+        probe = Scripted(cost, names=list(map(str, range(200))), others=1)
+        probe.opened = lambda: Ready({}, calls=1, least_rounds=rounds, most_rounds=rounds)
+        return probe
+
+    assert {each.verdict for each in gate(time_sampler(), make).comparisons} == {"inconclusive"}
 
 
 def test_a_sample_grows_until_a_coarse_timer_can_read_it():
     probe, sizes = Scripted(lambda: 1e-5), []
     usual = probe.sample
     probe.sample = lambda loops: sizes.append(loops) or usual(loops)
-    pair = time_sampler().sample([probe, probe], [Ready({}, least_reading=0.15)] * 2)
+    pair = time_sampler().sample([probe, probe], [Ready({}, least_reading=0.15)] * 2, 0)
     assert 15_000 <= sizes[-1] <= 30_000
     assert pair.medians == pytest.approx((1e-5, 1e-5))
 
@@ -116,7 +128,8 @@ def test_both_sides_share_one_core_unless_they_use_threads(others):
             seen.append(set().union(*map(os.sched_getaffinity, pids)))
             return 0.001
 
-        time_sampler().sample([Scripted(cost, pid=pid, others=others) for pid in pids], [FREE] * 2)
+        probes = [Scripted(cost, pid=pid, others=others) for pid in pids]
+        time_sampler().sample(probes, [FREE] * 2, 0)
         assert {len(cores) for cores in seen[2:]} == {len(allowed) if others else 1}
         assert list(map(os.sched_getaffinity, pids)) == [allowed, allowed]
 

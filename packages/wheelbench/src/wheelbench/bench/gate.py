@@ -189,7 +189,7 @@ def _sample(trial: _Trial, sampler: Sampler, probes: list[Probe], listings: list
     if ready:
         trial.name = str(ready[-1].declared.get("name", trial.test))
     can_compare = len(ready) == 2 and all(state.is_timed for state in ready)
-    pair = sampler.sample(probes, ready) if can_compare else {}
+    pair = sampler.sample(probes, ready, len(trial.pairs) % 2) if can_compare else {}
     if isinstance(pair, dict):
         states = [pair.get(side, state) for side, state in enumerate(states)]
     # One that is not sampled runs under its own tool, which shows whether that side can run it.

@@ -18,6 +18,8 @@ from wheelbench.platforms.host import allowed_cores, pin
 _SAMPLE_SECONDS = 0.001
 _PAIR_SECONDS = 0.25
 _LEAST_TIME = 1e-12
+# The side on which a workload ended before it was measured, and how.
+_Ends = dict[int, Ended]
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,13 @@ class Sampler(Protocol):
     def variables(self) -> Mapping[str, str]:
         """Return the environment variables that both processes of a new pair get."""
 
-    def sample(self, probes: Sequence[Probe], limits: Sequence[Ready]) -> Pair | dict[int, Ended]:
-        """Measure the workload that is open in both probes. If it ends first, say on which side."""
+    def sample(self, probes: Sequence[Probe], limits: Sequence[Ready], first: int) -> Pair | _Ends:
+        """Measure the workload that is open in both probes, starting with the side `first`."""
 
 
 @dataclass(frozen=True)
 class TimeSampler:
-    """Takes short timings of the two sides in random order."""
+    """Takes short timings of the two sides in a random order that favours neither."""
 
     chance: random.Random = field(default_factory=random.Random)
     clock: Callable[[], float] = time.perf_counter
@@ -50,21 +52,24 @@ class TimeSampler:
         seed = str(self.chance.randrange(1, 2**32))
         return {"PYTHONHASHSEED": os.getenv("PYTHONHASHSEED") or seed, "WHEELBENCH_LAYOUT": seed}
 
-    def sample(self, probes: Sequence[Probe], limits: Sequence[Ready]) -> Pair | dict[int, Ended]:
+    def sample(self, probes: Sequence[Probe], limits: Sequence[Ready], first: int) -> Pair | _Ends:
         """Find the size of a sample, then take rounds for as long as the limits allow."""
-        loops, last = 1, self._round(probes, limits, 1)
+        loops, last = 1, _round(probes, limits, 1, first)
         while isinstance(last, list) and (growth := _growth(last, limits)) > 1:
             loops *= growth
-            last = self._round(probes, limits, loops)
+            last = _round(probes, limits, loops, first)
         if isinstance(last, dict):
             return last
         rounds = [last] if any(each.calls for each in limits) else []
         least, most = max(1, *(e.least_rounds for e in limits)), min(e.most_rounds for e in limits)
+        # Going first may cost time. With few rounds, chance alone could favour one side throughout.
+        starters = [first]
         can_pin = all(each.is_single_threaded for each in last)
         with _pinned(probes, self.chance.choice(probes)) if can_pin else contextlib.nullcontext():
             deadline = self.clock() + min(_PAIR_SECONDS, *(e.most_seconds for e in limits))
             while len(rounds) < most and (len(rounds) < least or self.clock() < deadline):
-                if isinstance(last := self._round(probes, limits, loops), dict):
+                starters += self.chance.sample(range(2), 2)
+                if isinstance(last := _round(probes, limits, loops, starters[len(rounds)]), dict):
                     return last
                 rounds.append(last)
         old, new = (
@@ -74,15 +79,17 @@ class TimeSampler:
         medians = statistics.median(old), statistics.median(new)
         return Pair(statistics.median(map(math.log, ratios)), medians)
 
-    def _round(
-        self, probes: Sequence[Probe], limits: Sequence[Ready], loops: int
-    ) -> list[Sample] | dict[int, Ended]:
-        samples = {}
-        for side in self.chance.sample(range(2), 2):
-            if isinstance(sample := probes[side].sample(limits[side].calls or loops), Ended):
-                return {side: sample}
-            samples[side] = sample
-        return [samples[0], samples[1]]
+
+def _round(
+    probes: Sequence[Probe], limits: Sequence[Ready], loops: int, first: int
+) -> list[Sample] | _Ends:
+    """Return a sample of BASE and one of HEAD."""
+    samples = {}
+    for side in first, 1 - first:
+        if isinstance(sample := probes[side].sample(limits[side].calls or loops), Ended):
+            return {side: sample}
+        samples[side] = sample
+    return [samples[0], samples[1]]
 
 
 def _growth(samples: Sequence[Sample], limits: Sequence[Ready]) -> int:
