@@ -35,7 +35,7 @@ def run_tests(task: Task, selection: list[str]) -> str:
     wheel = next(task.scratch.glob("*.whl"))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     requirements = resolve_dependency_groups(project["dependency-groups"], "test")
-    siblings = Siblings(frozenset({"wheelbench"}), {"wheelbench": wheel})
+    siblings = Siblings(frozenset({"wheelbench"}), {"wheelbench": wheel}, ())
     # A copy with no source beside it leaves the wheel as the only wheelbench to import.
     folder = task.scratch / "project"
     for name in ("docs", "manifests", "tests"):

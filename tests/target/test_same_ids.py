@@ -76,7 +76,7 @@ def installed_on(target, folder, *requirements):
         pytest.skip(build.reason)
     assert build.status == "passed", build.log_tail
     wheel = folder / "out" / "wheels" / build.wheel
-    siblings = Siblings(frozenset({NAME}), {NAME: wheel})
+    siblings = Siblings(frozenset({NAME}), {NAME: wheel}, ())
     with (
         Task(folder / f"{target}.log", 1200) as task,
         contextlib.closing(create_environment(task, Target.parse(target), siblings)) as environment,

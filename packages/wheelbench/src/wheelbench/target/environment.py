@@ -33,7 +33,7 @@ class Siblings:
 
     names: frozenset[str]
     wheels: Mapping[str, Path]
-    sources: Sequence[SourceTree] = ()
+    sources: Sequence[SourceTree]
 
     def write_constraints(self, folder: Path) -> Path:
         """Write constraints that tie each sibling to its wheel, and rule out those with none."""

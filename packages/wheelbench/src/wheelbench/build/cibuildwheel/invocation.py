@@ -73,7 +73,7 @@ class Invocation:
         names = siblings.names - {self._package.name}
         wheels = {name: self.bring(path) for name, path in siblings.wheels.items() if name in names}
         if names:
-            file = Siblings(names, wheels).write_constraints(self.kit)
+            file = Siblings(names, wheels, siblings.sources).write_constraints(self.kit)
             self._constraints += f" {(self.kit_inside / file.name).as_uri()}"
 
     def bring_pins(self, pins: str) -> None:

@@ -171,4 +171,4 @@ class BuildNode(Node):
         for name, wheel in siblings.wheels.items():
             if not host.accepts(wheel.name):
                 wheels[name] = self._builds.get(packages[name], host, verified=False).path
-        return Siblings(siblings.names, wheels)
+        return Siblings(siblings.names, wheels, siblings.sources)
