@@ -4,7 +4,6 @@ Start it with a Python that has wheelbench and its zig extra. Arguments go to py
 the usual selection. The exit code is 0 if the tests pass, 1 if not, and 3 if wine cannot run them.
 """
 
-import contextlib
 import shutil
 import sys
 import tomllib
@@ -16,7 +15,7 @@ from wheelbench.errors import WheelbenchError
 from wheelbench.process import Task
 from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
-from wheelbench.target.installation import install_wheel
+from wheelbench.target.installation import install_wheels
 from wheelbench.target.runner import create_environment
 from wheelbench.target.uv import call_uv
 
@@ -44,10 +43,10 @@ def run_tests(task: Task, selection: list[str]) -> str:
                 ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
             )
     shutil.copy(ROOT / "pyproject.toml", folder)
-    with contextlib.closing(create_environment(task, TARGET, siblings)) as environment:
-        install_wheel(environment, wheel, requirements=requirements)
-        arguments = ["-X", "faulthandler", "-m", "pytest", "-q", "--tb=short", *selection]
-        return environment.run_python("pytest under wine", arguments, folder)
+    environment = create_environment(task, TARGET, siblings)
+    install_wheels(environment, {wheel: ()}, requirements)
+    arguments = ["-X", "faulthandler", "-m", "pytest", "-q", "--tb=short", *selection]
+    return environment.run_python("pytest under wine", arguments, folder)
 
 
 def main() -> int:

@@ -12,7 +12,7 @@ from wheelbench import Options, Project
 from wheelbench.process import Task
 from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
-from wheelbench.target.installation import install_wheel
+from wheelbench.target.installation import install_wheels
 from wheelbench.target.runner import create_environment
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -77,11 +77,9 @@ def installed_on(target, folder, *requirements):
     assert build.status == "passed", build.log_tail
     wheel = folder / "out" / "wheels" / build.wheel
     siblings = Siblings(frozenset({NAME}), {NAME: wheel}, ())
-    with (
-        Task(folder / f"{target}.log", 1200) as task,
-        contextlib.closing(create_environment(task, Target.parse(target), siblings)) as environment,
-    ):
-        install_wheel(environment, wheel, requirements=requirements)
+    with Task(folder / f"{target}.log", 1200) as task:
+        environment = create_environment(task, Target.parse(target), siblings)
+        install_wheels(environment, {wheel: ()}, requirements)
         yield environment
 
 

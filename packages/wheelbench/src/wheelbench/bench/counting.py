@@ -88,8 +88,7 @@ def _compiler() -> list[str]:
 
 def _callgrind(task: Task) -> Counter:
     if not shutil.which("valgrind"):
-        command = system_install("valgrind")
-        raise MissingToolError(f"Counting instructions needs valgrind. Install it: `{command}`.")
+        raise MissingToolError("Counting instructions needs valgrind", system_install("valgrind"))
     folder = task.scratch / "callgrind"
     folder.mkdir()
 

@@ -33,7 +33,7 @@ Starter = Callable[[Suite, Mapping[str, str]], contextlib.AbstractContextManager
 class Side:
     """The wheels to install, each with its extras, and the siblings that they may need."""
 
-    wheels: Sequence[tuple[Path, Sequence[str]]]
+    wheels: Mapping[Path, Sequence[str]]
     siblings: Siblings
 
 

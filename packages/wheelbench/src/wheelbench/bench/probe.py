@@ -153,7 +153,8 @@ def start_probe(
     task, home = environment.task, environment.folder.with_name("probe")
     bytecode = tools_folder() / "bytecode"  # Kept, so that the standard library is compiled once.
     if not home.exists():
-        task.remove_later(bytecode.joinpath(*home.parent.parts[1:]))
+        own = bytecode.joinpath(*home.parent.parts[1:])
+        task.defer(lambda: shutil.rmtree(own, ignore_errors=True))
         shutil.copytree(PAYLOAD, home / "payload", ignore=shutil.ignore_patterns("__pycache__"))
     all_variables = {
         **environment.variables,

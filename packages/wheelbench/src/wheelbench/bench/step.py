@@ -21,7 +21,7 @@ from wheelbench.results import Hardware, Measurement
 from wheelbench.results.metrics import INSTRUCTIONS, SECONDS
 from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
-from wheelbench.target.installation import install_wheel
+from wheelbench.target.installation import install_wheels
 from wheelbench.target.runner import create_environment
 
 _CAUSES_SHOWN = 5
@@ -81,9 +81,7 @@ def bench_wheel(task: Task, request: BenchRequest) -> BenchResult:
     if counter and not target.is_native and environment.runner == "native":
         raise UnavailableError(f"only a {target.platform} machine measures this wheel")
     needed = [*request.suite.requirements, *request.requirements]
-    install_wheel(
-        environment, request.wheel, extras=request.extras, requirements=needed, cwd=request.root
-    )
+    install_wheels(environment, {request.wheel: request.extras}, needed, request.root)
     start = functools.partial(start_probe, environment, request.suite)
     if counter and target.is_native:
         with start() as probe:  # It leaves bytecode, which is slow to compile under callgrind.

@@ -59,7 +59,7 @@ class Branch:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:
             local = self.repository.resolve(self._local)
-            commit = self._commit(self._start(local), runs)
+            commit = self._commit(runs)
             try:
                 git(self.repository.top, "update-ref", self._local, commit, local or "")
                 return
@@ -72,25 +72,18 @@ class Branch:
     def _local(self) -> str:
         return f"refs/heads/{self.name}"
 
-    @property
-    def _remote(self) -> str:
-        return f"refs/remotes/origin/{self.name}"
-
     def _tips(self) -> list[str]:
-        return list(filter(None, map(self.repository.resolve, (self._remote, self._local))))
+        """Return the commits of origin's branch and of the local one, where they exist."""
+        names = f"refs/remotes/origin/{self.name}", self._local
+        return list(filter(None, map(self.repository.resolve, names)))
 
     def _show(self, commit: str, name: str) -> str | None:
         return query(["git", "cat-file", "blob", f"{commit}:{name}"], self.repository.top)
 
-    def _start(self, local: str | None) -> list[str]:
-        """Return the new commit's parents. It joins origin's results, so a push needs no merge."""
-        tips = list(filter(None, (local, self.repository.resolve(self._remote))))
-        return (
-            git(self.repository.top, "merge-base", "--independent", *tips).split() if tips else []
-        )
-
-    def _commit(self, parents: list[str], runs: list[BenchRun]) -> str:
-        top = self.repository.top
+    def _commit(self, runs: list[BenchRun]) -> str:
+        """Return a commit with the runs. It joins origin's results, so a push needs no merge."""
+        top, tips = self.repository.top, self._tips()
+        parents = git(top, "merge-base", "--independent", *reversed(tips)).split() if tips else []
         listed: dict[str, Any] = {}
         rows: list[str] = []
         for parent in reversed(parents):

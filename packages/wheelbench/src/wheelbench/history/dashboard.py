@@ -35,10 +35,8 @@ _RATE_COLOURS = """
 def build_dashboard(task: Task, repository: Repository, store: Store, folder: Path) -> None:
     """Put the dashboard in `folder`. The earlier one stays there until the new one is whole."""
     if find_spec("asv") is None:
-        raise MissingToolError(
-            "The dashboard needs wheelbench's asv extra. "
-            "Install it with `pip install '.[asv]'` in a clone of wheelbench."
-        )
+        cause = "The dashboard needs the asv extra, from a clone of wheelbench"
+        raise MissingToolError(cause, "pip install '.[asv]'")
     if folder.exists() and any(folder.iterdir()) and not (folder / OUTPUT_MARKER).exists():
         raise UsageError(f"{folder} holds other files than a dashboard. Give --out another folder.")
     _stage(task, repository, store, task.scratch / "results")

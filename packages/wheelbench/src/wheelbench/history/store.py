@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from filelock import FileLock
 
@@ -23,16 +22,6 @@ from wheelbench.storage import write_text
 from wheelbench.workspace.output import mark_as_output
 from wheelbench.workspace.repository import Repository
 from wheelbench.workspace.sources import is_project
-
-
-class Store(Protocol):
-    """A history. `str` names its place."""
-
-    def files(self) -> Mapping[str, bytes]:
-        """Return its JSON files by their relative paths."""
-
-    def append(self, runs: list[BenchRun]) -> None:
-        """Add runs. One that is there already changes nothing."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +50,10 @@ class Folder:
             listed = parse_json(listing.read_bytes(), listing) if listing.exists() else {}
             for name, text in files_for(runs, listed).items():
                 write_text(self.path / name, text)
+
+
+# A history. `str` names its place. Appending a run that is there already changes nothing.
+Store = Folder | Branch
 
 
 def open_store(project: Path, out: Path, results: Path | str | None, branch: str | None) -> Store:

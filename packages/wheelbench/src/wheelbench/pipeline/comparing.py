@@ -93,7 +93,7 @@ class Comparer:
 
         def side(wheels: SideWheels) -> Side:
             wanted = [name for name in names if name in wheels] or list(wheels)
-            chosen = [(wheels[name], needs[name][0] if name in needs else ()) for name in wanted]
+            chosen = {wheels[name]: needs[name][0] if name in needs else () for name in wanted}
             return Side(chosen, Siblings(frozenset(wheels), wheels, [*self._packages.values()]))
 
         request = GateRequest(

@@ -82,9 +82,9 @@ class Task:
         finally:
             self.scratch = usual
 
-    def remove_later(self, folder: Path) -> None:
-        """Remove a folder outside the scratch folder when the task ends."""
-        self._folders.callback(shutil.rmtree, folder, ignore_errors=True)
+    def defer(self, clean_up: Callable[[], object]) -> None:
+        """Call a function when the task ends, before its scratch folders are removed."""
+        self._folders.callback(clean_up)
 
     def write(self, line: str) -> None:
         """Add a line to the log."""

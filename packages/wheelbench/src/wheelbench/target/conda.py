@@ -26,15 +26,10 @@ def require_zig_extra(module: str, purpose: str) -> None:
 
 def require_conda_python(target: Target) -> None:
     """Raise UnavailableError unless conda-forge's Python for a target is set up, or can be."""
-    if find_spec("rattler") is None and not has_conda_python(target):
+    prefix = _prefix(*_python_specs(target))
+    if find_spec("rattler") is None and not (prefix / _COMPLETE).exists():
         cause = f"a Python for {target} needs the zig extra, from a clone of wheelbench"
         raise UnavailableError(cause, _ZIG_EXTRA)
-    _python_specs(target)
-
-
-def has_conda_python(target: Target) -> bool:
-    """Whether conda-forge's Python for a target needs no download."""
-    return (_prefix(*_python_specs(target)) / _COMPLETE).exists()
 
 
 def conda_python(task: Task, target: Target) -> Path:
@@ -44,9 +39,8 @@ def conda_python(task: Task, target: Target) -> Path:
 
 def conda_interpreter(task: Task, target: Target) -> Path:
     """Return the program of conda-forge's CPython for a target."""
-    return conda_python(task, target) / target.facts.os.python_program.format(
-        version=target.version
-    )
+    program = target.facts.os.python_program.format(version=target.version)
+    return conda_python(task, target) / program
 
 
 def unpacked_python(task: Task, target: Target) -> Path:

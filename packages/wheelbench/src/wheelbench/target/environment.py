@@ -57,8 +57,10 @@ class Environment:
         base: Path,
         siblings: Siblings,
         variables: Mapping[str, str] | None = None,
+        target: Target | None = None,
     ) -> None:
         self.task = task
+        self.target = target or host_target()
         self.siblings = siblings
         self.folder = task.scratch / "env"
         scripts = self.folder / HOST_OS.scripts_folder
@@ -98,21 +100,14 @@ class Environment:
             installed_python(task, target, platform.uv_python)
         return "native"
 
-    @classmethod
-    def create(
-        cls,
-        task: Task,
-        target: Target,
-        python: Path | None,
-        siblings: Siblings,
-        variables: Mapping[str, str] | None,
-    ) -> "Environment":
-        """Make an environment for a target that has passed `check`."""
+    @staticmethod
+    def find_python(task: Task, target: Target) -> Path:
+        """Return the interpreter of a target that has passed `check`, and set it up if need be."""
         if target.is_native:
-            python = python or native_python(task, target)
-        elif target.facts.uv_python:
-            python = python or installed_python(task, target, target.facts.uv_python)
-        return cls(task, python or conda_interpreter(task, target), siblings, variables)
+            return native_python(task, target)
+        if target.facts.uv_python:
+            return installed_python(task, target, target.facts.uv_python)
+        return conda_interpreter(task, target)
 
     @property
     def site_packages(self) -> Path:
@@ -138,9 +133,6 @@ class Environment:
         if re.search(r"\bpip3? (install|wheel)", command) and "no-build-isolation" not in command:
             variables.setdefault("PIP_BUILD_CONSTRAINT", variables["PIP_CONSTRAINT"])
         return self.task.run(what, fill(command, placeholders), cwd=cwd, variables=variables)
-
-    def close(self) -> None:
-        """End what the environment started and the task cannot see. Only wine has any such."""
 
     def _create(self, base: Path) -> None:
         call_uv(self.task, "creating an environment", ["venv", "--python", base, self.folder])

@@ -3,12 +3,12 @@
 import abc
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from wheelbench.process import Task
 from wheelbench.target.conda import conda_interpreter, require_conda_python
-from wheelbench.target.environment import Argument, Environment, Siblings
+from wheelbench.target.environment import Argument, Environment
 from wheelbench.target.identifier import Target
 from wheelbench.target.interpreter import native_python, require_native_python
 from wheelbench.target.uv import call_uv
@@ -21,17 +21,7 @@ class ForeignEnvironment(Environment, abc.ABC):
     """A native Python of the same version installs the target's wheels into it."""
 
     uv_options: Sequence[str]
-
-    def __init__(
-        self,
-        task: Task,
-        target: Target,
-        base: Path,
-        siblings: Siblings,
-        variables: Mapping[str, str] | None,
-    ) -> None:
-        self.target = target
-        super().__init__(task, base, siblings, variables)
+    find_python = staticmethod(conda_interpreter)
 
     @classmethod
     def check(cls, task: Task, target: Target, python: Path | None) -> str:
@@ -41,18 +31,6 @@ class ForeignEnvironment(Environment, abc.ABC):
         name = cls._emulator(target)
         require_native_python(task, target)
         return name
-
-    @classmethod
-    def create(
-        cls,
-        task: Task,
-        target: Target,
-        python: Path | None,
-        siblings: Siblings,
-        variables: Mapping[str, str] | None,
-    ) -> Environment:
-        """Make an environment for a target that has passed `check`."""
-        return cls(task, target, python or conda_interpreter(task, target), siblings, variables)
 
     def install(self, requirements: Sequence[Argument], cwd: Path | None = None) -> None:
         """Install requirements as the target would choose them. Only a pure sdist can be built."""

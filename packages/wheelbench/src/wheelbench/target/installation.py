@@ -3,7 +3,8 @@
 import os
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import starmap
 from pathlib import Path
 
 from packaging.utils import parse_wheel_filename
@@ -19,32 +20,20 @@ _NEVER_PREFERRED = frozenset({"conftest", "test", "tests"})
 _SITE_SCHEME = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
 
 
-def install_wheel(
-    environment: Environment,
-    wheel: Path,
-    *,
-    extras: Sequence[str] = (),
-    requirements: Sequence[str] = (),
-    cwd: Path | None = None,
-) -> None:
-    """Install a wheel with its dependencies and more requirements, whose paths start at `cwd`."""
-    install_wheels(environment, [(wheel, extras)], requirements, cwd)
-
-
 def install_wheels(
     environment: Environment,
-    wheels: Sequence[tuple[Path, Sequence[str]]],
+    wheels: Mapping[Path, Sequence[str]],
     requirements: Sequence[str],
-    cwd: Path | None,
+    cwd: Path | None = None,
 ) -> None:
-    """Like `install_wheel`, for several wheels, each with its extras."""
+    """Install wheels, each with its extras, and more requirements, whose paths start at `cwd`."""
     copy = working_folder(environment)
 
     def places(folder: Path) -> list[Path]:
         return [folder, copy, copy / os.path.relpath(folder, cwd or folder)]
 
-    code = guard_code([wheel for wheel, _ in wheels], environment.siblings, places)
-    environment.install([*(requirement_for(*each) for each in wheels), *requirements], cwd)
+    code = guard_code(list(wheels), environment.siblings, places)
+    environment.install([*starmap(requirement_for, wheels.items()), *requirements], cwd)
     (environment.site_packages / f"{GUARD}.py").write_text(code, encoding="utf-8")
     (environment.site_packages / f"{GUARD}.pth").write_text(f"import {GUARD}\n", encoding="ascii")
 

@@ -29,9 +29,6 @@ def native_python(task: Task, target: Target) -> Path:
         native = target.on_host()
         try:
             require_conda_python(native)
-        except UnavailableError:
-            raise lack from None
-        try:
             _forget_prefix(conda_python(task, native))
         except UnavailableError as error:
             raise UnavailableError(f"{lack.cause}, and {error}", lack.install) from error

@@ -1,11 +1,10 @@
 """A virtual environment of a Linux Python that runs under qemu-user."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from wheelbench.process import Task
-from wheelbench.target.environment import Argument, Siblings
+from wheelbench.target.environment import Argument
 from wheelbench.target.foreign import ForeignEnvironment
 from wheelbench.target.identifier import Target
 from wheelbench.target.qemu import Emulation, find_qemu, write_executable
@@ -14,22 +13,6 @@ from wheelbench.target.sysroot import glibc_minor, sysroot_for
 
 class QemuEnvironment(ForeignEnvironment):
     """The shell and other system programs are this machine's. Python is the target's."""
-
-    def __init__(
-        self,
-        task: Task,
-        target: Target,
-        base: Path,
-        siblings: Siblings,
-        variables: Mapping[str, str] | None,
-    ) -> None:
-        self._glibc = glibc_minor(siblings.wheels.values())
-        # The native Python writes the same bytecode, and far sooner than the emulated one would.
-        self.uv_options = [
-            f"--python-platform={target.facts.uv_name(self._glibc)}",
-            "--compile-bytecode",
-        ]
-        super().__init__(task, target, base, siblings, variables)
 
     def install(self, requirements: Sequence[Argument], cwd: Path | None = None) -> None:
         """Install requirements, and emulate the programs that come with them."""
@@ -42,7 +25,11 @@ class QemuEnvironment(ForeignEnvironment):
         return target.facts.cpu.qemu_program
 
     def _create(self, base: Path) -> None:
-        root = sysroot_for(self.task, self.target, base, self._glibc)
+        glibc = glibc_minor(self.siblings.wheels.values())
+        platform = self.target.facts.uv_name(glibc)
+        # The native Python writes the same bytecode, and far sooner than the emulated one would.
+        self.uv_options = [f"--python-platform={platform}", "--compile-bytecode"]
+        root = sysroot_for(self.task, self.target, base, glibc)
         self.emulation = Emulation(self.folder, base, self.target, root)
         self.emulation.use(self.emulation.newest_cpu)
 

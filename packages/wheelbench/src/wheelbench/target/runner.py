@@ -28,10 +28,10 @@ def create_environment(
     *,
     python: Path | None = None,
 ) -> Environment:
-    """Return a new environment in which the target's wheels run. Close it if it is not native."""
+    """Return a new environment in which the target's wheels run. It lasts until the task ends."""
     kind = _choose(target, python)
     name = kind.check(task, target, python)
-    environment = kind.create(task, target, python, siblings, variables)
+    environment = kind(task, python or kind.find_python(task, target), siblings, variables, target)
     environment.runner = name
     return environment
 

@@ -15,7 +15,6 @@ from wheelbench.storage import payload, tools_folder
 from wheelbench.target.forwarding_dll import forwarding_dll
 
 _PAYLOAD = payload("target")
-_COMPLETE = "wheelbench-complete"
 _OVERRIDES = (
     "mscoree=;mshtml=",  # wine would offer to download .NET and a browser engine
     "winemenubuilder.exe=d",  # it would write into the user's desktop menus
@@ -39,13 +38,14 @@ def windows_path(path: os.PathLike[str]) -> str:
 
 
 class Wine:
-    """Runs Windows programs. `close` ends them all, whatever they did to outlive their parents."""
+    """Runs Windows programs. All end with the task, whatever they did to outlive their parents."""
 
     def __init__(self, task: Task) -> None:
         self._task = task
         self._loader, self._server = find_wine()
         self._prefix = task.scratch / "wine"
         _clone(self._template(), self._prefix)
+        task.defer(lambda: self._stop(self._prefix))
 
     def run(
         self,
@@ -71,10 +71,6 @@ class Wine:
             variables={**inherited_variables(), **self._settings(self._prefix)},
         )
 
-    def close(self) -> None:
-        """End this prefix's server, and with it every process that it knows."""
-        self._stop(self._prefix)
-
     def _settings(self, prefix: Path) -> dict[str, str]:
         return {
             "WINEPREFIX": str(prefix),
@@ -85,10 +81,11 @@ class Wine:
             "DISPLAY": "",
             "WAYLAND_DISPLAY": "",
             # Debian's wine leaves a folder here for each server.
-            "TMPDIR": str(self._task.scratch),
+            "TMPDIR": str(self._prefix.parent),
         }
 
     def _stop(self, prefix: Path) -> None:
+        """End a prefix's server, and with it every process that it knows."""
         # A task starts nothing more after Ctrl-C or its time limit, which is when this matters.
         settings = [f"{name}={value}" for name, value in self._settings(prefix).items()]
         query(["/usr/bin/env", *settings, self._server, "--kill"])
@@ -97,15 +94,7 @@ class Wine:
     def _template(self) -> Path:
         """Return the prefix that jobs copy. Each version of wine sets one up, once."""
         version = re.findall(r"[\w.]+", query([self._loader, "--version"]) or "wine")
-        template = tools_folder() / "wine" / "-".join(version)
-        template.parent.mkdir(parents=True, exist_ok=True)
-        with self._task.holding(template.parent / f"{template.name}.lock"):
-            if not (template / _COMPLETE).exists():
-                shutil.rmtree(template, ignore_errors=True)
-                self._boot(template)
-                _add_random_numbers(template)
-                (template / _COMPLETE).touch()
-        return template
+        return self._task.make_once(tools_folder() / "wine" / "-".join(version), self._boot)
 
     def _boot(self, prefix: Path) -> None:
         variables = {**inherited_variables(), **self._settings(prefix), "WINEARCH": "win64"}
@@ -118,6 +107,7 @@ class Wine:
             raise UnavailableError(f"wine does not start on this machine: {cause}") from error
         finally:
             self._stop(prefix)
+        _add_random_numbers(prefix)
 
 
 def _add_random_numbers(prefix: Path) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from wheelbench.errors import UnavailableError
-from wheelbench.process import CommandError, Task, fill, inherited_variables
-from wheelbench.target.environment import Argument, Siblings
+from wheelbench.process import CommandError, fill, inherited_variables
+from wheelbench.target.environment import CONSTRAINT_VARIABLES, Argument
 from wheelbench.target.foreign import ForeignEnvironment
 from wheelbench.target.identifier import Target
 from wheelbench.target.wine import Wine, find_wine, windows_path
@@ -24,27 +24,6 @@ _BATCH_FILE = re.compile(r'[^\s"&|]+\.(?:bat|cmd)\b', re.IGNORECASE)
 
 class WineEnvironment(ForeignEnvironment):
     """Commands go through cmd.exe, and an argument that is a `Path` becomes a Windows path."""
-
-    def __init__(
-        self,
-        task: Task,
-        target: Target,
-        base: Path,
-        siblings: Siblings,
-        variables: Mapping[str, str] | None,
-    ) -> None:
-        self.uv_options = [f"--python-platform={target.facts.uv_name()}"]
-        self._base = base
-        self._wine = Wine(task)
-        try:
-            super().__init__(task, target, base, siblings, variables)
-        except BaseException:
-            self.close()
-            raise
-        self.python = self.folder / "Scripts" / "python.exe"
-        self._added = self._windows_variables(variables or {}, siblings)
-        # What uv starts runs on this machine, and a project's PATH is meant for Windows.
-        self.variables["PATH"] = os.environ.get("PATH", "")
 
     @property
     def site_packages(self) -> Path:
@@ -69,21 +48,23 @@ class WineEnvironment(ForeignEnvironment):
         line = fill(command, places, windows=True)
         return self._wine.run(what, self._base, line, cwd, self._added)
 
-    def close(self) -> None:
-        """End every Windows process of this environment."""
-        self._wine.close()
-
     @staticmethod
     def _emulator(target: Target) -> str:
         find_wine()
         return "wine"
 
     def _create(self, base: Path) -> None:
+        self.uv_options = [f"--python-platform={self.target.facts.uv_name()}"]
+        self.python = self.folder / "Scripts" / "python.exe"
+        self._base = base
+        self._added = self._windows_variables()
+        # What uv starts runs on this machine, and a project's PATH is meant for Windows.
+        self.variables["PATH"] = os.environ.get("PATH", "")
+        self._wine = Wine(self.task)
         command = [windows_path(base), "-I", "-m", "venv", "--without-pip"]
+        command.append(windows_path(self.folder))
         try:
-            self._wine.run(
-                "creating an environment", base, [*command, windows_path(self.folder)], None, {}
-            )
+            self._wine.run("creating an environment", base, command, None, {})
         except CommandError as error:
             cause = error.output.strip().rpartition("\n")[2] or error
             raise UnavailableError(f"{base} does not run under this wine: {cause}") from error
@@ -96,21 +77,19 @@ class WineEnvironment(ForeignEnvironment):
         self.site_packages.symlink_to(self.site_packages.rename(versioned / "site-packages"))
         (self.site_packages / "_wheelbench_wine.pth").write_text(_NO_COPYFILE2, encoding="ascii")
 
-    def _windows_variables(
-        self, variables: Mapping[str, str], siblings: Siblings
-    ) -> dict[str, str]:
+    def _windows_variables(self) -> dict[str, str]:
         """Return what a command gets beside wine's own variables, which include this machine's."""
-        inherited = inherited_variables()
+        inherited, variables = inherited_variables(), self.variables
         added = {name: value for name, value in variables.items() if inherited.get(name) != value}
         path = added.get("PATH", "%PATH%").replace(inherited.get("PATH") or "%PATH%", "%PATH%")
         # conda-forge keeps the libraries of ssl, sqlite3 and ctypes in Library/bin.
         folders = [self.python.parent, self._base.parent / "Library" / "bin"]
         added["PATH"] = ";".join([*map(windows_path, folders), path])
         added["VIRTUAL_ENV"] = windows_path(self.folder)
-        listed = siblings.write_constraints(self.task.scratch).read_text(encoding="utf-8")
+        listed = self.siblings.write_constraints(self.task.scratch).read_text(encoding="utf-8")
         constraints = self.task.scratch / "siblings-on-windows.txt"
         constraints.write_text(_on_drive(listed), encoding="utf-8")
-        for name in ("UV_CONSTRAINT", "UV_BUILD_CONSTRAINT", "PIP_CONSTRAINT"):
+        for name in CONSTRAINT_VARIABLES:
             added[name] = f"{variables.get(name, '')} {_on_drive(constraints.as_uri())}".strip()
         return added
 

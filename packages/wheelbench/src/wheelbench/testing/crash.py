@@ -1,7 +1,7 @@
 """Read from qemu's log of system calls which file held an illegal instruction."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
 _OPENED = re.compile(r'open(?:at)?\((?:[^",]*,)?"(.*)",.*\) = (\d+)$')
@@ -12,18 +12,11 @@ _FAULT = re.compile(r"--- SIGILL \{si_signo=SIGILL, si_code=\d+, si_addr=(0x[0-9
 _DIED = re.compile(r"user_dump_core_and_abort .* signal 4\b")
 
 
-@dataclass(frozen=True)
-class Crash:
-    """A death by an illegal instruction. `file` is None for code that was made at run time."""
-
-    file: Path | None
-
-
-def find_crash(trace: Path, program: Path) -> Crash | None:
-    """Return the crash in the log of one program and its forks, if there was one."""
+def crashed_files(trace: Path, program: Path) -> Iterator[Path | None]:
+    """Yield the file in which a program or a fork of it died. Code made at run time has none."""
     opened: dict[str, Path] = {}
     regions: list[tuple[range, Path | None]] = []
-    crash = None
+    faults = []
     with trace.open(encoding="utf-8", errors="surrogateescape") as lines:
         for line in lines:
             if match := _OPENED.search(line):
@@ -35,7 +28,6 @@ def find_crash(trace: Path, program: Path) -> Crash | None:
                 address = int(match[1], 16)
                 # qemu maps the program itself with no system call.
                 files = (file for span, file in reversed(regions) if address in span)
-                crash = Crash(next(files, program))
-            elif crash and _DIED.search(line):
-                return crash
-    return None
+                faults.append(next(files, program))
+            elif faults and _DIED.search(line):
+                yield faults.pop()

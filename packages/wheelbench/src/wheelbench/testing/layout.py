@@ -6,11 +6,13 @@ import re
 from packaging.dependency_groups import resolve_dependency_groups
 
 from wheelbench.errors import UsageError
+from wheelbench.storage import payload
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import TestOptions
 from wheelbench.workspace.declared import package_requirements
 from wheelbench.workspace.settings import read_pyproject, table_at
 
+PYTEST_SCRIPT = payload("testing", "run_pytest.py")
 _FOLDER_NAMES = ("tests", "test")
 _GROUP_NAMES = ("test", "tests", "testing")
 _WITHIN_PACKAGE = re.compile(r"((?:src/|lib/|python/)?\w+)/(?:\w+/)*?tests?(?=/)", re.ASCII)

@@ -16,7 +16,7 @@ from wheelbench.target.elf_program import read_program
 from wheelbench.target.environment import Environment
 from wheelbench.target.qemu import Emulation
 from wheelbench.target.qemu_environment import QemuEnvironment
-from wheelbench.testing.crash import Crash, find_crash
+from wheelbench.testing.crash import crashed_files
 from wheelbench.testing.summary import NoTestError
 from wheelbench.workspace import Package
 
@@ -79,11 +79,11 @@ class OldCpuRun:
             if not _shows_illegal_instruction(failure):
                 self.environment.task.note(f"the tests failed once on {self.cpu}, and then passed")
                 return summary
-        crashes = [find_crash(log, emulation.traced_program(log)) for log in traces.iterdir()]
-        if found := [crash for crash in crashes if crash]:
-            raise self._blame(found) from failure
-        if _shows_illegal_instruction(failure):
-            raise self._blame([Crash(None)]) from failure
+        crashes: list[Path | None] = []
+        for log in traces.iterdir():
+            crashes += crashed_files(log, emulation.traced_program(log))
+        if crashes or _shows_illegal_instruction(failure):
+            raise self._blame(sorted({file for file in crashes if file})) from failure
         raise self._compare_with_newest(emulation) from failure
 
     def _check_python_starts(self) -> None:
@@ -97,8 +97,7 @@ class OldCpuRun:
                 ) from error
             raise UnavailableError("this Python itself does not start there") from error
 
-    def _blame(self, crashes: list[Crash]) -> Exception:
-        files = sorted({crash.file for crash in crashes if crash.file})
+    def _blame(self, files: list[Path]) -> Exception:
         owners = dict(filter(None, map(self._owner, files)))
         died = f"illegal instruction on {self.cpu}"
         if name := owners.get(self.package.name):

@@ -1,18 +1,15 @@
 """Make the environment and the folder in which a wheel's tests run."""
 
-import contextlib
 import dataclasses
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
 from pathlib import Path
 
 from wheelbench.errors import StepError
 from wheelbench.process import Task, inherited_variables
-from wheelbench.target import Target
 from wheelbench.target.environment import Environment
-from wheelbench.target.installation import install_wheel, working_folder
+from wheelbench.target.installation import install_wheels, working_folder
 from wheelbench.target.runner import create_environment
 from wheelbench.testing.request import TestRequest
 from wheelbench.testing.settings import configured_python
@@ -22,9 +19,8 @@ _INSTALL_ARGUMENTS = re.compile(r"\binstall\s([^&;|\n]*)")
 _REQUIREMENTS_FILE = re.compile(r"""(?:^|\s)(?:-r|--requirement)[\s="']*([^\s"']+)""")
 
 
-@contextlib.contextmanager
-def new_environment(task: Task, request: TestRequest) -> Iterator[Environment]:
-    """Yield an empty environment of the target's Python, with the tests' variables."""
+def new_environment(task: Task, request: TestRequest) -> Environment:
+    """Return an empty environment of the target's Python, with the tests' variables."""
     variables = request.environment.apply(task, inherited_variables(), request.root)
     variables = request.options.environment.apply(task, variables, request.root)
     python = configured_python(request.package.settings, request.root, request.target)
@@ -33,10 +29,9 @@ def new_environment(task: Task, request: TestRequest) -> Iterator[Environment]:
         # The constraint would refuse it. The wheel takes its place before any test runs.
         siblings = dataclasses.replace(siblings, names=siblings.names - {request.package.name})
     environment = create_environment(task, request.target, siblings, variables, python=python)
-    with contextlib.closing(environment):
-        if python:
-            _check_version(environment, request.target, python)
-        yield environment
+    if python:
+        _check_version(environment, python)
+    return environment
 
 
 def prepare(environment: Environment, request: TestRequest) -> None:
@@ -51,9 +46,7 @@ def prepare(environment: Environment, request: TestRequest) -> None:
     if _installs_source(request):
         environment.install(requires, root)
         requires = ()
-    install_wheel(
-        environment, request.wheel, extras=options.extras, requirements=requires, cwd=root
-    )
+    install_wheels(environment, {request.wheel: options.extras}, requires, root)
 
 
 def placeholders(request: TestRequest) -> dict[str, Path]:
@@ -77,11 +70,11 @@ def new_working_folder(environment: Environment, request: TestRequest) -> Path:
     return folder
 
 
-def _check_version(environment: Environment, target: Target, python: Path) -> None:
+def _check_version(environment: Environment, python: Path) -> None:
     """An abi3 or a pure wheel installs on other versions too, and would pass for this one."""
     code = "import sys; print(*sys.version_info[:2], sep='.')"
     version = environment.run_python("starting Python", ["-c", code]).split()[-1]
-    if version != target.version:
+    if version != (target := environment.target).version:
         raise StepError(f"the pythons setting names {python} for {target}, but it is {version}")
     environment.task.note(f"tested with {python}")
 

@@ -1,21 +1,17 @@
 """The test steps: install a wheel in a new environment, import it, and run its tests there."""
 
-import contextlib
 import dataclasses
 import re
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
 from wheelbench.errors import MissingToolError, StepError, UnavailableError
 from wheelbench.process import CommandError, Task
 from wheelbench.storage import copy_into
-from wheelbench.target import Target
 from wheelbench.target.environment import Environment
 from wheelbench.target.installation import requirement_for
-from wheelbench.testing import default
 from wheelbench.testing.imports import ImportCheck, ImportReport
-from wheelbench.testing.layout import find_tests
+from wheelbench.testing.layout import PYTEST_SCRIPT, find_tests
 from wheelbench.testing.old_cpu import OldCpuRun
 from wheelbench.testing.preparation import (
     new_environment,
@@ -24,9 +20,8 @@ from wheelbench.testing.preparation import (
     prepare,
 )
 from wheelbench.testing.request import Tested, TestRequest
-from wheelbench.testing.settings import check_old_cpu, chosen_old_cpu
+from wheelbench.testing.settings import check_old_cpu
 from wheelbench.testing.summary import judged_summary, with_summary
-from wheelbench.workspace import Package
 
 _SLOW_SECONDS = 60
 _SYSTEM_INSTALLER = re.compile(r"\b(?:sudo|yum|dnf|microdnf|apk|apt|apt-get|zypper)\s")
@@ -34,37 +29,40 @@ _SYSTEM_INSTALLER = re.compile(r"\b(?:sudo|yum|dnf|microdnf|apk|apt|apt-get|zypp
 
 def test_wheel(task: Task, request: TestRequest) -> Tested:
     """Import the wheel and run its tests. Raise FindingsError or StepError if either fails."""
-    options = request.options
     check = ImportCheck(task, request)
 
     def import_apart(extras: Sequence[str]) -> ImportReport:
-        with task.elsewhere(), new_environment(task, request) as apart:
-            report = _import_alone(apart, request, check, extras)
+        with task.elsewhere():
+            report = _import_alone(new_environment(task, request), request, check, extras)
         # Only before-test or a test requirement may know where a dependency comes from.
         wheel = f"{request.wheel.name}[{','.join(extras)}]"
         return report or check.run(environment, "--not-alone", wheel)
 
-    with new_environment(task, request) as environment:
-        # before-test expects no wheel yet, and may supply a system library that the wheel needs.
-        report = None if options.before else _import_alone(environment, request, check, ())
-        prepare(environment, request)
-        imported = check.judge(report or import_apart(()), environment.runner, import_apart)
-        if not options.command:
-            default.announce(task, request.package, imported)
-        start = task.position
-        try:
-            summary = _run(environment, request, options.command, "")
-        except CommandError as error:
-            raise with_summary(error, task.output(start)) from error
-    return Tested(environment.runner, summary or default.summary(request, imported))
+    environment = new_environment(task, request)
+    # before-test expects no wheel yet, and may supply a system library that the wheel needs.
+    report = None if request.options.before else _import_alone(environment, request, check)
+    prepare(environment, request)
+    imported = check.judge(report or import_apart(()), environment.runner, import_apart)
+    uncounted = announce_tests(task, request, imported)
+    start = task.position
+    try:
+        summary = _run(environment, request, request.options.command, "")
+    except CommandError as error:
+        raise with_summary(error, task.output(start)) from error
+    return Tested(environment.runner, summary or uncounted)
 
 
-def has_old_cpu_step(
-    package: Package, root: Path, target: Target, wheel: Path | None = None
-) -> bool:
-    """Whether a target has the step `old-cpu`. A wheel, once known, says whether it is pure."""
-    pure = wheel.name.endswith("-none-any.whl") if wheel else package.pure
-    return not pure and bool(chosen_old_cpu(package.settings, root, target))
+def announce_tests(task: Task, request: TestRequest, imported: str) -> str:
+    """Note what stands in for a test command. Return the summary of a run that prints no counts."""
+    if request.options.command:
+        return "the test command passed"
+    if folders := find_tests(request.package):
+        task.note(f"no test-command: {imported}, then ran pytest on {'/, '.join(folders)}/")
+    elif imported.startswith("imported 0 "):
+        raise UnavailableError("there is no test, and the wheel has nothing to import")
+    else:
+        task.note(f"no test-command and no tests/: {imported}")
+    return imported
 
 
 def test_on_old_cpu(task: Task, request: TestRequest) -> Tested:
@@ -82,16 +80,15 @@ def test_on_old_cpu(task: Task, request: TestRequest) -> Tested:
         imported = "" if command else check.require_as_before(environment, what)
         return _run(environment, request, command, what) or imported or "passed"
 
-    with contextlib.ExitStack() as stack:
-        try:
-            environment = stack.enter_context(new_environment(task, request))
-            # Under qemu, compiling bytecode takes many times as long.
-            environment.variables["UV_COMPILE_BYTECODE"] = "1"
-            prepare(environment, request)
-        except (StepError, MissingToolError) as error:
-            raise UnavailableError(f"no environment for qemu could be made: {error}") from error
-        started = time.monotonic()
-        summary = OldCpuRun(environment, package, target, cpu, tests).perform()
+    try:
+        environment = new_environment(task, request)
+        # Under qemu, compiling bytecode takes many times as long.
+        environment.variables["UV_COMPILE_BYTECODE"] = "1"
+        prepare(environment, request)
+    except (StepError, MissingToolError) as error:
+        raise UnavailableError(f"no environment for qemu could be made: {error}") from error
+    started = time.monotonic()
+    summary = OldCpuRun(environment, package, target, cpu, tests).perform()
     seconds = time.monotonic() - started
     if seconds > _SLOW_SECONDS and not package.settings.old_cpu_command:
         task.note(
@@ -107,7 +104,7 @@ def test_on_old_cpu(task: Task, request: TestRequest) -> Tested:
 
 
 def _import_alone(
-    environment: Environment, request: TestRequest, check: ImportCheck, extras: Sequence[str]
+    environment: Environment, request: TestRequest, check: ImportCheck, extras: Sequence[str] = ()
 ) -> ImportReport | None:
     """Install and import the wheel. Return None if its dependencies do not install unaided."""
     try:
@@ -128,6 +125,6 @@ def _run(environment: Environment, request: TestRequest, command: str, what: str
         what = what or "pytest"
         # On a copy, tests find the files around them, and leave nothing in the source tree.
         request.package.copy_files(folder)
-        script = copy_into(default.PYTEST_SCRIPT, task.scratch)
+        script = copy_into(PYTEST_SCRIPT, task.scratch)
         environment.run_python(what, [script, folder, *folders], folder)
     return judged_summary(what, task.output(start))

@@ -8,10 +8,10 @@ from wheelbench.build.cibuildwheel.finished import BEGUN, run_tests
 from wheelbench.build.cibuildwheel.invocation import Invocation
 from wheelbench.errors import UnavailableError
 from wheelbench.process import Task
-from wheelbench.testing import default
 from wheelbench.testing.imports import ImportCheck, read_report
-from wheelbench.testing.layout import find_tests
+from wheelbench.testing.layout import PYTEST_SCRIPT, find_tests
 from wheelbench.testing.request import Tested, TestRequest
+from wheelbench.testing.step import announce_tests
 from wheelbench.testing.summary import judged_summary, with_summary
 from wheelbench.workspace.cibw import BuildOptions
 
@@ -42,12 +42,11 @@ def test_with_cibuildwheel(task: Task, request: TestRequest, build: BuildOptions
         # cibuildwheel passes over tests that it cannot run, with no more than a warning.
         raise failure or UnavailableError("cibuildwheel ran no test on this machine")
     imported = check.judge(report, runner, lambda extras: read_report(run(extras)[1]))
-    if not options.command:
-        default.announce(task, request.package, imported)
+    uncounted = announce_tests(task, request, imported)
     if failure:
         raise with_summary(failure, output) from failure
     summary = judged_summary("the test command" if options.command else "pytest", output)
-    return Tested(runner, summary or default.summary(request, imported))
+    return Tested(runner, summary or uncounted)
 
 
 def _command(tool: Invocation, request: TestRequest) -> str:
@@ -55,7 +54,7 @@ def _command(tool: Invocation, request: TestRequest) -> str:
         return tool.command(request.options.command, "wheel")
     if folders := find_tests(request.package):
         words = ["python {script} {package}", *folders]
-        return tool.command(" ".join(words), script=tool.bring(default.PYTEST_SCRIPT))
+        return tool.command(" ".join(words), script=tool.bring(PYTEST_SCRIPT))
     return ""
 
 

@@ -14,8 +14,8 @@ from wheelbench.target import Target
 from wheelbench.target.runner import check_runner
 from wheelbench.testing.layout import complete_options
 from wheelbench.testing.request import FindingsError, Tested, TestRequest
-from wheelbench.testing.settings import configured_python
-from wheelbench.testing.step import has_old_cpu_step, test_on_old_cpu, test_wheel
+from wheelbench.testing.settings import chosen_old_cpu, configured_python
+from wheelbench.testing.step import test_on_old_cpu, test_wheel
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import Configuration
 
@@ -91,8 +91,8 @@ class _OldCpuNode(_TestNode):
     def prepare(self) -> Action | None:
         test = self.needs[0].outcome
         assert test
-        wheel = self._artifact().path if test.wheel else None
-        if not has_old_cpu_step(self._package, self._root, self._target, wheel):
+        pure = test.wheel.endswith("-none-any.whl") if test.wheel else self._package.pure
+        if pure or not chosen_old_cpu(self._package.settings, self._root, self._target):
             return None
         if test.status != "passed":
             raise UnavailableError("its tests failed" if test.status == "failed" else test.reason)
