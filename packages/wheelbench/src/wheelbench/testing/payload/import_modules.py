@@ -20,9 +20,9 @@ PROGRESS = os.path.join(HERE, "progress.jsonl")
 
 def import_each(names: list[str]) -> None:
     """In the child: record each module's ending, and stop at the first that fails."""
-    if arguments := sys.argv[2:]:
+    if "--not-alone" in sys.argv:
         sys.path.insert(0, HERE)
-        importlib.import_module("import_declared").hide_undeclared(arguments[1])
+        importlib.import_module("import_declared").hide_undeclared(sys.argv[-1])
     del sys.argv[1:]
     with open(PROGRESS, "w", encoding="ascii", buffering=1) as progress:
         for name in names:
@@ -39,13 +39,23 @@ def import_each(names: list[str]) -> None:
     os._exit(0)  # A module may have started a thread that never ends.
 
 
-def attempt(names: list[str]) -> list[str]:
-    """Return "" for each module that one process imported, and then the cause that stopped it."""
+def run_child(names: list[str]) -> int:
+    """Return the child's exit status. A fork saves Python's start, but only Linux's is safe."""
+    if sys.platform == "linux":
+        if not (child := os.fork()):
+            import_each(names)
+        status = os.waitpid(child, 0)[1]
+        return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
     import subprocess
 
-    open(PROGRESS, "w").close()
     command = [sys.executable, "-I", __file__, "--child", *sys.argv[1:]]
-    status = subprocess.run(command, input=json.dumps(names).encode(), check=False).returncode
+    return subprocess.run(command, input=json.dumps(names).encode(), check=False).returncode
+
+
+def attempt(names: list[str]) -> list[str]:
+    """Return "" for each module that one process imported, and then the cause that stopped it."""
+    open(PROGRESS, "w").close()
+    status = run_child(names)
     with open(PROGRESS, encoding="ascii") as progress:
         causes = [json.loads(line) for line in progress]
     if len(causes) < len(names) and not any(causes):
