@@ -63,6 +63,8 @@ class Environment:
         self.target = target or host_target()
         self.siblings = siblings
         self.folder = task.scratch / "env"
+        # Tests start here. Sources that are copied into it cannot be imported.
+        self.working_folder = task.scratch / "cwd"
         scripts = self.folder / HOST_OS.scripts_folder
         self.python = scripts / f"python{HOST_OS.executable_suffix}"
         self.variables = dict(variables or inherited_variables())

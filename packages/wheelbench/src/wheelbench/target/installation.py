@@ -1,9 +1,11 @@
 """Install a wheel so that whatever runs next uses it, and not its source tree."""
 
+import contextlib
 import os
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from email import message_from_string
 from itertools import starmap
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from wheelbench.target.source_layout import source_modules, tests_within
 GUARD = "_wheelbench_prefer_wheel"
 # A wheel that ships these by mistake must not hide the project's own.
 _NEVER_PREFERRED = frozenset({"conftest", "test", "tests"})
+_METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
 _SITE_SCHEME = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
 
 
@@ -27,7 +30,7 @@ def install_wheels(
     cwd: Path | None = None,
 ) -> None:
     """Install wheels, each with its extras, and more requirements, whose paths start at `cwd`."""
-    copy = working_folder(environment)
+    copy = environment.working_folder
 
     def places(folder: Path) -> list[Path]:
         return [folder, copy, copy / os.path.relpath(folder, cwd or folder)]
@@ -36,11 +39,6 @@ def install_wheels(
     environment.install([*starmap(requirement_for, wheels.items()), *requirements], cwd)
     (environment.site_packages / f"{GUARD}.py").write_text(code, encoding="utf-8")
     (environment.site_packages / f"{GUARD}.pth").write_text(f"import {GUARD}\n", encoding="ascii")
-
-
-def working_folder(environment: Environment) -> Path:
-    """Return the folder where tests start. Sources that are copied there cannot be imported."""
-    return environment.folder.with_name("cwd")
 
 
 def requirement_for(wheel: Path, extras: Sequence[str] = ()) -> str:
@@ -80,6 +78,14 @@ def members_of(wheel: Path) -> dict[str, str]:
         raise StepError(
             f"{wheel} cannot be read: {error}. `wheelbench verify` says more."
         ) from error
+
+
+def metadata_values(wheel: Path, field: str) -> list[str]:
+    """Return each value of a field of METADATA. The installer says why a wheel is unreadable."""
+    with contextlib.suppress(Exception), zipfile.ZipFile(wheel) as archive:
+        path = next(filter(_METADATA.fullmatch, archive.namelist()))
+        return message_from_string(archive.read(path).decode(errors="replace")).get_all(field, [])
+    return []
 
 
 def top_level_names(members: Iterable[str]) -> list[str]:

@@ -2,13 +2,9 @@
 
 import json
 import re
-import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from email.parser import BytesHeaderParser
 from pathlib import Path
-
-from packaging.requirements import Requirement
 
 from wheelbench.errors import StepError
 from wheelbench.process import CommandError, Task
@@ -16,7 +12,7 @@ from wheelbench.results.checks import Check
 from wheelbench.results.wording import counted, one_line
 from wheelbench.storage import copy_into, payload, write_text
 from wheelbench.target.environment import Environment
-from wheelbench.target.installation import members_of, top_level_names
+from wheelbench.target.installation import members_of, metadata_values, top_level_names
 from wheelbench.target.source_layout import source_modules
 from wheelbench.testing.request import FindingsError, TestRequest
 from wheelbench.testing.windows_libraries import missing_libraries
@@ -75,6 +71,7 @@ class ImportCheck:
         self._members = members_of(request.wheel)
         self._extensions = _extensions(self._members)
         self._tops = _top_level_modules(self._members, request.package.name)
+        self._requirements = package_requirements(metadata_values(request.wheel, "Requires-Dist"))
         self._paths = {**self._tops, **self._extensions}
 
     def write_scripts(self, folder: Path) -> Path:
@@ -171,7 +168,7 @@ class ImportCheck:
             return {each.name: each.path for each in namesakes if each.kind != "namespace"}
         # Beside a metapackage or a wheel of data, a loose module is more likely a script.
         has_files = any(not path.partition("/")[0].endswith(".dist-info") for path in self._members)
-        is_void = not has_files and not any(map(is_required, self._requirements()))
+        is_void = not has_files and not any(map(is_required, self._requirements))
         return {
             each.name: each.path
             for each in modules
@@ -189,24 +186,15 @@ class ImportCheck:
         if not doubtful:
             return {}
         # An extra may be large, so it is not installed where its name says enough.
-        optional = (each.name for each in self._requirements() if not is_required(each))
+        optional = (each.name for each in self._requirements if not is_required(each))
         causes = {f"No module named '{name.lower().replace('-', '_')}'" for name in optional}
         needy = {name for name in doubtful if failed[name].partition(": ")[2] in causes}
-        if doubtful - needy and (extras := self._metadata("Provides-Extra")):
+        if doubtful - needy and (extras := metadata_values(self._request.wheel, "Provides-Extra")):
             reports = [with_extras(extras)]
             if extras[1:] and not (reports[0] and reports[0].alone):  # They may exclude each other.
                 reports += [with_extras([extra]) for extra in extras]
             needy |= {name for each in reports if each for name in doubtful & {*each.imported}}
         return dict.fromkeys(sorted(needy), "it needs an extra")
-
-    def _requirements(self) -> list[Requirement]:
-        return package_requirements(self._metadata("Requires-Dist"))
-
-    def _metadata(self, field: str) -> list[str]:
-        paths = [path for path in self._members if re.fullmatch(r"[^/]+-info/METADATA", path)]
-        with zipfile.ZipFile(self._request.wheel) as archive:
-            headers = BytesHeaderParser().parsebytes(archive.read(paths[0]) if paths else b"")
-        return list(map(str, headers.get_all(field, [])))
 
 
 def read_report(output: str) -> ImportReport | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from wheelbench.errors import StepError
 from wheelbench.process import Task, inherited_variables
 from wheelbench.target.environment import Environment
-from wheelbench.target.installation import install_wheels, working_folder
+from wheelbench.target.installation import install_wheels
 from wheelbench.target.runner import create_environment
 from wheelbench.testing.request import TestRequest
 from wheelbench.testing.settings import configured_python
@@ -56,7 +56,7 @@ def placeholders(request: TestRequest) -> dict[str, Path]:
 
 def new_working_folder(environment: Environment, request: TestRequest) -> Path:
     """Return a folder with the `test-sources` that no earlier run has touched."""
-    folder = working_folder(environment)
+    folder = environment.working_folder
     if folder.exists():
         folder.rename(folder.with_name(uuid.uuid4().hex))
     folder.mkdir()

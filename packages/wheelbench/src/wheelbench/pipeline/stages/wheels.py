@@ -1,17 +1,13 @@
 """Where steps get their wheels, and the siblings that go with them."""
 
 import abc
-import contextlib
 import itertools
-import re
 import tempfile
-import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from packaging.metadata import parse_email
 from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
@@ -22,6 +18,7 @@ from wheelbench.results import Step
 from wheelbench.storage import copy_into, sha256_of
 from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
+from wheelbench.target.installation import metadata_values
 from wheelbench.workspace import Package
 from wheelbench.workspace.declared import package_requirements
 from wheelbench.workspace.package import is_required
@@ -92,7 +89,7 @@ class WheelSource(abc.ABC):
                 seen.add(requirement)
                 artifact = self.get(package, target, verified=not building)
                 wheel = wheels[package.name] = artifact.checked_path()
-                needed = package_requirements(_requires_dist(wheel))
+                needed = package_requirements(metadata_values(wheel, "Requires-Dist"))
                 queue += [other for other in needed if is_required(other, requirement.extras)]
         return Siblings(frozenset(everything), wheels, tuple(everything.values()))
 
@@ -156,12 +153,3 @@ def best_wheels(paths: Iterable[Path], target: Target) -> dict[str, Path]:
             exact = f"-{target.python}-" in path.name
             ranked.append((name, version, exact, path.stat().st_mtime_ns, path))
     return {name: path for name, *_, path in sorted(ranked)}
-
-
-def _requires_dist(wheel: Path) -> list[str]:
-    # The installer, which comes next, names what is wrong with an unreadable wheel.
-    with contextlib.suppress(Exception), zipfile.ZipFile(wheel) as archive:
-        for name in archive.namelist():
-            if re.fullmatch(r"[^/]+\.dist-info/METADATA", name):
-                return parse_email(archive.read(name))[0].get("requires_dist", [])
-    return []
