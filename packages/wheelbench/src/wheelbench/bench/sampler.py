@@ -63,13 +63,13 @@ class TimeSampler:
         rounds = [last] if any(each.calls for each in limits) else []
         least, most = max(1, *(e.least_rounds for e in limits)), min(e.most_rounds for e in limits)
         # Going first may cost time. With few rounds, chance alone could favour one side throughout.
-        starters = [first]
+        firsts = [first]
         can_pin = all(each.is_single_threaded for each in last)
         with _pinned(probes, self.chance.choice(probes)) if can_pin else contextlib.nullcontext():
             deadline = self.clock() + min(_PAIR_SECONDS, *(e.most_seconds for e in limits))
             while len(rounds) < most and (len(rounds) < least or self.clock() < deadline):
-                starters += self.chance.sample(range(2), 2)
-                if isinstance(last := _round(probes, limits, loops, starters[len(rounds)]), dict):
+                firsts += self.chance.sample(range(2), 2)
+                if isinstance(last := _round(probes, limits, loops, firsts[len(rounds)]), dict):
                     return last
                 rounds.append(last)
         old, new = (
