@@ -1,9 +1,12 @@
 """Install a wheel so that whatever runs next uses it, and not its source tree."""
 
+import contextlib
 import os
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from email import message_from_string
+from itertools import starmap
 from pathlib import Path
 
 from packaging.utils import parse_wheel_filename
@@ -16,42 +19,26 @@ from wheelbench.target.source_layout import source_modules, tests_within
 GUARD = "_wheelbench_prefer_wheel"
 # A wheel that ships these by mistake must not hide the project's own.
 _NEVER_PREFERRED = frozenset({"conftest", "test", "tests"})
+_METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
 _SITE_SCHEME = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
-
-
-def install_wheel(
-    environment: Environment,
-    wheel: Path,
-    *,
-    extras: Sequence[str] = (),
-    requirements: Sequence[str] = (),
-    cwd: Path | None = None,
-) -> None:
-    """Install a wheel with its dependencies and more requirements, whose paths start at `cwd`."""
-    install_wheels(environment, [(wheel, extras)], requirements, cwd)
 
 
 def install_wheels(
     environment: Environment,
-    wheels: Sequence[tuple[Path, Sequence[str]]],
+    wheels: Mapping[Path, Sequence[str]],
     requirements: Sequence[str],
-    cwd: Path | None,
+    cwd: Path | None = None,
 ) -> None:
-    """Like `install_wheel`, for several wheels, each with its extras."""
-    copy = working_folder(environment)
+    """Install wheels, each with its extras, and more requirements, whose paths start at `cwd`."""
+    copy = environment.working_folder
 
     def places(folder: Path) -> list[Path]:
         return [folder, copy, copy / os.path.relpath(folder, cwd or folder)]
 
-    code = guard_code([wheel for wheel, _ in wheels], environment.siblings, places)
-    environment.install([*(requirement_for(*each) for each in wheels), *requirements], cwd)
+    code = guard_code(list(wheels), environment.siblings, places)
+    environment.install([*starmap(requirement_for, wheels.items()), *requirements], cwd)
     (environment.site_packages / f"{GUARD}.py").write_text(code, encoding="utf-8")
     (environment.site_packages / f"{GUARD}.pth").write_text(f"import {GUARD}\n", encoding="ascii")
-
-
-def working_folder(environment: Environment) -> Path:
-    """Return the folder where tests start. Sources that are copied there cannot be imported."""
-    return environment.folder.with_name("cwd")
 
 
 def requirement_for(wheel: Path, extras: Sequence[str] = ()) -> str:
@@ -91,6 +78,14 @@ def members_of(wheel: Path) -> dict[str, str]:
         raise StepError(
             f"{wheel} cannot be read: {error}. `wheelbench verify` says more."
         ) from error
+
+
+def metadata_values(wheel: Path, field: str) -> list[str]:
+    """Return each value of a field of METADATA. The installer says why a wheel is unreadable."""
+    with contextlib.suppress(Exception), zipfile.ZipFile(wheel) as archive:
+        path = next(filter(_METADATA.fullmatch, archive.namelist()))
+        return message_from_string(archive.read(path).decode(errors="replace")).get_all(field, [])
+    return []
 
 
 def top_level_names(members: Iterable[str]) -> list[str]:

@@ -2,13 +2,9 @@
 
 import json
 import re
-import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from email.parser import BytesHeaderParser
 from pathlib import Path
-
-from packaging.requirements import Requirement
 
 from wheelbench.errors import StepError
 from wheelbench.process import CommandError, Task
@@ -16,7 +12,7 @@ from wheelbench.results.checks import Check
 from wheelbench.results.wording import counted, one_line
 from wheelbench.storage import copy_into, payload, write_text
 from wheelbench.target.environment import Environment
-from wheelbench.target.installation import members_of, top_level_names
+from wheelbench.target.installation import members_of, metadata_values, top_level_names
 from wheelbench.target.source_layout import source_modules
 from wheelbench.testing.request import FindingsError, TestRequest
 from wheelbench.testing.windows_libraries import missing_libraries
@@ -50,7 +46,7 @@ class ImportReport:
     """What `import_modules.py` found. `failed` and `excused` map a module to the cause.
 
     `absent` are the source's packages that nothing installed has. `alone` says whether the
-    environment held only the wheel's dependencies. The DLLs are known on Windows only.
+    environment held only the wheel's dependencies, or the rest was hidden. Only Windows has DLLs.
     """
 
     imported: list[str]
@@ -62,6 +58,10 @@ class ImportReport:
     python_dlls: list[str]
 
 
+# Imports the wheel again with some of its extras. It returns None if that could not be done.
+_Importer = Callable[[Sequence[str]], ImportReport | None]
+
+
 class ImportCheck:
     """Imports one wheel's top-level packages and extensions, and turns failures into findings."""
 
@@ -71,6 +71,7 @@ class ImportCheck:
         self._members = members_of(request.wheel)
         self._extensions = _extensions(self._members)
         self._tops = _top_level_modules(self._members, request.package.name)
+        self._requirements = package_requirements(metadata_values(request.wheel, "Requires-Dist"))
         self._paths = {**self._tops, **self._extensions}
 
     def write_scripts(self, folder: Path) -> Path:
@@ -89,36 +90,24 @@ class ImportCheck:
             "info": [path for path in self._members if path.endswith(".dist-info/RECORD")],
         }
         write_text(folder / "imports.json", json.dumps(order))
+        copy_into(payload("testing", "import_declared.py"), folder)
         copy_into(payload("testing", "import_guards.py"), folder)
         return copy_into(payload("testing", "import_modules.py"), folder)
 
     def run(
-        self, environment: Environment, *, alone: bool = True, what: str = "importing the wheel"
+        self, environment: Environment, *arguments: str, what: str = "importing the wheel"
     ) -> ImportReport:
-        """Import the modules in an environment where the wheel is installed."""
+        """Run that script in an environment where the wheel is installed."""
         script = self.write_scripts(environment.task.scratch / "imports")
         start = self._task.position
-        environment.run_python(what, ["-I", script, *([] if alone else ["--not-alone"])])
+        environment.run_python(what, ["-I", script, *arguments])
         if report := read_report(self._task.output(start)):
             return report
         raise StepError(f"{what} gave no result")
 
-    def judge(
-        self,
-        report: ImportReport,
-        runner: str,
-        with_extras: Callable[[Sequence[str]], ImportReport | None],
-    ) -> str:
-        """Say what was imported, or raise FindingsError.
-
-        `with_extras` imports the wheel again with some of its extras, if those can be installed.
-        """
+    def judge(self, report: ImportReport, runner: str, with_extras: _Importer) -> str:
+        """Say what was imported, or raise FindingsError."""
         request, task = self._request, self._task
-        if not report.alone:
-            task.note(
-                "the wheel's dependencies install only with before-test or the test requirements, "
-                "so it was imported with those present"
-            )
         needy = self._needing_extras(report.failed, with_extras)
         excused = sorted({**report.excused, **needy}.items())
         for name, cause in excused:
@@ -179,7 +168,7 @@ class ImportCheck:
             return {each.name: each.path for each in namesakes if each.kind != "namespace"}
         # Beside a metapackage or a wheel of data, a loose module is more likely a script.
         has_files = any(not path.partition("/")[0].endswith(".dist-info") for path in self._members)
-        is_void = not has_files and not any(map(is_required, self._requirements()))
+        is_void = not has_files and not any(map(is_required, self._requirements))
         return {
             each.name: each.path
             for each in modules
@@ -191,34 +180,21 @@ class ImportCheck:
         lacks_something = cause.startswith(("ImportError", "ModuleNotFoundError"))
         return lacks_something and not (is_public or _OF_THE_BINARY_ITSELF.search(cause))
 
-    def _needing_extras(
-        self,
-        failed: Mapping[str, str],
-        with_extras: Callable[[Sequence[str]], ImportReport | None],
-    ) -> dict[str, str]:
+    def _needing_extras(self, failed: Mapping[str, str], with_extras: _Importer) -> dict[str, str]:
         """Return the modules that import once the wheel's extras are installed."""
         doubtful = {name for name, cause in failed.items() if self._may_need_extra(name, cause)}
         if not doubtful:
             return {}
         # An extra may be large, so it is not installed where its name says enough.
-        optional = (each.name for each in self._requirements() if not is_required(each))
+        optional = (each.name for each in self._requirements if not is_required(each))
         causes = {f"No module named '{name.lower().replace('-', '_')}'" for name in optional}
         needy = {name for name in doubtful if failed[name].partition(": ")[2] in causes}
-        if doubtful - needy and (extras := self._metadata("Provides-Extra")):
+        if doubtful - needy and (extras := metadata_values(self._request.wheel, "Provides-Extra")):
             reports = [with_extras(extras)]
-            if not reports[0] and extras[1:]:  # Extras may rule each other out.
-                reports = [with_extras([extra]) for extra in extras]
+            if extras[1:] and not (reports[0] and reports[0].alone):  # They may exclude each other.
+                reports += [with_extras([extra]) for extra in extras]
             needy |= {name for each in reports if each for name in doubtful & {*each.imported}}
         return dict.fromkeys(sorted(needy), "it needs an extra")
-
-    def _requirements(self) -> list[Requirement]:
-        return package_requirements(self._metadata("Requires-Dist"))
-
-    def _metadata(self, field: str) -> list[str]:
-        paths = [path for path in self._members if re.fullmatch(r"[^/]+-info/METADATA", path)]
-        with zipfile.ZipFile(self._request.wheel) as archive:
-            headers = BytesHeaderParser().parsebytes(archive.read(paths[0]) if paths else b"")
-        return list(map(str, headers.get_all(field, [])))
 
 
 def read_report(output: str) -> ImportReport | None:

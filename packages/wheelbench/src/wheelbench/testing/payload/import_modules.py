@@ -1,6 +1,7 @@
 """Run where a wheel is installed: import the modules that `imports.json` names, and report.
 
-A child does the importing, so that a module which ends its process hides no other.
+A child does the importing, so that a module which ends its process hides no other. In an
+environment with more than the wheel's dependencies, the arguments are `--not-alone WHEEL[EXTRAS]`.
 """
 
 # pathlib and traceback would take longer to import than most wheels.
@@ -19,6 +20,10 @@ PROGRESS = os.path.join(HERE, "progress.jsonl")
 
 def import_each(names: list[str]) -> None:
     """In the child: record each module's ending, and stop at the first that fails."""
+    if "--not-alone" in sys.argv:
+        sys.path.insert(0, HERE)
+        importlib.import_module("import_declared").hide_undeclared(sys.argv[-1])
+    del sys.argv[1:]
     with open(PROGRESS, "w", encoding="ascii", buffering=1) as progress:
         for name in names:
             print(f"import {name}", flush=True)
@@ -34,13 +39,23 @@ def import_each(names: list[str]) -> None:
     os._exit(0)  # A module may have started a thread that never ends.
 
 
-def attempt(names: list[str]) -> list[str]:
-    """Return "" for each module that one process imported, and then the cause that stopped it."""
+def run_child(names: list[str]) -> int:
+    """Return the child's exit status. A fork saves Python's start, but only Linux's is safe."""
+    if sys.platform == "linux":
+        if not (child := os.fork()):
+            import_each(names)
+        status = os.waitpid(child, 0)[1]
+        return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
     import subprocess
 
+    command = [sys.executable, "-I", __file__, "--child", *sys.argv[1:]]
+    return subprocess.run(command, input=json.dumps(names).encode(), check=False).returncode
+
+
+def attempt(names: list[str]) -> list[str]:
+    """Return "" for each module that one process imported, and then the cause that stopped it."""
     open(PROGRESS, "w").close()
-    command = [sys.executable, "-I", __file__, "--child"]
-    status = subprocess.run(command, input=json.dumps(names).encode(), check=False).returncode
+    status = run_child(names)
     with open(PROGRESS, encoding="ascii") as progress:
         causes = [json.loads(line) for line in progress]
     if len(causes) < len(names) and not any(causes):
@@ -134,6 +149,5 @@ def main(alone: bool) -> None:
 
 if __name__ == "__main__":
     if "--child" in sys.argv:
-        del sys.argv[1:]
         import_each(json.load(sys.stdin))
     main("--not-alone" not in sys.argv)
