@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib import metadata
 from pathlib import Path
 
-from wheelbench.build.observation import OBSERVER
 from wheelbench.build.request import BuildRequest
 from wheelbench.build.requirements import local_path
 from wheelbench.build.variables import environment_state, matching
@@ -21,8 +20,6 @@ from wheelbench.workspace.mentions import build_scripts
 
 # Python and uv read these before anything can observe them.
 _STARTUP_VARIABLES = "LANG LC_* TZ PYTHONHASHSEED PYTHONOPTIMIZE PYTHONUTF8 SOURCE_DATE_EPOCH"
-# Raise it when the SBOM's content changes, so that no wheel with an older one is restored.
-_SBOM_REVISION = 2
 
 
 class Fingerprint:
@@ -50,7 +47,7 @@ class Fingerprint:
         request, package = self._request, self._request.package
         patterns = [*_STARTUP_VARIABLES.split(), *package.settings.build_variables]
         inputs = {
-            "wheelbench": [metadata.version("wheelbench"), _SBOM_REVISION, sha256_of(OBSERVER)],
+            "wheelbench": [metadata.version("wheelbench"), _own_code()],
             "target": str(request.target),
             "options": repr(request.options),
             "place": os.path.relpath(package.folder, request.root),
@@ -87,6 +84,12 @@ class Fingerprint:
         paths = (local_path(pin.partition(" @ ")[2]) for pin in pins)
         files = [Input("sources" if each.is_dir() else "file", str(each)) for each in paths if each]
         return digest([pins, *map(self._files.of, files)])
+
+
+def _own_code() -> list[str]:
+    """Hash the code that builds and observes, which may change while its version does not."""
+    files = sorted(Path(__file__).parent.rglob("*.*"))
+    return [sha256_of(path) for path in files if path.suffix in (".py", ".cmake")]
 
 
 def signature(path: Path) -> list[int]:

@@ -11,12 +11,11 @@ from pathlib import Path
 from wheelbench.build.backend import ConfigSettings, call_backend
 from wheelbench.build.observation import Observer
 from wheelbench.build.request import BuildCase, BuildRequest
-from wheelbench.build.wrappers import LAUNCHER, Wrappers
+from wheelbench.build.wrappers import Wrappers
 from wheelbench.errors import MissingToolError, UnavailableError
 from wheelbench.platforms import HOST_OS
 from wheelbench.platforms.host import split_command, system_install
 from wheelbench.process import Task, inherited_variables, query
-from wheelbench.storage import sha256_of
 from wheelbench.target.environment import Environment
 
 _VSWHERE = Path(os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio", "Installer")
@@ -52,7 +51,7 @@ class HostToolchain:
         uses_rust = any(name.endswith("Cargo.toml") for name in package.files)
         paths = _compilers(self._variables, *(["rustc"] if uses_rust else []))
         found = {name: program_identity(path) for name, path in paths.items()}
-        return {**found, "Visual Studio": _visual_studio(), "launcher": sha256_of(LAUNCHER)}
+        return {**found, "Visual Studio": _visual_studio()}
 
     def compiler(self) -> str:
         """Return a name and a version."""

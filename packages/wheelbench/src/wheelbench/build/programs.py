@@ -111,6 +111,8 @@ class Programs:
         paths = [word for word in words if Path(word).is_absolute() and "\n" not in word]
         if name == "install" and words[0] in ("CODE", "SCRIPT"):
             yield "unknown", "CMake runs a script as it installs"
+        elif name == "try_run":
+            yield "unknown", "CMake runs a program that it has compiled"
         elif name in ("if", "elseif", "include"):
             yield from (("exists", path) for path in paths)
         elif name.startswith("find_"):

@@ -112,6 +112,10 @@ def run_observed(command: list[str], log: Path, ccache: str | None, trace_links:
         events += listed_headers(rule)
     elif sources and status == 0 and not any(map(_QUERY.match, words)):
         events.append(("unknown", "the compiler did not list the headers that it read"))
+    # No compiler lists what its assembler reads.
+    texts = (Path(name) for kind, name in events if kind == "header" or name.endswith(".s"))
+    if any(path.is_file() and b".incbin" in path.read_bytes() for path in texts):
+        events.append(("unknown", "the assembler includes a file with .incbin"))
     with log.open("a", encoding="ascii") as file:
         for kind, name in events:
             file.write(f"{(kind, name if kind == 'unknown' else str(Path.cwd() / name))!a}\n")

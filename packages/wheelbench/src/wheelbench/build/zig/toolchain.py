@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 from wheelbench.build.backend import ConfigSettings, call_backend
 from wheelbench.build.observation import Observer
 from wheelbench.build.request import BuildCase, BuildRequest
-from wheelbench.build.wrappers import BARE_PYTHON, LAUNCHER, Wrappers
+from wheelbench.build.wrappers import BARE_PYTHON, Wrappers
 from wheelbench.build.zig.cmake import toolchain_text
 from wheelbench.build.zig.diagnosis import diagnose
 from wheelbench.build.zig.numpy_headers import retarget_numpy
@@ -66,18 +66,12 @@ class ZigToolchain:
         return "zig, abi3 only" if target.facts.abi3_from else "zig"
 
     def identity(self) -> Mapping[str, object]:
-        """Describe zig, how it is driven, and the target's headers."""
+        """Describe zig and the target's headers."""
         headers = [
             sha256_of(self._python.include / name) for name in ("patchlevel.h", "pyconfig.h")
         ]
-        recipe = [
-            LAUNCHER,
-            *sorted(_PAYLOAD.parent.rglob("*.py")),
-            *sorted(_PAYLOAD.glob("cmake/*")),
-        ]
         return {
             "zig": self._compiler_identity(),
-            "recipe": [sha256_of(path) for path in recipe],
             "target python": headers,
             "target": [self._platform.name, self._platform.soabi, *self._platform.left_to_libc],
         }
@@ -115,6 +109,8 @@ class ZigToolchain:
     def build(self, observer: Observer, source: Path, settings: ConfigSettings) -> Path:
         """Build the wheel, with a Python that passes for the target's."""
         request, environment = self._request, observer.environment
+        # zig's headers may have been set up by this very build. Its version stands for them.
+        observer.ignore(tools_folder() / "zig")
         site = self._folder / "site"
         site.mkdir()
         shutil.copy(_PAYLOAD / "sitecustomize.py", site)
