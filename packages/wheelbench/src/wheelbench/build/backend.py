@@ -7,6 +7,7 @@ from typing import Literal
 
 from wheelbench.build.observation import Observer
 from wheelbench.errors import StepError, WheelbenchError
+from wheelbench.importing import IMPORT_LOCK
 
 ConfigSettings = Mapping[str, str | Sequence[str]]
 
@@ -24,8 +25,9 @@ def call_backend(
     gets them: the tools that the backend asks for have to run on this machine.
     """
     # A cache hit does without these, which are slow to import.
-    from build import BuildBackendException, BuildException, ProjectBuilder
-    from pyproject_hooks import BuildBackendWarning
+    with IMPORT_LOCK:
+        from build import BuildBackendException, BuildException, ProjectBuilder
+        from pyproject_hooks import BuildBackendWarning
 
     # pyproject-hooks raises a backend's warnings again in this process, amid the progress display.
     warnings.filterwarnings("ignore", category=BuildBackendWarning)

@@ -37,7 +37,6 @@ class LocalBuild:
         self._pins = user_pins(request, self._variables)
         self._pinned = with_pins(task, self._variables, self._pins)
         self._toolchain = _toolchain_for(request)(task, request, self._variables)
-        self._compilers = self._toolchain.identity()
         self._python = native_python(task, request.target.on_host())
         self._requirements: tuple[str, ...] = ()
         if request.options.before_all:
@@ -56,7 +55,7 @@ class LocalBuild:
         tools = {
             "toolchain": self._toolchain.name,
             "python": program_identity(self._python),
-            "compilers": self._compilers,
+            "compilers": self._toolchain.identity(),
             "repair": None if request.package.pure else repair_tool(request.target),
             "pins": self._pins,
         }

@@ -3,7 +3,8 @@
 import dataclasses
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
@@ -11,7 +12,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from wheelbench.build.cache import BuildCache
 from wheelbench.build.fingerprint import Fingerprint, signature
 from wheelbench.build.observation import Observed
-from wheelbench.build.request import Build, BuildRequest, Built
+from wheelbench.build.request import Build, BuildRequest, Built, Provenance
 from wheelbench.errors import StepError
 from wheelbench.importing import IMPORT_LOCK
 from wheelbench.process import Task
@@ -112,17 +113,23 @@ def _written_since(since: int, request: BuildRequest, inputs: Iterable[Input]) -
 
 
 def _finished(task: Task, build: Build, request: BuildRequest) -> Built:
-    built = _checked(build.run(), request)
+    with ThreadPoolExecutor(1) as pool:
+        # The SBOM's library is slow to import, and this process only waits during the build.
+        sbom = None if request.package.pure else pool.submit(_import_sbom)
+        built = _checked(build.run(), request)
     sources = (item for item in built.observed.inputs if item.is_source)
     # The sdist may be that of an earlier job, from before an edit.
     changed = request.sdist.changed_since() | _written_since(built.observed.since, request, sources)
     built = dataclasses.replace(built, changed=frozenset(changed))
-    if built.wheel.name.endswith("-none-any.whl"):
+    if sbom is None:
         return built
+    return dataclasses.replace(built, wheel=sbom.result()(task, built.wheel, build.provenance()))
+
+
+def _import_sbom() -> Callable[[Task, Path, Provenance], Path]:
     with IMPORT_LOCK:
         from wheelbench.build.sbom import add_sbom
-
-    return dataclasses.replace(built, wheel=add_sbom(task, built.wheel, build.provenance()))
+    return add_sbom
 
 
 def _checked(built: Built, request: BuildRequest) -> Built:

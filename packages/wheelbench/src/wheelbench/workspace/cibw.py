@@ -12,28 +12,31 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cibuildwheel.architecture import Architecture
-from cibuildwheel.environment import ParsedEnvironment
-from cibuildwheel.errors import FatalError
-from cibuildwheel.frontend import prepare_config_settings
-from cibuildwheel.options import (
-    CONFIG_FILE_NAMES,
-    CommandLineArguments,
-    EnvironmentFormat,
-    ListFormat,
-    Options,
-    ShlexTableFormat,
-)
-from cibuildwheel.platforms import ALL_PLATFORM_MODULES, get_build_identifiers
-from cibuildwheel.platforms.linux import ARCHITECTURE_OCI_PLATFORM_MAP
-from cibuildwheel.selector import selector_matches
-
 from wheelbench.errors import StepError, UsageError, WheelbenchError
+from wheelbench.importing import deferring
 from wheelbench.platforms import PLATFORMS
 from wheelbench.platforms.systems import OPERATING_SYSTEMS, UNSUPPORTED, System
 from wheelbench.process import Task
 from wheelbench.target.identifier import Target
 from wheelbench.workspace.package import Package
+
+# These take longer to import than a cached build takes, and most projects never reach them.
+with deferring("bashlex", "bashlex.errors", *(f"cibuildwheel.platforms.{n}" for n in UNSUPPORTED)):
+    from cibuildwheel.architecture import Architecture
+    from cibuildwheel.environment import ParsedEnvironment
+    from cibuildwheel.errors import FatalError
+    from cibuildwheel.frontend import prepare_config_settings
+    from cibuildwheel.options import (
+        CONFIG_FILE_NAMES,
+        CommandLineArguments,
+        EnvironmentFormat,
+        ListFormat,
+        Options,
+        ShlexTableFormat,
+    )
+    from cibuildwheel.platforms import ALL_PLATFORM_MODULES, get_build_identifiers
+    from cibuildwheel.platforms.linux import ARCHITECTURE_OCI_PLATFORM_MAP
+    from cibuildwheel.selector import selector_matches
 
 _SYSTEMS = tuple(system.name for system in OPERATING_SYSTEMS)
 # cibuildwheel's option reader and its shell parser both keep state between calls.

@@ -3,11 +3,11 @@
 import ast
 import configparser
 import contextlib
+import email
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from packaging.metadata import parse_email
 from packaging.requirements import InvalidRequirement, Requirement
 
 from wheelbench.errors import UsageError
@@ -96,8 +96,8 @@ def _setup_cfg(file: Path) -> tuple[Any, Any]:
 
 
 def _pkg_info(file: Path) -> tuple[Any, Any]:
-    metadata, _ = parse_email(file.read_bytes())
-    return metadata.get("name"), metadata.get("requires_dist")
+    metadata = email.message_from_string(file.read_text("utf-8-sig", "replace"))
+    return metadata["Name"], metadata.get_all("Requires-Dist")
 
 
 def _lines(value: str | Sequence[str] | None) -> list[str] | None:
