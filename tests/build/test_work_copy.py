@@ -69,7 +69,6 @@ def copy_of(tmp_path_factory):
         def make(folder):
             workspace = load_workspace(folder)
             copy = WorkCopy(task, workspace.root, workspace.named("demo"))
-            copy.make()
             return copy.place_of(folder.resolve())
 
         yield make

@@ -20,6 +20,8 @@ from wheelbench.wheel.filename import parse_file_name
 from wheelbench.workspace import Package, Workspace
 from wheelbench.workspace.records import current_wheels
 
+_REMEDY = "Run `wheelbench build`, or name a folder of wheels with --wheels."
+
 
 def update_manifests(
     project: Path | str = ".", options: Options | None = None, *, wheels: Path | str | None = None
@@ -61,10 +63,8 @@ def _choose(
         targets = [each for job in plan.jobs if job.package == package for each in job.tested_on]
         own = {path: name for path, name in names.items() if name.package == package.name}
         if own and usable.isdisjoint(own):
-            raise UsageError(
-                f"No wheel of {package.name} in {folder} was built from the present source. "
-                "Run `wheelbench build`, or name a folder of wheels with --wheels."
-            )
+            cause = f"No wheel of {package.name} in {folder} was built from the present source."
+            raise UsageError(f"{cause} {_REMEDY}")
         own = {path: name for path, name in own.items() if path in usable}
         version = _version(package, {name.version for name in own.values()})
         paths = [path for path, name in own.items() if name.version == version]
@@ -80,7 +80,7 @@ def _choose(
 
 
 def _version(package: Package, built: set[Version]) -> Version | None:
-    """A folder may hold the wheels of earlier versions, which are not meant."""
+    """Return the declared version if it was built, and else the newest of those in the folder."""
     with contextlib.suppress(InvalidVersion):
         if (declared := Version(str(package.version))) in built:
             return declared
@@ -89,10 +89,7 @@ def _version(package: Package, built: set[Version]) -> Version | None:
 
 def _no_wheels(folder: Path, owner: str, options: Options) -> str:
     targets = f" for {', '.join(options.targets)}" if options.targets else ""
-    return (
-        f"{folder} holds no wheel of {owner}{targets}. "
-        "Run `wheelbench build`, or name a folder of wheels with --wheels."
-    )
+    return f"{folder} holds no wheel of {owner}{targets}. {_REMEDY}"
 
 
 def _file_name(path: Path) -> FileName:

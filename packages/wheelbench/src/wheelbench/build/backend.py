@@ -7,7 +7,6 @@ from typing import Literal
 
 from wheelbench.build.observation import Observer
 from wheelbench.errors import StepError, WheelbenchError
-from wheelbench.importing import IMPORT_LOCK
 
 ConfigSettings = Mapping[str, str | Sequence[str]]
 
@@ -17,17 +16,16 @@ def call_backend(
     source: Path,
     kind: Literal["sdist", "wheel"],
     settings: ConfigSettings | None = None,
-    disguise: Mapping[str, str] | None = None,
+    cross_variables: Mapping[str, str] | None = None,
 ) -> Path:
     """Build one distribution. The environment already holds `build-system.requires`.
 
-    `disguise` holds variables that make Python pass for another platform's. Only the build itself
-    gets them: the tools that the backend asks for have to run on this machine.
+    `cross_variables` make Python report another platform. Only the build itself gets them:
+    the tools that the backend asks for have to run on this machine.
     """
     # A cache hit does without these, which are slow to import.
-    with IMPORT_LOCK:
-        from build import BuildBackendException, BuildException, ProjectBuilder
-        from pyproject_hooks import BuildBackendWarning
+    from build import BuildBackendException, BuildException, ProjectBuilder
+    from pyproject_hooks import BuildBackendWarning
 
     # pyproject-hooks raises a backend's warnings again in this process, amid the progress display.
     warnings.filterwarnings("ignore", category=BuildBackendWarning)
@@ -46,13 +44,11 @@ def call_backend(
     try:
         builder = ProjectBuilder(source, str(environment.python), runner)
         observer.install(builder.get_requires_for_build(kind, settings))
-        added.update(disguise or {})
+        added.update(cross_variables or {})
         built = Path(builder.build(kind, task.scratch / kind, settings))
-    except BuildBackendException as error:
-        if isinstance(error.exception, WheelbenchError):
-            raise error.exception from None
-        raise StepError(f"building the {kind}: {error}") from error
-    except BuildException as error:
+    except (BuildBackendException, BuildException) as error:
+        if isinstance(cause := getattr(error, "exception", None), WheelbenchError):
+            raise cause from None
         raise StepError(f"building the {kind}: {error}") from error
     if not built.is_file():
         raise StepError(f"the build backend named {built.name} as its {kind}, but did not write it")

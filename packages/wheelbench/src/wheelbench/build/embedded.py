@@ -1,16 +1,15 @@
 """Recognise other projects' code that was compiled into a binary."""
 
-import contextlib
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from wheelbench.build.request import Provenance
 from wheelbench.manifest.names import library_name
 from wheelbench.wheel import Binary
+from wheelbench.workspace.declared import package_requirements
 
 _CHUNK = 1 << 20
 _OVERLAP = 64
@@ -41,7 +40,7 @@ class Embedded:
 def candidates(provenance: Provenance) -> list[Embedded]:
     """Return what the build could have compiled in."""
     found = {}
-    for requirement in _requirements(provenance):
+    for requirement in package_requirements(provenance.requirements):
         name = canonicalize_name(requirement.name)
         if name in _FROM_REQUIREMENTS:
             pins = [each.version for each in requirement.specifier if each.operator == "=="]
@@ -67,9 +66,3 @@ def embedded_in(
             window = window[-_OVERLAP:] + chunk
             unseen = {mark for mark in unseen if mark not in window}
     return [each for each in static if not unseen.issuperset(each.marks)]
-
-
-def _requirements(provenance: Provenance) -> Iterator[Requirement]:
-    for line in provenance.requirements:
-        with contextlib.suppress(InvalidRequirement):
-            yield Requirement(line)

@@ -1,5 +1,6 @@
 """The key of a build, from what is known beforehand, and the states of what it then read."""
 
+import fnmatch
 import functools
 import hashlib
 import json
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from wheelbench.build.request import BuildRequest
 from wheelbench.build.requirements import local_path
-from wheelbench.build.variables import environment_state, matching
+from wheelbench.build.variables import environment_state
 from wheelbench.errors import StepError
 from wheelbench.platforms import HOST_OS
 from wheelbench.storage import sha256_of
@@ -46,6 +47,7 @@ class Fingerprint:
         """The name under which builds of this source, by these tools, are kept."""
         request, package = self._request, self._request.package
         patterns = [*_STARTUP_VARIABLES.split(), *package.settings.build_variables]
+        names = (name for each in patterns for name in fnmatch.filter(self._variables, each))
         inputs = {
             "wheelbench": [metadata.version("wheelbench"), _own_code()],
             "target": str(request.target),
@@ -53,7 +55,7 @@ class Fingerprint:
             "place": os.path.relpath(package.folder, request.root),
             "sources": self._files.of_files(package.declared_inputs),
             "siblings": {name: sha256_of(wheel) for name, wheel in request.siblings.wheels.items()},
-            "variables": matching(self._variables, patterns),
+            "variables": {name: self._variables[name] for name in names},
             "tools": self._tools,
         }
         return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
@@ -62,9 +64,8 @@ class Fingerprint:
         """Return a text that changes whenever the input does."""
         match item.kind:
             case "variable":
-                return digest(
-                    self._variables.get(item.name.upper() if HOST_OS.uses_cmd else item.name)
-                )
+                name = item.name.upper() if HOST_OS.uses_cmd else item.name
+                return digest(self._variables.get(name))
             case "environment":
                 scripts = build_scripts(self._request.package).values()
                 text = " ".join([self._request.options.text, *scripts])

@@ -29,7 +29,6 @@ class HostToolchain:
     name = "host"
 
     def __init__(self, task: Task, request: BuildRequest, variables: Mapping[str, str]) -> None:
-        self._task = task
         self._request = request
         self._variables = variables
 
@@ -62,7 +61,7 @@ class HostToolchain:
         if self._request.package.pure:
             return {}
         variables = environment.variables
-        wrappers = Wrappers(self._task, self._request, variables)
+        wrappers = Wrappers(environment, may_reuse=self._request.may_reuse, trace_links=True)
         if HOST_OS.uses_visual_studio:
             # Visual Studio's tools are not looked up on PATH. Its linker stamps the time.
             return {**wrappers.variables, "_LINK_": f"{variables.get('_LINK_', '')} /Brepro"}
@@ -121,8 +120,6 @@ def _visual_studio() -> str | None:
 
 
 def _compiler_names(variables: Mapping[str, str]) -> set[str]:
-    lines = [
-        get(name) for get in (variables.get, sysconfig.get_config_var) for name in ("CC", "CXX")
-    ]
+    lines = [variables.get("CC"), variables.get("CXX"), *sysconfig.get_config_vars("CC", "CXX")]
     words = {*_USUAL_NAMES, *(word for line in lines for word in shlex.split(line or ""))}
     return {word for word in words if os.sep not in word and _TAKES_GCC_OPTIONS.fullmatch(word)}

@@ -1,27 +1,22 @@
 """The `local` builder: a fresh sdist, a PEP 517 wheel from it, then repair. No container."""
 
 import functools
-import os
 import re
-from pathlib import Path
 from typing import ClassVar
 
 from wheelbench.build.fingerprint import Fingerprint
 from wheelbench.build.git_copy import build_variables
 from wheelbench.build.host import HostToolchain, program_identity
 from wheelbench.build.native import require_native_code
-from wheelbench.build.observation import Observer
 from wheelbench.build.repair import repair, repair_tool
 from wheelbench.build.request import BuildCase, BuildRequest, Built, Provenance
 from wheelbench.build.requirements import installed_versions, resolve, user_pins, with_pins
 from wheelbench.build.sdist import unpack
-from wheelbench.build.toolchain import Toolchain
 from wheelbench.build.work_copy import WorkCopy
 from wheelbench.build.zig.toolchain import ZigToolchain
 from wheelbench.process import Task
 from wheelbench.target.environment import Environment
 from wheelbench.target.interpreter import native_python, require_native_python
-from wheelbench.workspace.inputs import Input
 from wheelbench.workspace.mentions import mentioned_files, project_root
 
 
@@ -38,7 +33,6 @@ class LocalBuild:
         self._pinned = with_pins(task, self._variables, self._pins)
         self._toolchain = _toolchain_for(request)(task, request, self._variables)
         self._python = native_python(task, request.target.on_host())
-        self._requirements: tuple[str, ...] = ()
         if request.options.before_all:
             task.note("before-all was not run: it is written for a container")
 
@@ -62,18 +56,16 @@ class LocalBuild:
         resolver = functools.partial(resolve, self._task, request, self._python, self._pinned)
         return Fingerprint(request, tools, self._variables, resolver)
 
-    def provenance(self) -> Provenance:
-        """Say what made the wheel."""
-        toolchain = self._toolchain
-        return Provenance("local", toolchain.name, toolchain.compiler(), self._requirements)
-
     def run(self) -> Built:
         """Build and repair the wheel."""
         task, request, options = self._task, self._request, self._request.options
-        observer = self._observed_environment()
-        environment = observer.environment
+        observer = request.observed_environment(task, self._python, request.siblings, self._pinned)
+        environment, toolchain = observer.environment, self._toolchain
+        versions = installed_versions(environment)
+        names = sorted(versions.keys() - request.siblings.names)
+        pins = tuple(f"{name}=={versions[name]}" for name in names)
         # Before the sdist, for which meson starts the compilers too.
-        environment.variables.update(self._toolchain.activate(environment))
+        environment.variables.update(toolchain.activate(environment))
         sdist, for_sdist = request.sdist.get(task, request.root, lambda: observer)
         source = unpack(sdist, task.scratch / "source")
         copy = self._copy_of_workspace(environment)
@@ -87,29 +79,21 @@ class LocalBuild:
             observer.install(["pip"])
             observer.add_shell_command(options.before_build, project)
             environment.run_command("before-build", options.before_build, places, project)
-        wheel = self._toolchain.build(observer, source, options.settings_at(places))
+        wheel = toolchain.build(observer, source, options.settings_at(places))
         request.check_unrepaired(wheel)
+        provenance = None
         if not request.package.pure:
             require_native_code(wheel)
-            command, variables = options.repair_command, environment.variables | observer.variables
-            observer.add_shell_command(command or "", project)
-            toolchain = self._toolchain.name
-            wheel = repair(task, wheel, request.target, command, places, variables, toolchain)
+            observer.add_shell_command(options.repair_command or "", project)
+            variables = environment.variables | observer.variables
+            wheel = repair(task, wheel, request, places, variables, toolchain.name)
+            provenance = Provenance(self.name, toolchain.name, toolchain.compiler(), pins)
         observed = observer.collect(copy)
-        if copy and observed.unknown:
-            observed.inputs.add(Input("sources", os.path.relpath(copy.top, request.package.folder)))
-        observed.inputs.update(self._named_files())
+        root = project_root(request.root, request.package)
+        named = mentioned_files(root, request.package, options.text)
+        observed.add_files(request.package, root, named)
         observed.include(for_sdist)
-        return Built(wheel, sdist, observed, installed_versions(environment))
-
-    def _observed_environment(self) -> Observer:
-        request = self._request
-        environment = Environment(self._task, self._python, request.siblings, self._pinned)
-        environment.install(list(map(str, request.package.build_requires)))
-        versions = installed_versions(environment)
-        names = sorted(versions.keys() - request.siblings.names)
-        self._requirements = tuple(f"{name}=={versions[name]}" for name in names)
-        return Observer(environment, request.package)
+        return Built(wheel, sdist, observed, provenance, installed_versions(environment))
 
     def _copy_of_workspace(self, environment: Environment) -> WorkCopy | None:
         """Make what `{project}` stands for in a monorepo, if an option can get at it."""
@@ -118,7 +102,6 @@ class LocalBuild:
         if not is_used or request.package.folder == request.root:
             return None
         copy = WorkCopy(self._task, request.root, request.package, options.text)
-        copy.make()
         # `$(pwd)` gave the work tree, and the commands now write to the copy.
         root, variables = request.root, environment.variables
         inside = re.compile(rf"{re.escape(str(root))}(?![\w.-])")
@@ -127,39 +110,24 @@ class LocalBuild:
                 variables[name] = inside.sub(lambda _: str(copy.place_of(root)), variables[name])
         return copy
 
-    def _named_files(self) -> list[Input]:
-        package = self._request.package
-        root = project_root(self._request.root, package)
-        names = mentioned_files(root, package, self._request.options.text)
-        paths = (Path(os.path.relpath(root / name, package.folder)) for name in names)
-        return [Input("file", path.as_posix()) for path in paths]
-
 
 def _assigned_variables(task: Task, request: BuildRequest) -> dict[str, str]:
     """Apply the `environment` option. Its commands run in a copy, but name the work tree."""
     options, root = request.options, request.root
-    variables = {**build_variables(), **_as_in_cibuildwheel(request)}
+    variables = build_variables()
+    if not request.package.pure:
+        # As cibuildwheel does. Projects take these to make their extensions mandatory.
+        variables |= {"CIBUILDWHEEL": "1", "CIBUILDWHEEL_BUILD_IDENTIFIER": str(request.target)}
+        variables["PIP_DISABLE_PIP_VERSION_CHECK"] = "1"
     if not re.search(r"\$\((?!pwd\))|`", options.tool.environment):
         return options.environment.apply(task, variables, root)
     copy = WorkCopy(task, root, request.package, options.text)
-    copy.make()
     assigned = options.environment.apply(task, variables, copy.place_of(root))
     there, here = str(copy.place_of(copy.top)), str(copy.top)
     return {name: value.replace(there, here) for name, value in assigned.items()}
 
 
-def _as_in_cibuildwheel(request: BuildRequest) -> dict[str, str]:
-    """Return what cibuildwheel sets for a build. Projects take it to make extensions mandatory."""
-    if request.package.pure:
-        return {}
-    return {
-        "CIBUILDWHEEL": "1",
-        "CIBUILDWHEEL_BUILD_IDENTIFIER": str(request.target),
-        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-    }
-
-
-def _toolchain_for(request: BuildCase) -> type[Toolchain]:
+def _toolchain_for(request: BuildCase) -> type[HostToolchain | ZigToolchain]:
     usual = "host" if request.target.is_native else "zig"
     chosen = "host" if request.package.pure else request.toolchain or usual
     return ZigToolchain if chosen == "zig" else HostToolchain

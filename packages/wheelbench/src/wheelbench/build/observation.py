@@ -18,7 +18,7 @@ from wheelbench.workspace import Package
 from wheelbench.workspace.inputs import Input
 from wheelbench.workspace.mentions import build_scripts
 
-OBSERVER = payload("build", "observe.py")
+_OBSERVER = payload("build", "observe.py")
 LOG_FOLDER = "observed"
 _NO_FILES = tuple(map(Path, ("/dev", "/proc", "/sys")))
 _MOST_IN_TREE = 5000
@@ -40,6 +40,10 @@ class Observed:
     requires: set[str] = field(default_factory=set)
     unknown: set[str] = field(default_factory=set)
 
+    def add_files(self, package: Package, root: Path, names: Iterable[str]) -> None:
+        """Add files of the project, which are named from its root."""
+        self.inputs.update(_source_input("file", root / name, package) for name in names)
+
     def include(self, other: "Observed") -> None:
         """Add what another part of the build read."""
         self.since = min(self.since, other.since)
@@ -60,7 +64,7 @@ class Observer:
         self._ignored = [self._scratch, *_NO_FILES]
         self._observed = Observed()
         self._programs = Programs(self._scratch, environment.variables)
-        text = f"{OBSERVER.read_text(encoding='utf-8')}\nstart({str(self._logs)!a})\n"
+        text = f"{_OBSERVER.read_text(encoding='utf-8')}\nstart({str(self._logs)!a})\n"
         site, shared = environment.site_packages, self._scratch / "observer"
         temporary = self._scratch / "tmp"
         for folder in self._logs, shared, temporary:
@@ -116,6 +120,8 @@ class Observer:
                     path = copy.place_of(path)
                 if not self._is_ignored(path, copy):
                     observed.inputs.update(self._inputs_at(kind, path, copy))
+        if copy and observed.unknown:
+            observed.inputs.add(_source_input("sources", copy.top, self._package))
         return observed
 
     def _logged(self) -> Iterator[Event]:
@@ -138,6 +144,7 @@ class Observer:
         return not in_copy and any(map(path.is_relative_to, self._ignored))
 
     def _inputs_at(self, kind: str, path: Path, copy: WorkCopy | None) -> Iterator[Input]:
+        search_path = self.environment.variables["PATH"].split(os.pathsep)
         stored = kind if kind in ("exists", "folder") else "file"
         if copy and path.is_relative_to(copy.folder):
             original = copy.original_of(path)
@@ -151,21 +158,19 @@ class Observer:
             elif (kind, path.name) == ("exists", ".git") or not (
                 in_git or copy.leaves_out(original)
             ):
-                yield Input(
-                    stored, Path(os.path.relpath(original, self._package.folder)).as_posix()
-                )
+                yield _source_input(stored, original, self._package)
         elif kind == "git":
             # Whatever repository that is, its state lies in these.
             top = next((up for up in (path, *path.parents) if (up / ".git").exists()), path)
             yield from (Input("file", str(top / ".git" / name)) for name in ("index", "logs/HEAD"))
-        elif kind in ("exists", "tool") and str(path.parent) in self._search_path:
+        elif kind in ("exists", "tool") and str(path.parent) in search_path:
             yield Input("program", path.name)
         elif not _is_own_installation(kind, path):
             yield Input(stored, str(path))
 
-    @property
-    def _search_path(self) -> list[str]:
-        return self.environment.variables["PATH"].split(os.pathsep)
+
+def _source_input(kind: str, path: Path, package: Package) -> Input:
+    return Input(kind, Path(os.path.relpath(path, package.folder)).as_posix())
 
 
 def _is_own_installation(kind: str, path: Path) -> bool:

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from wheelbench.process import query
@@ -33,12 +34,12 @@ _CMAKE_READS = ("file", "configure_file", "install", *_CMAKE_STARTS)
 _CMAKE_FETCHES = ("fetchcontent_", "externalproject_add")
 
 
+@dataclass(frozen=True)
 class Programs:
     """Reads the commands of one build. What is installed in `scratch` logs for itself."""
 
-    def __init__(self, scratch: Path, variables: Mapping[str, str]) -> None:
-        self._scratch = scratch
-        self._variables = variables
+    scratch: Path
+    variables: Mapping[str, str]
 
     def of_command(self, folder: Path, words: Sequence[str]) -> Iterator[Event]:
         """Yield what a program read."""
@@ -145,16 +146,16 @@ class Programs:
 
     def _of_pkg_config(self, program: str) -> Iterator[Event]:
         paths = [query([program, "--variable", "pc_path", "pkg-config"]) or ""]
-        paths += [self._variables.get(f"PKG_CONFIG_{name}", "") for name in ("PATH", "LIBDIR")]
+        paths += [self.variables.get(f"PKG_CONFIG_{name}", "") for name in ("PATH", "LIBDIR")]
         folders = os.pathsep.join(path.strip() for path in paths).split(os.pathsep)
         yield from (("tree", folder) for folder in folders if folder)
 
     def _logs_for_itself(self, program: str) -> bool:
         """Whether it is a compiler's wrapper, the environment's Python, or a script for that."""
-        path = Path(shutil.which(program, path=self._variables.get("PATH")) or "")
-        if path.is_relative_to(self._scratch / "compilers"):
+        path = Path(shutil.which(program, path=self.variables.get("PATH")) or "")
+        if path.is_relative_to(self.scratch / "compilers"):
             return True
-        if path.parent.parent != self._scratch / "env":
+        if path.parent.parent != self.scratch / "env":
             return False
         with path.open("rb") as file:
             head = file.read(512)

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 
+from wheelbench.build.request import BuildCase
 from wheelbench.errors import StepError
 from wheelbench.platforms.systems import HOST_OS, OPERATING_SYSTEMS
 from wheelbench.platforms.zig import auditwheel_options, repairwheel_variables
@@ -26,16 +27,16 @@ def repair_tool(target: Target) -> str:
 def repair(
     task: Task,
     wheel: Path,
-    target: Target,
-    own_command: str | None,
+    case: BuildCase,
     places: Mapping[str, Path],
     variables: Mapping[str, str],
-    toolchain: str = "host",
+    toolchain: str,
 ) -> Path:
     """Repair a wheel with the project's own command, or else with the usual tool.
 
     `places` holds the `project` and `package` placeholders. An empty command means no repair.
     """
+    target, own_command = case.target, case.options.repair_command
     if own_command == "":
         task.note("not repaired: repair-wheel-command is empty")
         return wheel
@@ -51,7 +52,10 @@ def repair(
         destination.mkdir()
         settings = {**variables, **added}
         task.run("repairing the wheel", command, cwd=places["project"], variables=settings)
-        return _only_wheel(destination)
+        wheels = list(destination.glob("*.whl"))
+        if len(wheels) != 1:
+            raise StepError(f"the repair left {len(wheels)} wheels in {{dest_dir}}, not one")
+        return wheels[0]
 
     if own_command is not None:
         obstacle = _obstacle(own_command, target)
@@ -105,12 +109,3 @@ def _obstacle(command: str, target: Target) -> str | None:
     if system.shell != HOST_OS.shell and re.search(system.shell_syntax, command):
         return f"it is written for {system.shell}"
     return None
-
-
-def _only_wheel(folder: Path) -> Path:
-    repaired = list(folder.glob("*.whl"))
-    if len(repaired) != 1:
-        raise StepError(
-            f"the repair left {len(repaired)} wheels in {{dest_dir}}, and must leave one"
-        )
-    return repaired[0]

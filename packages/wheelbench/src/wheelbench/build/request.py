@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
-from wheelbench.build.observation import Observed
+from wheelbench.build.observation import Observed, Observer
 from wheelbench.build.sdist import SharedSdist
 from wheelbench.process import Task
 from wheelbench.target import Target
-from wheelbench.target.environment import Siblings
+from wheelbench.target.environment import Environment, Siblings
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import BuildOptions
 
@@ -49,21 +49,13 @@ class BuildRequest(BuildCase):
         """Whether the results of other builds may be used, and this one's be kept."""
         return self.use_cache and not self.check_reproducible
 
-
-@dataclass(frozen=True)
-class Built:
-    """A finished wheel, the sdist that it came from, and what the build read.
-
-    `installed` holds the versions in the build's environment. `changed` holds the source files
-    that were written, added or removed during the build.
-    """
-
-    wheel: Path
-    sdist: Path
-    observed: Observed
-    installed: Mapping[str, str] = field(default_factory=dict)
-    cached: bool = False
-    changed: frozenset[Path] = frozenset()
+    def observed_environment(
+        self, task: Task, python: Path, siblings: Siblings, variables: Mapping[str, str]
+    ) -> Observer:
+        """Create an environment with the build requirements, and start to observe it."""
+        environment = Environment(task, python, siblings, variables)
+        environment.install(list(map(str, self.package.build_requires)))
+        return Observer(environment, self.package)
 
 
 @dataclass(frozen=True)
@@ -81,6 +73,23 @@ class Provenance:
     requirements: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Built:
+    """A finished wheel, the sdist that it came from, and what the build read.
+
+    A native wheel that was just built has a `provenance`. `installed` holds the versions in the
+    build's environment, and `changed` the source files that changed, came or went meanwhile.
+    """
+
+    wheel: Path
+    sdist: Path
+    observed: Observed
+    provenance: Provenance | None = None
+    installed: Mapping[str, str] = field(default_factory=dict)
+    cached: bool = False
+    changed: frozenset[Path] = frozenset()
+
+
 class Build(Protocol):
     """One builder's work on one request."""
 
@@ -94,9 +103,6 @@ class Build(Protocol):
 
     def fingerprint(self) -> "Fingerprint | None":
         """Return the build's inputs as they are now, or None if this builder cannot know them."""
-
-    def provenance(self) -> Provenance:
-        """Say what made the wheel. It is asked after `run`."""
 
     def run(self) -> Built:
         """Build and repair the wheel in the task's scratch folder."""

@@ -1,9 +1,9 @@
 """Make a package's sdist once a command, and unpack it for each build."""
 
-import os
+import contextlib
 import tarfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 
 from wheelbench.build.backend import call_backend
@@ -56,13 +56,10 @@ class SharedSdist:
 
 def unpack(sdist: Path, folder: Path) -> Path:
     """Unpack an sdist into an empty folder, and return the project's folder within it."""
-    try:
-        with tarfile.open(sdist) as archive:
-            # Python 3.11.0 to 3.11.3 have no extraction filters.
-            archive.extraction_filter = getattr(tarfile, "data_filter", None)
-            archive.extractall(folder)
-    except (tarfile.TarError, EOFError) as error:
-        raise StepError(f"{sdist.name} cannot be unpacked: {error}") from error
+    with _opened(sdist) as archive:
+        # Python 3.11.0 to 3.11.3 have no extraction filters.
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(folder)
     match list(folder.glob("*")):
         case [project] if project.is_dir():
             return project
@@ -71,7 +68,6 @@ def unpack(sdist: Path, folder: Path) -> Path:
 
 def _make(package: Package, root: Path, observer: Observer) -> tuple[Path, Observed]:
     copy = WorkCopy(observer.environment.task, root, package)
-    copy.make()
     source = copy.place_of(package.folder)
     sdist = call_backend(observer, source, "sdist")
     members = _members(sdist)
@@ -84,19 +80,21 @@ def _make(package: Package, root: Path, observer: Observer) -> tuple[Path, Obser
     # A backend may leave the packing to a program that is not observed, such as git.
     for name in members:
         if not copy.leaves_out(package.folder / name):
-            observed.inputs |= {
-                Input("file", name),
-                Input("folder", str(PurePosixPath(name).parent)),
-            }
-    if observed.unknown:
-        observed.inputs.add(Input("sources", os.path.relpath(copy.top, package.folder)))
+            folder = str(PurePosixPath(name).parent)
+            observed.inputs |= {Input("file", name), Input("folder", folder)}
     return sdist, observed
 
 
 def _members(sdist: Path) -> list[str]:
     """Return the sdist's files and links, relative to the project's folder."""
+    with _opened(sdist) as archive:
+        return [member.name.partition("/")[2] for member in archive if not member.isdir()]
+
+
+@contextlib.contextmanager
+def _opened(sdist: Path) -> Iterator[tarfile.TarFile]:
     try:
         with tarfile.open(sdist) as archive:
-            return [member.name.partition("/")[2] for member in archive if not member.isdir()]
+            yield archive
     except (tarfile.TarError, EOFError) as error:
-        raise StepError(f"{sdist.name} cannot be read: {error}") from error
+        raise StepError(f"{sdist.name} cannot be unpacked: {error}") from error

@@ -47,12 +47,12 @@ def build_wheel(task: Task, builder: type[Build], request: BuildRequest, out: Pa
 
 
 def _obtain(task: Task, builder: type[Build], request: BuildRequest, out: Path) -> Built:
-    def afresh(request: BuildRequest) -> Built:
-        return _finished(task, builder(task, request), request)
-
     if request.check_reproducible:
         with IMPORT_LOCK:
             from wheelbench.build.reproducible import build_twice
+
+        def afresh(request: BuildRequest) -> Built:
+            return _finished(task, builder(task, request), request)
 
         return build_twice(task, request, afresh, out / "unreproducible")
     build = builder(task, request)
@@ -116,14 +116,15 @@ def _finished(task: Task, build: Build, request: BuildRequest) -> Built:
     with ThreadPoolExecutor(1) as pool:
         # The SBOM's library is slow to import, and this process only waits during the build.
         sbom = None if request.package.pure else pool.submit(_import_sbom)
-        built = _checked(build.run(), request)
+        built = build.run()
+    _check_name(built.wheel.name, request)
     sources = (item for item in built.observed.inputs if item.is_source)
     # The sdist may be that of an earlier job, from before an edit.
     changed = request.sdist.changed_since() | _written_since(built.observed.since, request, sources)
     built = dataclasses.replace(built, changed=frozenset(changed))
-    if sbom is None:
+    if not (sbom and built.provenance):
         return built
-    return dataclasses.replace(built, wheel=sbom.result()(task, built.wheel, build.provenance()))
+    return dataclasses.replace(built, wheel=sbom.result()(task, built.wheel, built.provenance))
 
 
 def _import_sbom() -> Callable[[Task, Path, Provenance], Path]:
@@ -132,8 +133,7 @@ def _import_sbom() -> Callable[[Task, Path, Provenance], Path]:
     return add_sbom
 
 
-def _checked(built: Built, request: BuildRequest) -> Built:
-    name = built.wheel.name
+def _check_name(name: str, request: BuildRequest) -> None:
     try:
         distribution = parse_wheel_filename(name)[0]
     except InvalidWheelFilename as error:
@@ -150,4 +150,3 @@ def _checked(built: Built, request: BuildRequest) -> Built:
             f"the package was taken to be pure, but its build gave {name}. "
             "Set `pure = false` in its [tool.wheelbench]."
         )
-    return built

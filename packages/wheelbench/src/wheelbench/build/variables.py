@@ -8,7 +8,7 @@ from wheelbench.workspace.inputs import digest
 
 
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")
+    return re.compile("|".join(map(fnmatch.translate, patterns)))
 
 
 # The programs that PATH leads to are inputs of their own.
@@ -34,9 +34,3 @@ def environment_state(variables: Mapping[str, str], scripts: str) -> str:
     named = set(re.findall(r"\w+", scripts))
     names = (name for name in variables if name in named or not _CI_RUN.match(name))
     return digest(sorted((name, variables[name]) for name in names if not describes_shell(name)))
-
-
-def matching(variables: Mapping[str, str], patterns: Iterable[str]) -> dict[str, str]:
-    """Return the variables whose names match one of these globs."""
-    wanted = _any_of(patterns)
-    return {name: value for name, value in variables.items() if wanted.match(name)}

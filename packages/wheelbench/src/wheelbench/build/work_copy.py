@@ -25,7 +25,7 @@ _PACKS_ONLY_COMMITS = ("mesonpy",)
 
 
 class WorkCopy:
-    """The repository around a package, or else its workspace, with a `.git` of its own.
+    """Copies the repository around a package, or else its workspace, with a `.git` of its own.
 
     It has the files that git ignores, but no cache, environment or output. What lies beside the
     tree is linked, and so is anything large that git does not track and no build script names.
@@ -45,10 +45,7 @@ class WorkCopy:
         names = (f"{'project' if commands else 'tree'}{number}" for number in itertools.count())
         self.folder = next(path for path in map(task.scratch.joinpath, names) if not path.exists())
         self.links: set[Path] = set()
-
-    def make(self) -> None:
-        """Copy the files."""
-        self._task.activity = "copying the source"
+        task.activity = "copying the source"
         try:
             self._copy_folder(self.top)
             self._link_surroundings()

@@ -268,7 +268,7 @@ def _options(system: System, folder: Path) -> Options:
 
 
 def _unsupported_targets(options: Options) -> Iterator[tuple[str, str]]:
-    """cibuildwheel builds for these systems only on request, so take those that a project names."""
+    """Yield the selected identifiers of the systems that a project names and no builder has."""
     selector, reader = options.globals.build_selector, options.reader
     selectors = [selector.build_config, *(each.select_pattern for each in reader.overrides)]
     for system, name in UNSUPPORTED.items():

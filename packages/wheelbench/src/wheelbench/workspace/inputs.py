@@ -11,7 +11,7 @@ from wheelbench.process import query
 from wheelbench.storage import sha256_of
 from wheelbench.workspace.sources import is_leftover, source_files
 
-SOURCE_KINDS = ("file", "exists", "folder", "sources", "git")
+_SOURCE_KINDS = ("file", "exists", "folder", "sources", "git")
 
 
 class Input(NamedTuple):
@@ -32,7 +32,7 @@ class Input(NamedTuple):
     @property
     def is_source(self) -> bool:
         """Whether it belongs to the project, and not to the machine."""
-        return self.kind in SOURCE_KINDS and not Path(self.name).is_absolute()
+        return self.kind in _SOURCE_KINDS and not Path(self.name).is_absolute()
 
 
 def digest(value: object) -> str:
@@ -77,7 +77,8 @@ class SourceStates:
         if item.kind == "folder":
             names = sorted(os.listdir(path))  # noqa: PTH208
             if item.is_source:
-                names = [name for name in names if self._is_listed(path / name)]
+                paths = (path / name for name in names if not self._is_hidden(path / name))
+                names = [each.name for each in paths if not is_leftover(each)]
             return digest(names)
         mode = path.stat().st_mode
         if item.kind == "file" and stat.S_ISREG(mode):
@@ -85,14 +86,10 @@ class SourceStates:
         # .git is a file in a linked work tree.
         return "folder" if stat.S_ISDIR(mode) or path.name == ".git" else "file"
 
-    def _is_listed(self, path: Path) -> bool:
-        return not (is_leftover(path) or self._is_hidden(path))
-
     def _git(self, *, with_branch: bool) -> str:
         def ask(*arguments: str) -> list[str]:
-            return (query(["git", "--no-optional-locks", *arguments], self._folder) or "").split(
-                "\n"
-            )
+            output = query(["git", "--no-optional-locks", *arguments], self._folder)
+            return (output or "").split("\n")
 
         def shown(names: list[str]) -> list[str]:
             return [name for name in names if not self._is_hidden(self.path(name))]

@@ -62,7 +62,7 @@ def make_plan(
     others = [name for package in selected for name in configurations[package.name].unsupported]
     known: list[Target | str] = [*offered, *others]
     for pattern in patterns:
-        if not any(_selects(pattern, target) for target in known):
+        if not any(_selects([pattern], target) for target in known):
             raise UsageError(_why_nothing(pattern, offered, selected, configurations))
     if changed_since:
         affected = affected_packages(workspace, configurations, changed_since, out)
@@ -84,7 +84,7 @@ def make_plan(
         )
         for package in selected
         for target, system in configurations[package.name].unsupported.items()
-        if any(_selects(pattern, target) for pattern in patterns)
+        if _selects(patterns, target)
     )
     return Plan(workspace, configurations, tuple(jobs), left_out, unsupported)
 
@@ -92,22 +92,19 @@ def make_plan(
 def _jobs(
     workspace: Workspace, package: Package, configuration: Configuration, patterns: Sequence[str]
 ) -> list[Job]:
-    def chosen(target: Target) -> bool:
-        return any(_selects(pattern, target) for pattern in patterns)
-
-    targets = tuple(filter(chosen, configuration.targets))
+    targets = tuple(target for target in configuration.targets if _selects(patterns, target))
     for target in targets:
         configuration.build_options(target)  # A fault in an override shows before any build.
     needs = tuple(sibling.name for sibling in workspace.needs(package))
     if not package.pure:
         return [Job(package, target, (target,), needs) for target in targets]
-    if not targets and chosen(ANY):
+    if not targets and _selects(patterns, ANY):
         targets = (host_target(),)
     return [Job(package, ANY, targets, needs)] if targets else []
 
 
-def _selects(pattern: str, target: Target | str) -> bool:
-    return target == host_target() if pattern == HOST else matches(pattern, target)
+def _selects(patterns: Sequence[str], target: Target | str) -> bool:
+    return any(target == host_target() if p == HOST else matches(p, target) for p in patterns)
 
 
 def _why_nothing(
@@ -122,7 +119,7 @@ def _why_nothing(
     if not offered:
         return f"Every target {cause}"
     names = [str(target) for target in offered]
-    if any(_selects(pattern, target) for target in known_targets()):
+    if any(_selects([pattern], target) for target in known_targets()):
         nearest = suggestion(str(host_target()) if pattern == HOST else pattern, names)
         return f"{shown} {cause} Choose another with --target. {nearest}"
     globs = [f"{t.python}-*" for t in offered] + [f"*-{t.platform}" for t in offered if t != ANY]

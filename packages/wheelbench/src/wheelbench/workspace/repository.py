@@ -1,6 +1,6 @@
 """The commits of a project's git repository. Nothing here changes its work tree or its index."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -58,8 +58,7 @@ class Repository:
         arguments = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"]
         lines = git(self.top, *arguments, variables={"GIT_OPTIONAL_LOCKS": "0"}).split("\0")
         dirty = any(line and not self._is_output(line) for line in lines)
-        head = self.commit("HEAD")
-        return Commit(head.hash, head.subject, head.date, head.depth, dirty)
+        return replace(self.commit("HEAD"), dirty=dirty)
 
     def commits_in(self, span: str) -> list[Commit]:
         """Return the commits of a range such as `A..B` along its first parents, oldest first."""

@@ -56,7 +56,7 @@ def copy_missing(folder: Path, names: Iterable[str], destination: Path) -> None:
 
 
 def has_byte_order_mark(file: Path) -> bool:
-    """Build backends and pytest refuse a pyproject.toml that has one."""
+    """Whether a file starts with one. Backends and pytest refuse such a pyproject.toml."""
     return file.is_file() and file.read_bytes().startswith(codecs.BOM_UTF8)
 
 
@@ -76,10 +76,8 @@ def is_generated(folder: Path) -> bool:
 
 def is_leftover(path: Path) -> bool:
     """Whether a file or folder is one that tools leave behind, and that no build may see."""
-    if path.name in _LEFTOVER_FILES:
-        return True
     try:
-        return is_generated(path)
+        return path.name in _LEFTOVER_FILES or is_generated(path)
     except OSError:
         return False
 

@@ -1,6 +1,5 @@
 """The `cibuildwheel` builder: a fresh sdist, then the real tool, with its repair."""
 
-import os
 import re
 import sys
 from pathlib import Path
@@ -10,7 +9,7 @@ from wheelbench.build.cibuildwheel.invocation import Invocation
 from wheelbench.build.cibuildwheel.machine import check_machine
 from wheelbench.build.git_copy import build_variables
 from wheelbench.build.host import check_compiler, compiler_name
-from wheelbench.build.native import no_native_code, require_native_code
+from wheelbench.build.native import require_native_code
 from wheelbench.build.observation import Observed, Observer
 from wheelbench.build.request import BuildCase, BuildRequest, Built, Provenance
 from wheelbench.build.requirements import user_pins, with_pins
@@ -18,12 +17,9 @@ from wheelbench.build.sdist import unpack
 from wheelbench.errors import StepError
 from wheelbench.manifest.origin import PLAIN_IMAGE
 from wheelbench.process import Task
-from wheelbench.target.environment import Environment
-from wheelbench.workspace.inputs import Input
 
 _COMPILER_FILE = "compiler.txt"
 _POLICY_FILE = "policy.txt"
-_PURE_WHEEL = "Build failed because a pure Python wheel was generated"
 # How `build` lists what it put in its isolated environment.
 _INSTALLED = re.compile(r"Installed build dependency versions:\S*\r?\n((?:  - .*\n)+)")
 
@@ -55,8 +51,7 @@ class CibuildwheelBuild:
     def fingerprint(self) -> None:
         """What a build reads within cibuildwheel, or downloads there, cannot be seen."""
 
-    def provenance(self) -> Provenance:
-        """Say what made the wheel."""
+    def _provenance(self) -> Provenance:
         log = self._task.output()
         listings = _INSTALLED.findall(log)
         installed = re.findall(r"\S+==\S+", listings[-1]) if listings else []
@@ -88,22 +83,18 @@ class CibuildwheelBuild:
         }
         try:
             tool.run(tool.stage.package_path, options, saves=True)
-        except StepError as error:
-            if _PURE_WHEEL in self._task.tail():
-                raise no_native_code("a wheel tagged `any`") from error
+        except StepError:
             self._check_unrepaired()
             raise
         if not self._check_unrepaired():
             raise StepError("the wheel was not saved before its repair, so it cannot be checked")
-        return Built(next(tool.folder.glob("wheels/*.whl")), sdist, observed)
+        return Built(next(tool.folder.glob("wheels/*.whl")), sdist, observed, self._provenance())
 
     def _sdist_environment(self) -> Observer:
         request = self._request
         siblings = request.host_siblings or request.siblings
         variables = with_pins(self._task, self._tool.variables, self._pins)
-        environment = Environment(self._task, Path(sys.executable), siblings, variables)
-        environment.install(list(map(str, request.package.build_requires)))
-        return Observer(environment, request.package)
+        return request.observed_environment(self._task, Path(sys.executable), siblings, variables)
 
     def _stage(self, sdist: Path) -> Observed:
         """Lay the project out, and return what it has beside the sdist."""
@@ -113,11 +104,15 @@ class CibuildwheelBuild:
         source.parent.mkdir(parents=True, exist_ok=True)
         unpack(sdist, self._tool.folder / "sdist").rename(source)
         # A command may use any file, also one that the sdist leaves out.
-        runs_commands = any(self._commands) or "$(" in options.tool.environment
-        names = stage.sources() if runs_commands else self._named_files()
+        commands = [options.before_all, options.before_build, options.repair_command]
+        if any(commands) or options.tool.audit_command or "$(" in options.tool.environment:
+            names = stage.sources()
+        else:
+            # Beside NAME.txt, cibuildwheel looks for one such as NAME-python312.txt.
+            pins = options.tool.dependency_versions.replace(".txt", "*.txt")
+            names = stage.named_in(" ".join([options.text, pins, *options.tool.frontend_args]))
         stage.add(names)
-        root = Path(os.path.relpath(stage.root, self._request.package.folder)).as_posix()
-        observed.inputs.update(Input("file", f"{root}/{name}") for name in names)
+        observed.add_files(self._request.package, stage.root, names)
         return observed
 
     def _repair_command(self) -> str:
@@ -144,16 +139,3 @@ class CibuildwheelBuild:
             self._request.check_unrepaired(wheel)
             require_native_code(wheel)
         return wheel is not None
-
-    @property
-    def _commands(self) -> list[str]:
-        options = self._request.options
-        repair, audit = options.repair_command or "", options.tool.audit_command
-        return [options.before_all, options.before_build, repair, audit]
-
-    def _named_files(self) -> list[str]:
-        options = self._request.options
-        # Beside NAME.txt, cibuildwheel looks for one such as NAME-python312.txt.
-        pins = options.tool.dependency_versions.replace(".txt", "*.txt")
-        texts = [options.text, *self._commands, pins, *options.tool.frontend_args]
-        return self._tool.stage.named_in(" ".join(texts))

@@ -3,6 +3,7 @@
 import re
 
 from wheelbench.build.cibuildwheel.container import Container
+from wheelbench.build.native import no_native_code
 from wheelbench.errors import StepError, UnavailableError, WheelbenchError
 from wheelbench.process import CommandError
 
@@ -45,8 +46,7 @@ def explain(error: CommandError, log: str, container: Container | None) -> Wheel
             complaints = re.findall(r"^Error.*", before or after, re.MULTILINE)
             return container.unusable(complaints[-1] if complaints else message)
     if "pure Python wheel" in message:
-        cause = "the build gave a pure wheel. Set `pure = true` in the package's [tool.wheelbench]."
-        return RunError(cause, error.output)
+        return no_native_code("a wheel tagged `any`")
     what = _STAGES.get(stage, "cibuildwheel")
     if status := re.match(r"Command .* failed with code (-?\d+)\.", message):
         return RunError(f"{what} exited with status {status[1]}", error.output)

@@ -100,8 +100,8 @@ class Invocation:
                 words.append(f'{name}="{self._constraints.strip()}"')
         return " ".join(words).strip()
 
-    def run(self, package_path: Path, options: Mapping[str, str], *, saves: bool = False) -> str:
-        """Run cibuildwheel on a folder of the stage, and return the end of its output.
+    def run(self, package_path: Path, options: Mapping[str, str], *, saves: bool = False) -> None:
+        """Run cibuildwheel on a folder of the stage.
 
         If the run `saves` files, they are in `saved` afterwards, also when it fails.
         """
@@ -118,9 +118,7 @@ class Invocation:
         variables = self._variables(options)
         with self._in_container(self.container, saves) if self.container else self._on_host():
             try:
-                return self._task.run(
-                    "cibuildwheel", command, cwd=self.stage.folder, variables=variables
-                )
+                self._task.run("cibuildwheel", command, cwd=self.stage.folder, variables=variables)
             except CommandError as error:
                 log = self._task.output()
                 raise explain(error, log, self.container) from error
@@ -159,15 +157,11 @@ class Invocation:
         finally:
             container.remove()
 
-    @contextlib.contextmanager
-    def _on_host(self) -> Iterator[None]:
-        with contextlib.ExitStack() as stack:
-            # A before-all changes this very machine, and does not expect to run beside itself.
-            if self._options.before_all:
-                stack.enter_context(
-                    self._task.holding(usable_folder(cache_folder()) / "before-all.lock")
-                )
-            yield
+    def _on_host(self) -> contextlib.AbstractContextManager[None]:
+        """Take a lock for a before-all, which changes this machine and expects to run alone."""
+        if not self._options.before_all:
+            return contextlib.nullcontext()
+        return self._task.holding(usable_folder(cache_folder()) / "before-all.lock")
 
 
 def _unpacking_kit(options: Mapping[str, str]) -> dict[str, str]:

@@ -41,11 +41,10 @@ def runner_of(target: Target) -> str:
 
 
 def _has_qemu(program: str) -> bool:
-    """Only an emulator with the flag F, which the kernel holds open, is found in a container."""
+    """Whether binfmt_misc has the emulator with the flag F, without which no container sees it."""
     try:
-        entry = (_BINFMT / program).read_text()
+        lines = (_BINFMT / program).read_text().splitlines()
     except OSError:
         return False
-    lines = entry.splitlines()
     fixed = any(line.startswith("flags:") and "F" in line for line in lines)
     return "enabled" in lines and fixed

@@ -32,13 +32,11 @@ def diagnose(output: str, package: str, target: Target) -> WheelbenchError | Non
         )
     if target.is_native:
         return None
-    built = {
-        "modules": _linked(output, "shared module", r"(?:[\w.]+\.)?"),
-        "programs": _linked(output, "executable"),
-    }
+    modules = _linked(output, "shared module", r"(?:[\w.]+\.)?")
+    programs = _linked(output, "executable")
     failed = output[max(output.find("FAILED: "), 0) :]
     for cause, pattern in _CAUSES.items():
-        if re.search(pattern.format(**built), failed, re.MULTILINE):
+        if re.search(pattern.format(modules=modules, programs=programs), failed, re.MULTILINE):
             return StepError(
                 f"{package} cannot be cross-built: its build {cause}, and this machine cannot run "
                 f"code for {target.platform}. {advice}"

@@ -1,4 +1,4 @@
-"""Build zig's compiler runtime without its own versions of libc's functions.
+"""Set zig up, with a compiler runtime that lacks its own versions of libc's functions.
 
 zig's runtime is one object file that also defines memcmp, strlen, expf and more, many times slower
 than libc does. A linker prefers those to a shared library's.
@@ -7,13 +7,14 @@ than libc does. A linker prefers those to a shared library's.
 import hashlib
 import shutil
 from collections.abc import Mapping
-from importlib import metadata
+from importlib import metadata, resources
 from pathlib import Path
 
 from wheelbench.errors import StepError
+from wheelbench.platforms import HOST_OS
 from wheelbench.platforms.zig import ZigTarget
 from wheelbench.process import Task
-from wheelbench.storage import replacing, tools_folder
+from wheelbench.storage import tools_folder
 
 _OPTIONS = """
     -OReleaseFast -fPIC -fstrip -fno-builtin -fno-compiler-rt -ffunction-sections -fdata-sections
@@ -21,25 +22,34 @@ _OPTIONS = """
 _EXPORTER = "comptime name: []const u8) void {\n"
 
 
+def zig_program(task: Task) -> Path:
+    """Return a copy of the installed zig, made on first use.
+
+    zig compiles its C and C++ libraries again, which takes minutes, whenever their path changes.
+    """
+
+    def copy(folder: Path) -> None:
+        task.activity = "setting zig up"
+        shutil.copytree(str(resources.files("ziglang")), folder)
+
+    folder = tools_folder() / "zig" / f"zig-{metadata.version('ziglang')}"
+    return task.make_once(folder, copy) / f"zig{HOST_OS.executable_suffix}"
+
+
 def runtime_library(task: Task, zig: Path, target: ZigTarget, variables: Mapping[str, str]) -> Path:
     """Return the target's runtime, which is built on first use."""
     omitted = target.left_to_libc
     recipe = hashlib.sha256(" ".join([*_OPTIONS, *omitted]).encode()).hexdigest()[:12]
-    folder = tools_folder() / "zig" / f"runtime-{metadata.version('ziglang')}"
-    library = folder / f"{target.triple}-{recipe}.a"
-    if library.exists():
-        return library
-    folder.mkdir(parents=True, exist_ok=True)
-    with task.holding(folder / f"{target.triple}.lock"):
-        if not library.exists():
-            source = _source_without(omitted, zig.with_name("lib"), task.scratch / "runtime")
-            built = source.with_name("runtime.a")
-            command: list[str | Path] = [zig, "build-lib", source, f"-femit-bin={built}"]
-            command += ["-target", target.triple, *_OPTIONS]
-            task.run(f"building zig's runtime for {target.triple}", command, variables=variables)
-            with replacing(library) as scratch:
-                shutil.copyfile(built, scratch)
-    return library
+
+    def build(folder: Path) -> None:
+        source = _source_without(omitted, zig.with_name("lib"), task.scratch / "runtime")
+        folder.mkdir()
+        command: list[str | Path] = [zig, "build-lib", source, f"-femit-bin={folder / 'runtime.a'}"]
+        command += ["-target", target.triple, *_OPTIONS]
+        task.run(f"building zig's runtime for {target.triple}", command, variables=variables)
+
+    runtimes = tools_folder() / "zig" / f"runtime-{metadata.version('ziglang')}"
+    return task.make_once(runtimes / f"{target.triple}-{recipe}", build) / "runtime.a"
 
 
 def _source_without(names: list[str], zig_library: Path, folder: Path) -> Path:

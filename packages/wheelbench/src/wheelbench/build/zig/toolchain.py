@@ -18,9 +18,8 @@ from wheelbench.build.wrappers import BARE_PYTHON, Wrappers
 from wheelbench.build.zig.cmake import toolchain_text
 from wheelbench.build.zig.diagnosis import diagnose
 from wheelbench.build.zig.numpy_headers import retarget_numpy
-from wheelbench.build.zig.program import zig_program
 from wheelbench.build.zig.python import restrict_to_abi3, target_python
-from wheelbench.build.zig.runtime import runtime_library
+from wheelbench.build.zig.runtime import runtime_library, zig_program
 from wheelbench.errors import UnavailableError
 from wheelbench.platforms.host import write_script
 from wheelbench.platforms.zig import zig_obstacle, zig_target
@@ -67,12 +66,10 @@ class ZigToolchain:
 
     def identity(self) -> Mapping[str, object]:
         """Describe zig and the target's headers."""
-        headers = [
-            sha256_of(self._python.include / name) for name in ("patchlevel.h", "pyconfig.h")
-        ]
+        headers = (self._python.include / name for name in ("patchlevel.h", "pyconfig.h"))
         return {
             "zig": self._compiler_identity(),
-            "target python": headers,
+            "target python": list(map(sha256_of, headers)),
             "target": [self._platform.name, self._platform.soabi, *self._platform.left_to_libc],
         }
 
@@ -83,7 +80,7 @@ class ZigToolchain:
     def activate(self, environment: Environment) -> Mapping[str, str]:
         """Write the compilers' scripts and the toolchain file, and return what names them."""
         self._folder.mkdir()
-        wrappers = Wrappers(self._task, self._request, environment.variables, trace_links=False)
+        wrappers = Wrappers(environment, may_reuse=self._request.may_reuse, trace_links=False)
         programs = self._write_programs(wrappers)
         toolchain = self._write_toolchain_file(programs)
         if self._variables.get("CMAKE_TOOLCHAIN_FILE"):
@@ -115,7 +112,7 @@ class ZigToolchain:
         site.mkdir()
         shutil.copy(_PAYLOAD / "sitecustomize.py", site)
         search_path = filter(None, [str(site), environment.variables.get("PYTHONPATH")])
-        disguise = {
+        cross_variables = {
             "_PYTHON_HOST_PLATFORM": self._platform.name,
             "SETUPTOOLS_EXT_SUFFIX": self._platform.extension_suffix,
             "PYTHONPATH": os.pathsep.join(search_path),
@@ -123,7 +120,7 @@ class ZigToolchain:
         if not request.target.is_native:
             retarget_numpy(environment, request.target)
         try:
-            return call_backend(observer, source, "wheel", settings, disguise)
+            return call_backend(observer, source, "wheel", settings, cross_variables)
         except CommandError as error:
             output = self._task.output()
             if cause := diagnose(output, request.package.name, request.target):
