@@ -1,5 +1,6 @@
 """The key of a build, from what is known beforehand, and the states of what it then read."""
 
+import fnmatch
 import functools
 import hashlib
 import json
@@ -9,10 +10,9 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib import metadata
 from pathlib import Path
 
-from wheelbench.build.observation import OBSERVER
 from wheelbench.build.request import BuildRequest
 from wheelbench.build.requirements import local_path
-from wheelbench.build.variables import environment_state, matching
+from wheelbench.build.variables import environment_state
 from wheelbench.errors import StepError
 from wheelbench.platforms import HOST_OS
 from wheelbench.storage import sha256_of
@@ -21,8 +21,6 @@ from wheelbench.workspace.mentions import build_scripts
 
 # Python and uv read these before anything can observe them.
 _STARTUP_VARIABLES = "LANG LC_* TZ PYTHONHASHSEED PYTHONOPTIMIZE PYTHONUTF8 SOURCE_DATE_EPOCH"
-# Raise it when the SBOM's content changes, so that no wheel with an older one is restored.
-_SBOM_REVISION = 2
 
 
 class Fingerprint:
@@ -49,14 +47,15 @@ class Fingerprint:
         """The name under which builds of this source, by these tools, are kept."""
         request, package = self._request, self._request.package
         patterns = [*_STARTUP_VARIABLES.split(), *package.settings.build_variables]
+        names = (name for each in patterns for name in fnmatch.filter(self._variables, each))
         inputs = {
-            "wheelbench": [metadata.version("wheelbench"), _SBOM_REVISION, sha256_of(OBSERVER)],
+            "wheelbench": [metadata.version("wheelbench"), _own_code()],
             "target": str(request.target),
             "options": repr(request.options),
             "place": os.path.relpath(package.folder, request.root),
             "sources": self._files.of_files(package.declared_inputs),
             "siblings": {name: sha256_of(wheel) for name, wheel in request.siblings.wheels.items()},
-            "variables": matching(self._variables, patterns),
+            "variables": {name: self._variables[name] for name in names},
             "tools": self._tools,
         }
         return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
@@ -65,9 +64,8 @@ class Fingerprint:
         """Return a text that changes whenever the input does."""
         match item.kind:
             case "variable":
-                return digest(
-                    self._variables.get(item.name.upper() if HOST_OS.uses_cmd else item.name)
-                )
+                name = item.name.upper() if HOST_OS.uses_cmd else item.name
+                return digest(self._variables.get(name))
             case "environment":
                 scripts = build_scripts(self._request.package).values()
                 text = " ".join([self._request.options.text, *scripts])
@@ -87,6 +85,12 @@ class Fingerprint:
         paths = (local_path(pin.partition(" @ ")[2]) for pin in pins)
         files = [Input("sources" if each.is_dir() else "file", str(each)) for each in paths if each]
         return digest([pins, *map(self._files.of, files)])
+
+
+def _own_code() -> list[str]:
+    """Hash the code that builds and observes, which may change while its version does not."""
+    files = sorted(Path(__file__).parent.rglob("*.*"))
+    return [sha256_of(path) for path in files if path.suffix in (".py", ".cmake")]
 
 
 def signature(path: Path) -> list[int]:

@@ -11,12 +11,11 @@ from pathlib import Path
 from wheelbench.build.backend import ConfigSettings, call_backend
 from wheelbench.build.observation import Observer
 from wheelbench.build.request import BuildCase, BuildRequest
-from wheelbench.build.wrappers import LAUNCHER, Wrappers
+from wheelbench.build.wrappers import Wrappers
 from wheelbench.errors import MissingToolError, UnavailableError
 from wheelbench.platforms import HOST_OS
 from wheelbench.platforms.host import split_command, system_install
 from wheelbench.process import Task, inherited_variables, query
-from wheelbench.storage import sha256_of
 from wheelbench.target.environment import Environment
 
 _VSWHERE = Path(os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio", "Installer")
@@ -30,7 +29,6 @@ class HostToolchain:
     name = "host"
 
     def __init__(self, task: Task, request: BuildRequest, variables: Mapping[str, str]) -> None:
-        self._task = task
         self._request = request
         self._variables = variables
 
@@ -52,7 +50,7 @@ class HostToolchain:
         uses_rust = any(name.endswith("Cargo.toml") for name in package.files)
         paths = _compilers(self._variables, *(["rustc"] if uses_rust else []))
         found = {name: program_identity(path) for name, path in paths.items()}
-        return {**found, "Visual Studio": _visual_studio(), "launcher": sha256_of(LAUNCHER)}
+        return {**found, "Visual Studio": _visual_studio()}
 
     def compiler(self) -> str:
         """Return a name and a version."""
@@ -63,7 +61,7 @@ class HostToolchain:
         if self._request.package.pure:
             return {}
         variables = environment.variables
-        wrappers = Wrappers(self._task, self._request, variables)
+        wrappers = Wrappers(environment, may_reuse=self._request.may_reuse, trace_links=True)
         if HOST_OS.uses_visual_studio:
             # Visual Studio's tools are not looked up on PATH. Its linker stamps the time.
             return {**wrappers.variables, "_LINK_": f"{variables.get('_LINK_', '')} /Brepro"}
@@ -122,8 +120,6 @@ def _visual_studio() -> str | None:
 
 
 def _compiler_names(variables: Mapping[str, str]) -> set[str]:
-    lines = [
-        get(name) for get in (variables.get, sysconfig.get_config_var) for name in ("CC", "CXX")
-    ]
+    lines = [variables.get("CC"), variables.get("CXX"), *sysconfig.get_config_vars("CC", "CXX")]
     words = {*_USUAL_NAMES, *(word for line in lines for word in shlex.split(line or ""))}
     return {word for word in words if os.sep not in word and _TAKES_GCC_OPTIONS.fullmatch(word)}

@@ -12,28 +12,31 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cibuildwheel.architecture import Architecture
-from cibuildwheel.environment import ParsedEnvironment
-from cibuildwheel.errors import FatalError
-from cibuildwheel.frontend import prepare_config_settings
-from cibuildwheel.options import (
-    CONFIG_FILE_NAMES,
-    CommandLineArguments,
-    EnvironmentFormat,
-    ListFormat,
-    Options,
-    ShlexTableFormat,
-)
-from cibuildwheel.platforms import ALL_PLATFORM_MODULES, get_build_identifiers
-from cibuildwheel.platforms.linux import ARCHITECTURE_OCI_PLATFORM_MAP
-from cibuildwheel.selector import selector_matches
-
 from wheelbench.errors import StepError, UsageError, WheelbenchError
+from wheelbench.importing import deferring
 from wheelbench.platforms import PLATFORMS
 from wheelbench.platforms.systems import OPERATING_SYSTEMS, UNSUPPORTED, System
 from wheelbench.process import Task
 from wheelbench.target.identifier import Target
 from wheelbench.workspace.package import Package
+
+# These take longer to import than a cached build takes, and most projects never reach them.
+with deferring("bashlex", "bashlex.errors", *(f"cibuildwheel.platforms.{n}" for n in UNSUPPORTED)):
+    from cibuildwheel.architecture import Architecture
+    from cibuildwheel.environment import ParsedEnvironment
+    from cibuildwheel.errors import FatalError
+    from cibuildwheel.frontend import prepare_config_settings
+    from cibuildwheel.options import (
+        CONFIG_FILE_NAMES,
+        CommandLineArguments,
+        EnvironmentFormat,
+        ListFormat,
+        Options,
+        ShlexTableFormat,
+    )
+    from cibuildwheel.platforms import ALL_PLATFORM_MODULES, get_build_identifiers
+    from cibuildwheel.platforms.linux import ARCHITECTURE_OCI_PLATFORM_MAP
+    from cibuildwheel.selector import selector_matches
 
 _SYSTEMS = tuple(system.name for system in OPERATING_SYSTEMS)
 # cibuildwheel's option reader and its shell parser both keep state between calls.
@@ -265,7 +268,7 @@ def _options(system: System, folder: Path) -> Options:
 
 
 def _unsupported_targets(options: Options) -> Iterator[tuple[str, str]]:
-    """cibuildwheel builds for these systems only on request, so take those that a project names."""
+    """Yield the selected identifiers of the systems that a project names and no builder has."""
     selector, reader = options.globals.build_selector, options.reader
     selectors = [selector.build_config, *(each.select_pattern for each in reader.overrides)]
     for system, name in UNSUPPORTED.items():

@@ -14,13 +14,12 @@ from packaging.utils import canonicalize_name
 from wheelbench.build.backend import ConfigSettings, call_backend
 from wheelbench.build.observation import Observer
 from wheelbench.build.request import BuildCase, BuildRequest
-from wheelbench.build.wrappers import BARE_PYTHON, LAUNCHER, Wrappers
+from wheelbench.build.wrappers import BARE_PYTHON, Wrappers
 from wheelbench.build.zig.cmake import toolchain_text
 from wheelbench.build.zig.diagnosis import diagnose
 from wheelbench.build.zig.numpy_headers import retarget_numpy
-from wheelbench.build.zig.program import zig_program
 from wheelbench.build.zig.python import restrict_to_abi3, target_python
-from wheelbench.build.zig.runtime import runtime_library
+from wheelbench.build.zig.runtime import runtime_library, zig_program
 from wheelbench.errors import UnavailableError
 from wheelbench.platforms.host import write_script
 from wheelbench.platforms.zig import zig_obstacle, zig_target
@@ -66,19 +65,11 @@ class ZigToolchain:
         return "zig, abi3 only" if target.facts.abi3_from else "zig"
 
     def identity(self) -> Mapping[str, object]:
-        """Describe zig, how it is driven, and the target's headers."""
-        headers = [
-            sha256_of(self._python.include / name) for name in ("patchlevel.h", "pyconfig.h")
-        ]
-        recipe = [
-            LAUNCHER,
-            *sorted(_PAYLOAD.parent.rglob("*.py")),
-            *sorted(_PAYLOAD.glob("cmake/*")),
-        ]
+        """Describe zig and the target's headers."""
+        headers = (self._python.include / name for name in ("patchlevel.h", "pyconfig.h"))
         return {
             "zig": self._compiler_identity(),
-            "recipe": [sha256_of(path) for path in recipe],
-            "target python": headers,
+            "target python": list(map(sha256_of, headers)),
             "target": [self._platform.name, self._platform.soabi, *self._platform.left_to_libc],
         }
 
@@ -89,7 +80,7 @@ class ZigToolchain:
     def activate(self, environment: Environment) -> Mapping[str, str]:
         """Write the compilers' scripts and the toolchain file, and return what names them."""
         self._folder.mkdir()
-        wrappers = Wrappers(self._task, self._request, environment.variables, trace_links=False)
+        wrappers = Wrappers(environment, may_reuse=self._request.may_reuse, trace_links=False)
         programs = self._write_programs(wrappers)
         toolchain = self._write_toolchain_file(programs)
         if self._variables.get("CMAKE_TOOLCHAIN_FILE"):
@@ -115,11 +106,13 @@ class ZigToolchain:
     def build(self, observer: Observer, source: Path, settings: ConfigSettings) -> Path:
         """Build the wheel, with a Python that passes for the target's."""
         request, environment = self._request, observer.environment
+        # zig's headers may have been set up by this very build. Its version stands for them.
+        observer.ignore(tools_folder() / "zig")
         site = self._folder / "site"
         site.mkdir()
         shutil.copy(_PAYLOAD / "sitecustomize.py", site)
         search_path = filter(None, [str(site), environment.variables.get("PYTHONPATH")])
-        disguise = {
+        cross_variables = {
             "_PYTHON_HOST_PLATFORM": self._platform.name,
             "SETUPTOOLS_EXT_SUFFIX": self._platform.extension_suffix,
             "PYTHONPATH": os.pathsep.join(search_path),
@@ -127,7 +120,7 @@ class ZigToolchain:
         if not request.target.is_native:
             retarget_numpy(environment, request.target)
         try:
-            return call_backend(observer, source, "wheel", settings, disguise)
+            return call_backend(observer, source, "wheel", settings, cross_variables)
         except CommandError as error:
             output = self._task.output()
             if cause := diagnose(output, request.package.name, request.target):
