@@ -2,6 +2,7 @@ import contextlib
 import functools
 import http.server
 import json
+import os
 import random
 import string
 import sys
@@ -38,6 +39,9 @@ URL = f"https://user:{SECRET}@example.invalid/simple"
         ("https://host/aB3dE6gH9jK2mN5p/simple/", "https://host/***/simple/"),
         ("https://host/ghp_0123456789abcdefghij", "https://host/***"),
         ("https://host/from-the-environment/x", "https://host/***/x"),
+        ("https://from-the-environment.host/x", "https://***.host/x"),
+        ("https://me:/base64+pw@host/x", "https://***@host/x"),
+        (r"https:\/\/me:pw@host\/x", r"https:\/\/***@host\/x"),
         ("HTTPS_PROXY=me:pw@proxy:3128", "HTTPS_PROXY=***@proxy:3128"),
         ("u=https%3A%2F%2Fme%3Apw%40host", "u=https%3A%2F%2F***@host"),
     ],
@@ -73,6 +77,13 @@ def test_no_random_password_survives():
             continue  # No parser takes what follows `@…/` for a password.
         text = f"{noise[2]}https://user:{password}@host/a{noise[2]}"
         assert "SECRET" not in redact(text), text
+
+
+def test_the_environment_is_read_once_however_many_urls_there_are(monkeypatch):
+    reads = []
+    monkeypatch.setattr(os.environ, "copy", lambda: reads.append(1) or {})
+    redact(f"{URL} " * 100)
+    assert len(reads) == 1
 
 
 def test_a_url_that_arrives_in_pieces_is_masked_in_the_log(tmp_path):

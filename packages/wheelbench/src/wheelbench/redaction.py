@@ -7,10 +7,12 @@ from urllib.parse import quote
 
 MASK = "***"
 
-# A proxy's address may lack a scheme, and a URL within another one is percent-encoded.
-_URL = re.compile(r"(://|%3A%2F%2F|_proxy=(?!\w+://))(\S+)", re.IGNORECASE)
+# JSON may escape the slashes, and a URL within another one is percent-encoded.
+_AFTER_SCHEME = r"://|:\\/\\/|%3[Aa]%2[Ff]%2[Ff]"
+# A proxy's address may lack a scheme.
+_URL = re.compile(rf"({_AFTER_SCHEME}|_proxy=(?!\w+://))(\S+)", re.IGNORECASE)
 # People leave `/`, `#` and `@` unescaped in a password. A port or a revision is no password.
-_USER = re.compile(r"[^/:\[]*:(?!\d*/|\\)[^@]*@(?:[^/]*@)?|[^/]*(?:@|%40)")
+_USER = re.compile(r"[^/:\[]*:(?!\d+/|\\)[^@]*@(?:[^/]*@)?|[^/]*(?:@|%40)")
 _PARAMETER = re.compile(r"([?&#])([\w.%-]+=)?([^&#\"'<>`]*[^&#\"'<>`.,:;)\]\\])")
 _PUBLIC_PARAMETERS = re.compile(r"#|[#&](egg|subdirectory|md5|sha\d+)=")
 _TOKEN_IN_PATH = re.compile(
@@ -25,7 +27,8 @@ _SHORTEST_SECRET = 6
 
 def redact(text: str) -> str:
     """Return the text with each URL's user, password, query values and tokens masked."""
-    return _URL.sub(lambda url: url[1] + _redact_url(url[2]), text)
+    secrets = _secrets_in_environment() if _URL.search(text) else []
+    return _URL.sub(lambda url: url[1] + _redact_url(url[2], secrets), text)
 
 
 def redact_all(value: Any) -> Any:
@@ -37,9 +40,18 @@ def redact_all(value: Any) -> Any:
     return type(value)(map(redact_all, value)) if type(value) in (list, tuple) else value
 
 
-def _redact_url(rest: str) -> str:
+def _secrets_in_environment() -> list[str]:
+    """Return the values of the variables that are named like a secret, plain and encoded."""
+    values = (value for name, value in os.environ.copy().items() if _SECRET_VARIABLE.search(name))
+    plain = [value for value in values if len(value) >= _SHORTEST_SECRET]
+    return [*plain, *(quote(value, safe="", errors="surrogateescape") for value in plain)]
+
+
+def _redact_url(rest: str, secrets: list[str]) -> str:
     """`rest` follows a scheme up to the next space, so it may hold more URLs."""
-    parts = re.split(r"(://|%3[Aa]%2[Ff]%2[Ff])", rest)
+    for secret in secrets:
+        rest = rest.replace(secret, MASK)
+    parts = re.split(f"({_AFTER_SCHEME})", rest)
     parts[::2] = map(_redact_address, parts[::2])
     return "".join(parts)
 
@@ -50,12 +62,7 @@ def _redact_address(address: str) -> str:
     if (user := _USER.match(address)) and user[0] != "git@":
         address = f"{MASK}@{address[user.end() :]}"
     host, slash, path = re.split(r"([/?#]|$)", address, maxsplit=1)
-    path = _PARAMETER.sub(_redact_parameter, _TOKEN_IN_PATH.sub(MASK, slash + path))
-    for name, value in os.environ.copy().items():
-        if len(value) >= _SHORTEST_SECRET and _SECRET_VARIABLE.search(name):
-            encoded = quote(value, safe="", errors="surrogateescape")
-            path = path.replace(value, MASK).replace(encoded, MASK)
-    return host + path
+    return host + _PARAMETER.sub(_redact_parameter, _TOKEN_IN_PATH.sub(MASK, slash + path))
 
 
 def _redact_parameter(found: re.Match[str]) -> str:

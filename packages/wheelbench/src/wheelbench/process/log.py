@@ -62,7 +62,7 @@ class Log:
             text = file.read().decode(errors="replace")
         if first > start:  # The first word is cut, and may be the end of a URL.
             text = re.sub(r"\A\S*", "", text)
-        return _COLOUR.sub("", redact(text)).replace("\r\n", "\n")
+        return redact(_COLOUR.sub("", text)).replace("\r\n", "\n")
 
     def close(self) -> None:
         """Copy the rest, and close the files."""
