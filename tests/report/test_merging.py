@@ -48,6 +48,17 @@ def test_a_pure_package_fails_for_each_system_and_python_with_no_test(tmp_path):
     assert merged(tmp_path, files) == ["build a any passed", *results]
 
 
+def test_a_pure_package_may_have_targets_that_nothing_serves(tmp_path):
+    target = "cp313-win_amd64"
+    lines = ["build a any passed", "test a cp313-ios_arm64_iphoneos skipped"]
+    lines.append(f"test a {target} passed")
+    files = {
+        "plan.json": document(jobs=[{"package": "a", "target": "any", "tested_on": [target]}]),
+        "1/result.json": document(*lines),
+    }
+    assert merged(tmp_path, files) == lines
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

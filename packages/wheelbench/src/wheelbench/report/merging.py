@@ -8,10 +8,11 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from wheelbench.errors import UsageError
+from wheelbench.platforms import PLATFORMS
 from wheelbench.report.document import PLAN_FILE, RESULT_FILE, Stored, StoredJob, read_stored
 from wheelbench.results import Outcome, Result
 from wheelbench.storage import copy_into
-from wheelbench.target import ANY, Target
+from wheelbench.target import ANY
 
 _Key = tuple[str, str]
 _STATUS_ORDER = ("skipped", "passed", "failed")
@@ -37,7 +38,7 @@ class _Source:
         """Rank the sources of a job. Of a pure wheel, Linux's has the repository's line ends."""
         own = self.outcomes_of(job)
         tests = [each.target for each in own if each.step == "test" and job[1] == "any"]
-        return any(Target.parse(each).system == ANY.system for each in tests), len(own)
+        return any(_place(each)[0] == ANY.system for each in tests), len(own)
 
 
 def merge_results(paths: Sequence[Path], out: Path) -> Result:
@@ -101,14 +102,16 @@ def _as_planned(job: _Key, outcomes: list[Outcome]) -> list[Outcome]:
     return [dataclasses.replace(build, status="failed", reason=reason), *outcomes]
 
 
-def _untested(job: StoredJob, outcomes: list[Outcome]) -> list[Outcome]:
-    def place(identifier: str) -> tuple[str, str]:
-        target = Target.parse(identifier)
-        return target.system, target.python
+def _place(identifier: str) -> tuple[str, str]:
+    """Return a target's system and Python. One with no platform's row, as on iOS, stands alone."""
+    python, _, platform = identifier.partition("-")
+    return PLATFORMS[platform].os.name if platform in PLATFORMS else platform, python
 
+
+def _untested(job: StoredJob, outcomes: list[Outcome]) -> list[Outcome]:
     tests = (each for each in outcomes if (each.step, each.package) == ("test", job.package))
-    tested = {place(each.target) for each in tests}
-    missing = {place(name): name for name in reversed(job.tested_on) if place(name) not in tested}
+    tested = {_place(each.target) for each in tests}
+    missing = {_place(name): name for name in reversed(job.tested_on) if _place(name) not in tested}
     reason = "this test was planned, but left no result"
     return [
         Outcome(step="test", package=job.package, target=name, status="failed", reason=reason)
