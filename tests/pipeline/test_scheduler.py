@@ -10,8 +10,10 @@ import pytest
 import wheelbench
 from wheelbench import Commit, Options, UsageError
 from wheelbench.errors import MissingToolError, StepError, UnavailableError
+from wheelbench.importing import IMPORT_LOCK
 from wheelbench.pipeline.graph import Details, SimpleNode
 from wheelbench.pipeline.scheduler import Scheduler
+from wheelbench.results.checks import all_checks
 
 
 class Heard:
@@ -162,6 +164,21 @@ def test_a_past_commit_has_its_own_logs_and_fails_nothing(run, tmp_path):
     [outcome] = run(broken, commit=commit, in_history=True).values()
     assert (outcome.status, outcome.reason, outcome.commit) == ("skipped", "no", commit)
     assert outcome.log == tmp_path / "out/logs/01234567/a/any/build.log"
+
+
+def test_a_step_over_many_packages_has_a_log(run):
+    [outcome] = run(node(" ".join(f"package-{n}" for n in range(50)), "compare")).values()
+    assert outcome.log.read_text() == "passed: \n"
+
+
+def test_a_waiver_that_a_worker_looks_up_waits_for_other_imports():
+    all_checks()
+    with IMPORT_LOCK:
+        worker = threading.Thread(target=all_checks)
+        worker.start()
+        worker.join(0.3)
+        assert worker.is_alive()
+    worker.join()
 
 
 def test_steps_import_the_harness_late_only_under_the_lock():

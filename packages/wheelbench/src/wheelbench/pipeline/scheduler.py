@@ -95,7 +95,9 @@ class Scheduler:
 
     def _perform(self, node: Node, action: Action, commit: Commit | None) -> Outcome:
         began, missing_tool = time.perf_counter(), False
-        with self.task(f"{node.package}/{node.target}/{node.step}", node.limit, commit) as task:
+        # A comparison is named after all of its packages, which may not fit a file name.
+        name = f"{node.package[:100].rstrip()}/{node.target}/{node.step}"
+        with self.task(name, node.limit, commit) as task:
             if self._progress:
                 self._progress.started(_outcome(node, commit, _NOT_RUN), lambda: task.activity)
             try:

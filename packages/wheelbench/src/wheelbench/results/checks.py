@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Self
 
 from wheelbench.errors import UsageError, suggestion
+from wheelbench.importing import IMPORT_LOCK
 from wheelbench.results import Finding, Severity
 from wheelbench.results.wording import one_line
 
@@ -50,8 +51,9 @@ class Check:
 
 def all_checks() -> dict[str, Check]:
     """Return every check, sorted by its code."""
-    for module in _DECLARING:
-        import_module(f"wheelbench.{module}")
+    with IMPORT_LOCK:
+        for module in _DECLARING:
+            import_module(f"wheelbench.{module}")
     return dict(sorted(_DECLARED.copy().items()))
 
 
