@@ -11,7 +11,7 @@ import wheelbench
 from wheelbench import Commit, Options, UsageError
 from wheelbench.errors import MissingToolError, StepError, UnavailableError
 from wheelbench.importing import IMPORT_LOCK
-from wheelbench.pipeline.graph import Details, SimpleNode
+from wheelbench.pipeline.graph import Details, Node
 from wheelbench.pipeline.scheduler import Scheduler
 from wheelbench.results.checks import all_checks
 
@@ -35,15 +35,15 @@ def heard():
 @pytest.fixture
 def run(tmp_path, heard):
     def run(*nodes, commit=None, in_history=False, **options):
-        options = Options(**{"jobs": 2, **options})
-        with Scheduler(options, tmp_path / "out", heard, in_history=in_history) as scheduler:
+        options = Options(**{"jobs": 2, "out": tmp_path / "out", **options})
+        with Scheduler(tmp_path, options, heard, in_history) as scheduler:
             return {each.package: each for each in scheduler.run(nodes, commit)}
 
     return run
 
 
 def node(name, step="build", needs=(), work=lambda task: Details(), *, alone=False, limit=60):
-    made = SimpleNode(step, name, "any", work, limit)
+    made = Node(step, name, "any", work, limit)
     made.needs += needs
     made.alone = alone
     return made

@@ -8,8 +8,8 @@ from verify.samples import LINUX_SO
 from wheelbench.errors import UsageError
 from wheelbench.results import Waiver
 from wheelbench.results.checks import lookup
-from wheelbench.verify import check_contents, verify_paths, waive
-from wheelbench.verify.tally import MOST_OF_ONE_CODE
+from wheelbench.verify import check_contents, verify_paths
+from wheelbench.verify.tally import MOST_OF_ONE_CODE, Waivers
 
 
 def test_an_unreadable_wheel_does_not_stop_the_others(tmp_path):
@@ -55,7 +55,7 @@ def test_inspections_add_findings_that_waivers_cover(tmp_path):
 
 def test_waive_keeps_other_codes():
     items = (lookup("record-hash").at("a[1]", "Wrong"), lookup("record-size").at("a[1]", "Wrong"))
-    assert waive(items, [Waiver("record-hash", "known", "a[1]")]) == items[1:]
+    assert tuple(Waivers([Waiver("record-hash", "known", "a[1]")]).apply(items)) == items[1:]
 
 
 def test_a_flood_of_findings_is_counted_but_not_listed(tmp_path):

@@ -33,35 +33,23 @@ if TYPE_CHECKING:
     from wheelbench.workspace.plan import Job as Job
 
 # Names load on first use, so that `wheelbench --help` imports next to nothing.
-_HOMES = {
-    "Commit": "results",
-    "Comparison": "results",
-    "Diagnosis": "api.doctor",
-    "Difference": "manifest.difference",
-    "Draft": "manifest.drafting",
-    "Finding": "results",
-    "Hardware": "results",
-    "Job": "workspace.plan",
-    "Measurement": "results",
-    "MissingToolError": "errors",
-    "Options": "pipeline.options",
-    "Outcome": "results",
-    "Progress": "results",
-    "Project": "api.project",
-    "Result": "results",
-    "Scaffolded": "api.scaffolding",
-    "Target": "target",
-    "UsageError": "errors",
-    "WheelbenchError": "errors",
-    "diff_wheels": "api.differences",
-    "doctor": "api.doctor",
-    "init_project": "api.scaffolding",
-    "merge_reports": "api.reports",
-    "record_release": "api.manifests",
-    "update_manifests": "api.manifests",
-    "verify_installed": "api.wheels",
-    "verify_wheels": "api.wheels",
+_EXPORTS = {
+    "api.differences": "diff_wheels",
+    "api.doctor": "Diagnosis doctor",
+    "api.manifests": "record_release update_manifests",
+    "api.project": "Project",
+    "api.reports": "merge_reports",
+    "api.scaffolding": "Scaffolded init_project",
+    "api.wheels": "verify_installed verify_wheels",
+    "errors": "MissingToolError UsageError WheelbenchError",
+    "manifest.difference": "Difference",
+    "manifest.drafting": "Draft",
+    "pipeline.options": "Options",
+    "results": "Commit Comparison Finding Hardware Measurement Outcome Progress Result",
+    "target": "Target",
+    "workspace.plan": "Job",
 }
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = list(_HOMES)
 
 if not TYPE_CHECKING:

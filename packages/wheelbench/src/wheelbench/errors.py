@@ -40,12 +40,16 @@ class UnavailableError(WheelbenchError):
     exit_code = 3
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """Return a sentence that names the nearest known word, or else the choices."""
+def near_miss(word: str, known: Iterable[str]) -> str:
+    """Return a question that names the nearest known word, or nothing if none is near."""
     import difflib
 
+    nearest = difflib.get_close_matches(word.lower(), set(known), n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else ""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """Return a sentence that names the nearest known word, or else the choices."""
     choices = sorted(set(known))
-    nearest = difflib.get_close_matches(word.lower(), choices, n=1)
-    if nearest:
-        return f"Did you mean '{nearest[0]}'?"
-    return f"Choose from: {', '.join(choices)}." if choices else "There is none to choose from."
+    listing = f"Choose from: {', '.join(choices)}." if choices else "There is none to choose from."
+    return near_miss(word, choices) or listing

@@ -1,8 +1,7 @@
 """A project's steps as Python calls."""
 
-import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +15,7 @@ from wheelbench.workspace.plan import Job
 
 if TYPE_CHECKING:
     from wheelbench.history.store import Store
-    from wheelbench.pipeline.comparing import Comparer
+    from wheelbench.pipeline.scheduler import Scheduler
 
 
 class Project:
@@ -61,7 +60,7 @@ class Project:
         from wheelbench.pipeline.backfilling import backfill
 
         self._forget(RESULT_FILE)
-        outcomes = backfill(self._folder, self._options, span, self._history(), self._progress)
+        outcomes = backfill(self._scheduler(in_history=True), span, self._history())
         return self._keep(Result(outcomes, requested="bench"))
 
     def compare(
@@ -75,9 +74,11 @@ class Project:
 
         Each side is a wheel, a folder of wheels, a project's folder, or a git revision.
         """
-        from wheelbench.pipeline.comparing import compare
+        from wheelbench.pipeline.comparing import Comparer, compare
 
-        with self._comparing(suite, threshold, in_history=False) as comparer:
+        _check_threshold(threshold)
+        comparer = Comparer(self._scheduler(), suite)
+        with comparer.scheduler:
             compare(comparer, str(base), str(head), threshold)
         return Result(tuple(comparer.scheduler.outcomes), requested="compare")
 
@@ -86,16 +87,19 @@ class Project:
     ) -> Result:
         """Find the commit that made a workload slower. The last outcome's `commit` is that one."""
         from wheelbench.pipeline.bisecting import bisect
+        from wheelbench.pipeline.comparing import Comparer
 
-        with self._comparing(suite, threshold, in_history=True) as comparer:
-            bisect(comparer, self._folder, good, bad, threshold)
+        _check_threshold(threshold)
+        comparer = Comparer(self._scheduler(in_history=True), suite)
+        with comparer.scheduler:
+            bisect(comparer, good, bad, threshold)
         return Result(tuple(comparer.scheduler.outcomes))
 
     def publish(self) -> Result:
         """Build the asv dashboard of the history. The result's `report` is its first page."""
         from wheelbench.pipeline.publishing import publish
 
-        return publish(self._folder, self._options, self._history(), self._progress)
+        return publish(self._scheduler(), self._history())
 
     def run(self, *, bench: bool = True) -> Result:
         """Build, verify, test and measure the wheels, and write the report."""
@@ -115,20 +119,10 @@ class Project:
 
         return open_store(self._folder, self._out, self._options.results, self._options.branch)
 
-    @contextlib.contextmanager
-    def _comparing(
-        self, suite: Path | str | None, threshold: float, *, in_history: bool
-    ) -> "Iterator[Comparer]":
-        from wheelbench.pipeline.comparing import Comparer
+    def _scheduler(self, *, in_history: bool = False) -> "Scheduler":
         from wheelbench.pipeline.scheduler import Scheduler
 
-        if not (math.isfinite(threshold) and threshold > 0):
-            raise UsageError(f"The threshold must be above 0, not {threshold:.0%}.")
-        scheduler = Scheduler(self._options, self._out, self._progress, in_history=in_history)
-        path = None if suite is None else Path(suite)
-        comparer = Comparer(scheduler, self._folder, self._options, path)
-        with scheduler:
-            yield comparer
+        return Scheduler(self._folder, self._options, self._progress, in_history)
 
     def _run(self, steps: Sequence[Step], wheels: Path | str | None = None) -> Result:
         outcomes = self._steps(steps, None if wheels is None else Path(wheels))
@@ -139,7 +133,7 @@ class Project:
 
         self._forget(RESULT_FILE)
         history = self._history() if self._options.record and "bench" in steps else None
-        return run_steps(self._folder, self._options, steps, wheels, self._progress, history)
+        return run_steps(self._scheduler(), steps, wheels, history)
 
     def _forget(self, name: str) -> None:
         """Remove an earlier command's file, which must not pass for that of an interrupted one."""
@@ -149,3 +143,8 @@ class Project:
     def _keep(self, result: Result) -> Result:
         write_text(self._out / RESULT_FILE, result_json(result))
         return result
+
+
+def _check_threshold(threshold: float) -> None:
+    if not (math.isfinite(threshold) and threshold > 0):
+        raise UsageError(f"The threshold must be above 0, not {threshold:.0%}.")

@@ -65,7 +65,7 @@ def make_parser() -> Parser:
     _plan(command("plan", "plan:plan", "list the jobs"))
     _build(command("build", "steps:build", "build and repair the wheels"))
     _verify(command("verify", "verify:verify", "check wheels, a RECORD or an environment"))
-    _exercise(command("test", "steps:test", "test each wheel in a new environment"))
+    _test(command("test", "steps:test", "test each wheel in a new environment"))
     _bench(command("bench", "steps:bench", "measure each installed wheel"))
     _compare(command("compare", "steps:compare", "say whether HEAD is slower than BASE"))
     _bisect(command("bisect", "steps:bisect", "find the commit that made a workload slower"))
@@ -89,23 +89,18 @@ def _project(parser: Parser) -> None:
     )
 
 
+def _repeatable(parser: Parser, option: str, metavar: str, dest: str, summary: str) -> None:
+    summary += "; repeatable"
+    parser.add_argument(
+        option, metavar=metavar, dest=dest, action="append", default=[], help=summary
+    )
+
+
 def _selection(parser: Parser, default_target: str) -> None:
-    parser.add_argument(
-        "--package",
-        metavar="NAME",
-        dest="packages",
-        action="append",
-        default=[],
-        help="only this package, and the siblings that it needs; repeatable",
-    )
-    parser.add_argument(
-        "--target",
-        metavar="GLOB",
-        dest="targets",
-        action="append",
-        default=[],
-        help=f"cibuildwheel identifiers, such as 'cp312-*'; repeatable; default: {default_target}",
-    )
+    packages = "only this package, and the siblings that it needs"
+    targets = f"cibuildwheel identifiers, such as 'cp312-*'; default: {default_target}"
+    _repeatable(parser, "--package", "NAME", "packages", packages)
+    _repeatable(parser, "--target", "GLOB", "targets", targets)
     parser.add_argument(
         "--builder", choices=("local", "cibuildwheel"), default="local", help="default: local"
     )
@@ -173,7 +168,7 @@ def _build(parser: Parser) -> None:
     )
 
 
-def _exercise(parser: Parser) -> None:
+def _test(parser: Parser) -> None:
     _steps(parser)
     parser.add_argument("--wheels", metavar="DIR", help="use these wheels, and build none")
 
@@ -184,22 +179,8 @@ def _history(parser: Parser) -> None:
 
 
 def _workloads(parser: Parser) -> None:
-    parser.add_argument(
-        "--workload",
-        metavar="GLOB",
-        dest="workloads",
-        action="append",
-        default=[],
-        help="only the workloads of this name; repeatable",
-    )
-    parser.add_argument(
-        "--with",
-        metavar="REQUIREMENT",
-        dest="requirements",
-        action="append",
-        default=[],
-        help="install this too, for the workloads; repeatable",
-    )
+    _repeatable(parser, "--workload", "GLOB", "workloads", "only the workloads of this name")
+    _repeatable(parser, "--with", "REQUIREMENT", "requirements", "install this for the workloads")
 
 
 def _measuring(parser: Parser) -> None:

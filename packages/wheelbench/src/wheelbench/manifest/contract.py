@@ -8,7 +8,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from wheelbench.errors import UsageError, suggestion
+from wheelbench.errors import UsageError, near_miss, suggestion
 from wheelbench.manifest.floors import parse_floor
 from wheelbench.manifest.patterns import Patterns
 from wheelbench.platforms import PLATFORMS
@@ -117,10 +117,9 @@ def contract_paths(folder: Path, packages: Collection[str]) -> dict[str, Path]:
     lacking = set(packages) - set(paths)
     for stray in sorted(paths.keys() - set(packages)):
         # A misnamed contract would check nothing. Other files may share the folder, though.
-        hint = suggestion(stray, lacking)
-        is_near = hint.endswith("?")
+        is_near = near_miss(stray, lacking)
         if _is_contract(paths[stray]) or (is_near and "version" in read_toml(paths[stray])):
-            advice = hint if lacking else "Remove it."
+            advice = suggestion(stray, lacking) if lacking else "Remove it."
             raise UsageError(f"{paths[stray]} is named after no package of this project. {advice}")
     return {name: path for name, path in paths.items() if name in packages}
 

@@ -3,7 +3,6 @@
 import dataclasses
 import shutil
 from collections.abc import Sequence
-from pathlib import Path
 
 from wheelbench.bench.step import hardware_for
 from wheelbench.build.select import choose_builder
@@ -11,47 +10,40 @@ from wheelbench.errors import UsageError
 from wheelbench.history.run import BenchRun
 from wheelbench.history.series import current_versions
 from wheelbench.history.store import Store, read_history, record
-from wheelbench.pipeline.graph import Details, Node, SimpleNode
+from wheelbench.pipeline.graph import Details, Node
 from wheelbench.pipeline.options import Options, part_of
-from wheelbench.pipeline.planning import output_folder, plan_project
+from wheelbench.pipeline.planning import plan_project
 from wheelbench.pipeline.revisions import build_commit
 from wheelbench.pipeline.scheduler import Scheduler
 from wheelbench.pipeline.stages.bench import BenchNode, BenchSettings
 from wheelbench.pipeline.stages.wheels import Prebuilt
-from wheelbench.results import Commit, Outcome, Progress
+from wheelbench.results import Commit, Outcome
 from wheelbench.workspace.plan import HOST, Case, Plan
 from wheelbench.workspace.repository import Repository
 
 
-def backfill(
-    project: Path, options: Options, span: str, store: Store, progress: Progress | None
-) -> tuple[Outcome, ...]:
+def backfill(scheduler: Scheduler, span: str, store: Store) -> tuple[Outcome, ...]:
     """Record each commit as soon as it is measured, so that an interrupted run can go on."""
+    project, options = scheduler.project, scheduler.options
     commits = Repository.required(project, "--range").commits_in(span)
     plan = plan_project(project, options, HOST)
     history = read_history(store)
     recorded = Details(status="skipped", reason="it is recorded already", cached=True)
-    out = output_folder(project, options)
-    with Scheduler(options, out, progress, in_history=True) as scheduler:
+    with scheduler:
         for commit in commits:
             done = [case for case in plan.cases if _is_recorded(history, commit, case, options)]
             scheduler.run(_skips(done, recorded), commit)
             if wanted := [case for case in plan.cases if case not in done]:
-                record(store, _measure(scheduler, project, plan, options, commit, wanted))
+                record(store, _measure(scheduler, plan, commit, wanted))
     return tuple(scheduler.outcomes)
 
 
 def _measure(
-    scheduler: Scheduler,
-    project: Path,
-    plan: Plan,
-    options: Options,
-    commit: Commit,
-    cases: Sequence[Case],
+    scheduler: Scheduler, plan: Plan, commit: Commit, cases: Sequence[Case]
 ) -> list[Outcome]:
+    options = scheduler.options
     names = list(dict.fromkeys(package.name for package, _ in cases))
-    only = dataclasses.replace(options, packages=names)
-    revision = build_commit(scheduler, project, only, commit)
+    revision = build_commit(scheduler, dataclasses.replace(options, packages=names), commit)
     folder = revision.wheels.parent
     try:
         wheels = Prebuilt(plan, revision.wheels, folder, options.builder)
@@ -59,16 +51,15 @@ def _measure(
         reason = revision.problem or "it has no wheel for this"
         nodes = _skips(cases, Details(status="skipped", reason=reason))
     else:
-        nodes = [
-            BenchNode(wheels, *case, part_of(options, BenchSettings), commit) for case in cases
-        ]
+        settings = part_of(options, BenchSettings)
+        nodes = [BenchNode(wheels, *case, settings, commit) for case in cases]
     outcomes = scheduler.run(nodes, commit)
     shutil.rmtree(folder, ignore_errors=True)
     return outcomes
 
 
 def _skips(cases: Sequence[Case], details: Details) -> list[Node]:
-    return [SimpleNode("bench", package.name, target, details) for package, target in cases]
+    return [Node("bench", package.name, target, details) for package, target in cases]
 
 
 def _is_recorded(history: Sequence[BenchRun], commit: Commit, case: Case, options: Options) -> bool:

@@ -1,7 +1,6 @@
 """Find the commit that made a workload slower."""
 
 import math
-from pathlib import Path
 
 from wheelbench.errors import UnavailableError, UsageError
 from wheelbench.pipeline.comparing import Comparer, SideWheels
@@ -12,9 +11,9 @@ from wheelbench.storage import sha256_of
 from wheelbench.workspace.repository import Repository
 
 
-def bisect(comparer: Comparer, project: Path, good: str, bad: str, threshold: float) -> None:
+def bisect(comparer: Comparer, good: str, bad: str, threshold: float) -> None:
     """Compare commits, and end with the `bisect` outcome that names one."""
-    repository = Repository.required(project, "bisect")
+    repository = Repository.required(comparer.scheduler.project, "bisect")
     first, last = repository.commit(good), repository.commit(bad)
     descends = query(["git", "merge-base", "--is-ancestor", first.hash, last.hash], repository.top)
     if descends is None or first == last:

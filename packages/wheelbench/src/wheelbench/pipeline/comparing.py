@@ -10,8 +10,8 @@ from packaging.utils import canonicalize_name
 from wheelbench.bench.gate import GateRequest, Side, compare_sides, status_of
 from wheelbench.bench.suite import Suite, suite_at, suite_of
 from wheelbench.errors import UnavailableError, UsageError, suggestion
-from wheelbench.pipeline.graph import Details, SimpleNode
-from wheelbench.pipeline.options import Options, part_of
+from wheelbench.pipeline.graph import Details, Node
+from wheelbench.pipeline.options import part_of
 from wheelbench.pipeline.planning import words
 from wheelbench.pipeline.revisions import Revision, build_commit, build_tree
 from wheelbench.pipeline.scheduler import Scheduler
@@ -34,14 +34,13 @@ SideWheels = Mapping[str, Path]
 class Comparer:
     """The builds and comparisons of one command. The suite is always the work tree's."""
 
-    def __init__(
-        self, scheduler: Scheduler, project: Path, options: Options, suite: Path | None
-    ) -> None:
+    def __init__(self, scheduler: Scheduler, suite: Path | str | None) -> None:
         self.scheduler = scheduler
+        project, options = scheduler.project, scheduler.options
         self._target = _native_target(words(options.targets, "--target"))
         self._project = project
         self._options = dataclasses.replace(options, targets=[str(self._target)])
-        self._suite = suite_at(suite) if suite else None
+        self._suite = None if suite is None else suite_at(Path(suite))
         self._packages = load_workspace(project).packages if is_project(project) else {}
         self._revisions: dict[str, Revision] = {}
 
@@ -114,21 +113,20 @@ class Comparer:
             return details | Details(log_tail=task.last_lines() if broke else "")
 
         limit = max((each.settings.timeout for each in packages), default=Settings.timeout)
-        node = SimpleNode("compare", " ".join(names), self._target, gate, limit)
+        node = Node("compare", " ".join(names), self._target, gate, limit)
         node.known = Details(wheel=head[names[0]].name, runner="native")
         return self.scheduler.run([node], commit)[0]
 
     def conclude(self, step: Step, details: Details, package: str = "") -> None:
         """End the command with an outcome that takes no work."""
         package = package or " ".join(self._options.packages or self._packages) or "wheels"
-        self.scheduler.run([SimpleNode(step, package, self._target, details)])
+        self.scheduler.run([Node(step, package, self._target, details)])
 
     def _build(self, side: Path | Commit) -> Revision:
         if isinstance(side, Path):
             return build_tree(self.scheduler, side, self._options)
         if side.hash not in self._revisions:
-            built = build_commit(self.scheduler, self._project, self._options, side)
-            self._revisions[side.hash] = built
+            self._revisions[side.hash] = build_commit(self.scheduler, self._options, side)
         return self._revisions[side.hash]
 
     def _suites(self, packages: Sequence[Package]) -> list[tuple[Suite, Sequence[str]]]:

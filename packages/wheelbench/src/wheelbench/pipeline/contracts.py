@@ -1,18 +1,17 @@
 """Hand a project's contracts, and a recorded release, to the verifier."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wheelbench.errors import UsageError, suggestion
+from wheelbench.errors import UsageError, near_miss
 from wheelbench.results import Finding
 from wheelbench.verify.checks.archive.record import RELEASE_CHANGED
+from wheelbench.verify.wheels import Inspection
 from wheelbench.wheel import Wheel
 
 if TYPE_CHECKING:
     from wheelbench.workspace import Workspace
-
-Inspection = Callable[[Wheel], Iterator[Finding]]
 
 
 def manifests_folder(workspace: "Workspace") -> Path:
@@ -30,10 +29,10 @@ def contract_inspection(workspace: "Workspace") -> Inspection | None:
     file = root / "pyproject.toml"
     is_named = "manifests" in table_at(read_pyproject(root), "tool.wheelbench", file)
     if is_named and not folder.exists():
-        hint = suggestion(folder.name, (path.name for path in folder.parent.glob("[!.]*/")))
+        hint = near_miss(folder.name, (path.name for path in folder.parent.glob("[!.]*/")))
         raise UsageError(
             f"{file}: tool.wheelbench.manifests: there is no folder {folder}. "
-            + (hint if hint.endswith("?") else "`wheelbench manifest update` creates it.")
+            + (hint or "`wheelbench manifest update` creates it.")
         )
     paths = contract_paths(folder, workspace.packages)
     contracts = {name: read_contract(path) for name, path in paths.items()}

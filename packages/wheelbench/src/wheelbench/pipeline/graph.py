@@ -53,15 +53,22 @@ Action = Callable[[Task], Details]
 class Node:
     """One step for one package on one target. `known` goes into its outcome, however it ends.
 
-    `followers` join the graph with it. If it `revises` a node, its outcome replaces that one's.
+    It does `work`, unless a subclass prepares some once its needs have ended.
+    `followers` join the graph when it ends. Its outcome replaces that of a node that it `revises`.
     """
 
     alone = False
     revises: "Node | None" = None
 
     def __init__(
-        self, step: Step, package: str, target: object, limit: float = Settings.timeout
+        self,
+        step: Step,
+        package: str,
+        target: object,
+        work: Action | Details | None = None,
+        limit: float = Settings.timeout,
     ) -> None:
+        self._work = work
         self.step, self.package, self.target, self.limit = step, package, str(target), limit
         self.needs: list[Node] = []
         self.followers: list[Node] = []
@@ -75,31 +82,12 @@ class Node:
         It is called once all needs have ended, in the scheduler's thread. UnavailableError skips
         the step. UnmetNeedError adds a need, after which it is called again.
         """
-        raise NotImplementedError
+        return self._work
 
     def require(self) -> None:
         """Have the node that is being prepared wait for this one, unless it has ended."""
         if not self.ended:
             raise UnmetNeedError(self)
-
-
-class SimpleNode(Node):
-    """A step that needs no other."""
-
-    def __init__(
-        self,
-        step: Step,
-        package: str,
-        target: object,
-        work: Action | Details,
-        limit: float = Settings.timeout,
-    ) -> None:
-        super().__init__(step, package, target, limit)
-        self._work = work
-
-    def prepare(self) -> Action | Details:
-        """Return the work that the node was made with."""
-        return self._work
 
 
 class UnmetNeedError(Exception):
@@ -136,8 +124,10 @@ class Graph:
         self._release(node)
 
     def end(self, node: Node) -> None:
-        """Release the nodes that waited only for this one."""
+        """Add a node's followers, and release the nodes that waited only for it."""
         node.ended = True
+        for follower in node.followers:
+            self._add(follower)
         for dependent in self._dependents.pop(node, ()):
             self._unmet[dependent].remove(node)
             self._release(dependent)
@@ -145,8 +135,6 @@ class Graph:
     def _add(self, node: Node) -> None:
         if not node.ended and node not in self._unmet:
             self.wait(node, node.needs)
-            for follower in node.followers:
-                self._add(follower)
 
     def _release(self, node: Node) -> None:
         if not self._unmet[node]:

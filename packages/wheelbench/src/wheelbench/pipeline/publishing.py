@@ -1,28 +1,23 @@
 """Build a project's dashboard, as a step."""
 
-from pathlib import Path
-
 from wheelbench.history.dashboard import build_dashboard
 from wheelbench.history.store import Store
-from wheelbench.pipeline.graph import Details, SimpleNode
-from wheelbench.pipeline.options import Options
-from wheelbench.pipeline.planning import output_folder
+from wheelbench.pipeline.graph import Details, Node
 from wheelbench.pipeline.scheduler import Scheduler
 from wheelbench.process import Task
-from wheelbench.results import Progress, Result
+from wheelbench.results import Result
 from wheelbench.workspace.repository import Repository
 
 
-def publish(project: Path, options: Options, store: Store, progress: Progress | None) -> Result:
+def publish(scheduler: Scheduler, store: Store) -> Result:
     """Write the dashboard to `dashboard/` in the output folder."""
-    repository = Repository.required(project, "The dashboard")
-    out = output_folder(project, options)
+    repository = Repository.required(scheduler.project, "The dashboard")
+    folder = scheduler.out / "dashboard"
 
     def build(task: Task) -> Details:
-        build_dashboard(task, repository, store, out / "dashboard")
+        build_dashboard(task, repository, store, folder)
         return Details(reason=f"from {store}")
 
-    with Scheduler(options, out, progress) as scheduler:
-        [outcome] = scheduler.run([SimpleNode("publish", "dashboard", "any", build)])
-    page = out / "dashboard" / "index.html"
-    return Result((outcome,), page if outcome.status == "passed" else None)
+    with scheduler:
+        [outcome] = scheduler.run([Node("publish", "dashboard", "any", build)])
+    return Result((outcome,), folder / "index.html" if outcome.status == "passed" else None)

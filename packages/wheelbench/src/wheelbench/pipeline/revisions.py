@@ -42,14 +42,14 @@ def build_tree(
     return Revision(out / "wheels", "; ".join(problems))
 
 
-def build_commit(scheduler: Scheduler, project: Path, options: Options, commit: Commit) -> Revision:
+def build_commit(scheduler: Scheduler, options: Options, commit: Commit) -> Revision:
     """Build the selected packages as they were at a commit, by that commit's own configuration."""
-    repository = Repository.required(project, "Building a revision")
+    repository = Repository.required(scheduler.project, "Building a revision")
     source = scheduler.scratch / commit.hash[:12] / "source"
     try:
         with scheduler.task("checkout", Settings.timeout, commit) as task:
             repository.check_out(task, commit, source)
-        there = source / project.resolve().relative_to(repository.top)
+        there = source / scheduler.project.resolve().relative_to(repository.top)
         # A package that is named may be newer than the commit.
         named, present = words(options.packages, "--package"), load_workspace(there).packages
         names = [name for name in named if canonicalize_name(name) in present] or named

@@ -15,6 +15,7 @@ from typing import Self
 from wheelbench.errors import MissingToolError, StepError, UnavailableError, UsageError
 from wheelbench.pipeline.graph import Action, Details, Graph, Node, UnmetNeedError
 from wheelbench.pipeline.options import Options
+from wheelbench.pipeline.planning import output_folder
 from wheelbench.process import Supervisor, Task
 from wheelbench.results import Commit, Outcome, Progress
 from wheelbench.workspace.output import prepare_output
@@ -27,13 +28,13 @@ class Scheduler:
     """
 
     def __init__(
-        self, options: Options, out: Path, progress: Progress | None, *, in_history: bool = False
+        self, project: Path, options: Options, progress: Progress | None, in_history: bool = False
     ) -> None:
         self.outcomes: list[Outcome] = []
-        self.out = out
+        self.project, self.options = project, options
+        self.out = output_folder(project, options)
         # Compilers run in parallel themselves, so more jobs than a few only compete for memory.
         self._workers = options.jobs or min(os.cpu_count() or 1, 4)
-        self._timeout = options.timeout
         self._progress = progress
         self._in_history = in_history
         self._supervisor = Supervisor()
@@ -75,7 +76,7 @@ class Scheduler:
     def task(self, name: str, limit: float, commit: Commit | None) -> Task:
         """Return a task with the log of this name. The command's own time limit comes first."""
         log = self.out / "logs" / str(commit or "") / f"{name}.log"
-        return Task(log, self._timeout or limit, self._supervisor)
+        return Task(log, self.options.timeout or limit, self._supervisor)
 
     def _prepare(self, graph: Graph, node: Node, commit: Commit | None) -> Action | None:
         """Return the node's action, or else end the node or put it back."""

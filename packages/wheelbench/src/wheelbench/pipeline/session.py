@@ -5,36 +5,32 @@ from pathlib import Path
 from typing import get_args
 
 from wheelbench.history.store import Store, record
-from wheelbench.pipeline.graph import Details, Node, SimpleNode
+from wheelbench.pipeline.graph import Details, Node
 from wheelbench.pipeline.options import Options, part_of
-from wheelbench.pipeline.planning import output_folder, plan_project
+from wheelbench.pipeline.planning import plan_project
 from wheelbench.pipeline.scheduler import Scheduler
 from wheelbench.pipeline.stages.build import Builds, BuildSettings
 from wheelbench.pipeline.stages.verify import Verification
 from wheelbench.pipeline.stages.wheels import Prebuilt, WheelSource
-from wheelbench.results import Outcome, Progress, Step
+from wheelbench.results import Outcome, Step
 from wheelbench.target import host_target
 from wheelbench.workspace.plan import HOST, Case, Plan
 from wheelbench.workspace.repository import Repository
 
 
 def run_steps(
-    project: Path,
-    options: Options,
-    wanted: Sequence[Step],
-    prebuilt: Path | None = None,
-    progress: Progress | None = None,
-    history: Store | None = None,
+    scheduler: Scheduler, wanted: Sequence[Step], prebuilt: Path | None, history: Store | None
 ) -> tuple[Outcome, ...]:
     """Run the wanted steps. Wheels come from the folder `prebuilt`, or else from a build.
 
     Measurements are appended to `history`.
     """
+    project, options = scheduler.project, scheduler.options
     plan = plan_project(project, options, HOST)
     verification = Verification(plan.workspace, options.strict) if "verify" in wanted else None
     if history:
         Repository.required(project, "--record")
-    with Scheduler(options, output_folder(project, options), progress) as scheduler:
+    with scheduler:
         nodes = list(_unserved(plan, options, wanted[0]))
         wheels: WheelSource
         if prebuilt:
@@ -53,10 +49,10 @@ def run_steps(
 def _unserved(plan: Plan, options: Options, step: Step) -> Iterator[Node]:
     for package in () if options.targets else plan.left_out:
         skip = Details(status="skipped", reason="this is not one of its targets")
-        yield SimpleNode(step, package.name, host_target(), skip)
+        yield Node(step, package.name, host_target(), skip)
     for each in plan.unsupported:
         skip = Details(status="skipped", reason=each.reason)
-        yield SimpleNode(step, each.package, each.target, skip)
+        yield Node(step, each.package, each.target, skip)
 
 
 def _installed_steps(

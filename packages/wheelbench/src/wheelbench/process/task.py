@@ -57,6 +57,7 @@ class Task:
         self._supervisor = supervisor or Supervisor()
         self._background: list[int] = []
         self._output_start = 0
+        self._expired = False
 
     def __enter__(self) -> Self:
         self._folders = contextlib.ExitStack()
@@ -145,9 +146,19 @@ class Task:
         *,
         cwd: Path | None = None,
         variables: Mapping[str, str] | None = None,
+        stdout: IO[bytes] | None = None,
     ) -> str:
         """Run a command with its output in the log, and return the end of that output."""
-        return self._execute(what, command, cwd, variables, self._log.sink)
+        self.activity = redact(what)
+        output = stdout or self._log.sink
+        with self._start(what, command, cwd, variables, subprocess.DEVNULL, output) as child:
+            child.wait()
+        # A server that `before-test` leaves running has to last until the step ends.
+        if signal_group(child.pid, None):
+            self._background.append(child.pid)
+        if child.returncode or self._expired:
+            raise self._failure(what, child)
+        return self.tail(self._output_start)
 
     def capture(
         self,
@@ -159,7 +170,7 @@ class Task:
     ) -> str:
         """Run a command, and return all of its standard output."""
         with tempfile.TemporaryFile(dir=self.scratch) as output:
-            self._execute(what, command, cwd, variables, output)
+            self.run(what, command, cwd=cwd, variables=variables, stdout=output)
             output.seek(0)
             return output.read().decode(errors="replace")
 
@@ -184,51 +195,17 @@ class Task:
         self, what: str, command: Command, *, cwd: Path, variables: Mapping[str, str]
     ) -> Iterator[Conversation]:
         """Start a command that answers messages. It does not outlive the block."""
-        late = threading.Event()
-
-        def ended() -> StepError:
-            child.wait()
-            self._supervisor.check()
-            if late.is_set():
-                return self._overdue(what)
-            return CommandError(what, child.returncode, self.tail(self._output_start))
-
         pipe = subprocess.PIPE
         with (
             self._start(what, command, cwd, variables, pipe, pipe) as child,
-            self._limited(child, late),
-            contextlib.closing(Conversation(child, ended)) as conversation,
+            contextlib.closing(Conversation(child, lambda: self._failure(what, child))) as talk,
         ):
-            yield conversation
+            yield talk
         signal_group(child.pid, "SIGKILL")
 
     def _new_folder(self, prefix: str) -> Path:
         folder = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
         return Path(self._folders.enter_context(folder)).resolve()
-
-    def _execute(
-        self,
-        what: str,
-        command: Command,
-        cwd: Path | None,
-        variables: Mapping[str, str] | None,
-        output: IO[bytes],
-    ) -> str:
-        self.activity = redact(what)
-        late = threading.Event()
-        with (
-            self._start(what, command, cwd, variables, subprocess.DEVNULL, output) as child,
-            self._limited(child, late),
-        ):
-            child.wait()
-        if late.is_set():
-            raise self._overdue(what)
-        # A server that `before-test` leaves running has to last until the step ends.
-        if signal_group(child.pid, None):
-            self._background.append(child.pid)
-        if child.returncode:
-            raise CommandError(what, child.returncode, self.tail(self._output_start))
-        return self.tail(self._output_start)
 
     @contextlib.contextmanager
     def _start(
@@ -240,6 +217,12 @@ class Task:
         stdin: int,
         stdout: IO[bytes] | int,
     ) -> Iterator[subprocess.Popen[bytes]]:
+        """Start a child, which is ended at the time limit or with the block."""
+
+        def expire() -> None:
+            self._expired = True
+            end(child)
+
         arguments = command if isinstance(command, str) else [os.fspath(part) for part in command]
         self.write(f"$ {arguments if isinstance(arguments, str) else shlex.join(arguments)}")
         self._output_start = self._log.size
@@ -259,7 +242,20 @@ class Task:
                 raise MissingToolError(
                     f"{what} needs {error.filename}, which was not found."
                 ) from error
+            # A timer, because waiting with a timeout polls, which delays every short command.
+            timer = threading.Timer(max(self._deadline - time.monotonic(), 0), expire)
+            timer.start()
+            running.callback(timer.join)
+            running.callback(timer.cancel)
             yield child
+
+    def _failure(self, what: str, child: subprocess.Popen[bytes]) -> StepError:
+        """Wait for a child to end, and return the error that says why it did."""
+        child.wait()
+        self._supervisor.check()
+        if self._expired:
+            return self._overdue(what)
+        return CommandError(what, child.returncode, self.tail(self._output_start))
 
     def _check_time(self, what: str) -> None:
         self._supervisor.check()
@@ -269,21 +265,6 @@ class Task:
     def _overdue(self, what: str) -> StepError:
         limit = f"the step's time limit of {self._timeout:g} s"
         return StepError(f"{what} passed {limit}. Raise it with --timeout.")
-
-    @contextlib.contextmanager
-    def _limited(self, child: subprocess.Popen[bytes], late: threading.Event) -> Iterator[None]:
-        def expire() -> None:
-            late.set()
-            end(child)
-
-        # A timer, because waiting with a timeout polls, which delays every short command.
-        timer = threading.Timer(max(self._deadline - time.monotonic(), 0), expire)
-        timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()
-            timer.join()
 
 
 def _ending(returncode: int) -> str:

@@ -1,5 +1,6 @@
 """What `manifest update` changed, as tables or as JSON."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from wheelbench.manifest.drafting import Draft, Edit
@@ -13,15 +14,9 @@ _MOST_ADDED_FILES = 200
 
 def drafts_json(drafts: Sequence[Draft]) -> str:
     """Return the edits. No step has run, so there are no outcomes."""
-    entries = [
-        {
-            "package": draft.package,
-            "path": draft.path,
-            "wheels": draft.wheels,
-            "edits": list(map(vars, draft.edits)),
-        }
-        for draft in drafts
-    ]
+    entries = [dataclasses.asdict(draft) for draft in drafts]
+    for entry in entries:
+        del entry["text"]
     return to_json({"outcomes": [], "manifests": entries})
 
 

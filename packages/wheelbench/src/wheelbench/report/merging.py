@@ -10,12 +10,11 @@ from packaging.utils import canonicalize_name
 from wheelbench.errors import UsageError
 from wheelbench.platforms import PLATFORMS
 from wheelbench.report.document import PLAN_FILE, RESULT_FILE, Stored, StoredJob, read_stored
-from wheelbench.results import Outcome, Result
+from wheelbench.results import STATUS_ORDER, Outcome, Result
 from wheelbench.storage import copy_into
 from wheelbench.target import ANY
 
 _Key = tuple[str, str]
-_STATUS_ORDER = ("skipped", "passed", "failed")
 
 
 @dataclass(frozen=True)
@@ -127,7 +126,7 @@ def _without_repeats(outcomes: list[Outcome]) -> tuple[Outcome, ...]:
         wheel = outcome.wheel if outcome.step == "verify" and outcome.builder is None else None
         key = outcome.step, outcome.package, outcome.target, wheel, outcome.hardware, outcome.commit
         earlier = kept.setdefault(key, outcome)
-        if _STATUS_ORDER.index(outcome.status) > _STATUS_ORDER.index(earlier.status):
+        if STATUS_ORDER.index(outcome.status) > STATUS_ORDER.index(earlier.status):
             kept[key] = outcome
     return tuple(kept.values())
 
@@ -139,13 +138,10 @@ def _gather(folder: Path, outcomes: list[Outcome], out: Path) -> None:
         wheel = folder / "wheels" / Path(str(build.wheel)).name
         if wheel.is_file():
             copy_into(wheel, out / "wheels")
+        release = _release("-".join(wheel.name.split("-")[:2]))
         for sdist in folder.glob("sdists/*.tar.gz"):
-            if _release(sdist.name.removesuffix(".tar.gz")) == _release(_stem(wheel)):
+            if _release(sdist.name.removesuffix(".tar.gz")) == release:
                 copy_into(sdist, out / "sdists")
-
-
-def _stem(wheel: Path) -> str:
-    return "-".join(wheel.name.split("-")[:2])
 
 
 def _release(stem: str) -> tuple[str, str]:

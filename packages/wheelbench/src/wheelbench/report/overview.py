@@ -8,10 +8,8 @@ from wheelbench.history.run import BenchRun
 from wheelbench.history.series import current_versions
 from wheelbench.report import tables
 from wheelbench.report.tables import Table
-from wheelbench.results import Measurement, Outcome, Result
+from wheelbench.results import STATUS_ORDER, Measurement, Outcome, Result
 from wheelbench.results.metrics import metric_named
-
-_ORDER = ("skipped", "passed", "failed")
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ def grid_of(result: Result) -> Grid:
     kept: dict[tuple[str, str], dict[str, tuple[int, Outcome]]] = defaultdict(dict)
 
     def rank(outcome: Outcome) -> tuple[int, int]:
-        return outcome.commit.depth if outcome.commit else 0, _ORDER.index(outcome.status)
+        return outcome.commit.depth if outcome.commit else 0, STATUS_ORDER.index(outcome.status)
 
     for index, outcome in enumerate(result.outcomes):
         steps = kept[outcome.package, outcome.target]

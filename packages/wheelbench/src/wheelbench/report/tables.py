@@ -87,18 +87,7 @@ def summary_table(result: Result) -> Table:
     several = len({each.commit for each in result.outcomes} - {None}) > 1
     first = 0 if several else 1
     headings = ("Commit", "Package", "Target", "Step", "Status", "Time", "Details")
-    rows = [
-        (
-            str(o.commit or ""),
-            o.package,
-            o.target,
-            o.step,
-            o.status,
-            f"{o.seconds:.1f} s",
-            details(o),
-        )
-        for o in result.outcomes
-    ]
+    rows = list(map(_summary_row, result.outcomes))
     return Table("Summary", headings[first:], [row[first:] for row in rows], ("Time",))
 
 
@@ -120,20 +109,19 @@ def plan_tables(jobs: Sequence["Job"], skipped: Sequence[Outcome]) -> list[Table
     return tables
 
 
+def _summary_row(each: Outcome) -> tuple[str, ...]:
+    commit, time = str(each.commit or ""), f"{each.seconds:.1f} s"
+    return commit, each.package, each.target, each.step, each.status, time, details(each)
+
+
 def _at(outcome: Outcome) -> str:
     return f"at {outcome.commit}" if outcome.commit else ""
 
 
 def _measurement_table(outcome: Outcome) -> Table:
-    counted = all(each.metric == INSTRUCTIONS.name for each in outcome.measurements)
-    headings = (
-        "Workload",
-        "Kind",
-        "Count" if counted else "Throughput",
-        "Median",
-        "IQR",
-        "Samples",
-    )
+    has_counts = all(each.metric == INSTRUCTIONS.name for each in outcome.measurements)
+    derived = "Count" if has_counts else "Throughput"
+    headings = ("Workload", "Kind", derived, "Median", "IQR", "Samples")
     where = f"on {machine(outcome.hardware)}" if outcome.hardware else ""
     heading = " ".join(filter(None, [outcome.package, outcome.target, _at(outcome), where]))
     return Table(heading, headings, list(map(_measurement_row, outcome.measurements)), headings[2:])

@@ -13,6 +13,8 @@ from wheelbench.results.metrics import SECONDS
 Step = Literal["build", "verify", "test", "old-cpu", "bench", "compare", "bisect", "publish"]
 
 Status = Literal["passed", "failed", "skipped"]
+# From the status that says the least to the one that must not be lost.
+STATUS_ORDER = ("skipped", "passed", "failed")
 Severity = Literal["error", "warning"]
 Verdict = Literal[
     "slower", "faster", "same", "inconclusive", "failed", "base-only", "head-only", "skipped"

@@ -20,7 +20,7 @@ from wheelbench.verify.checks.archive.record import (
     unhashed_paths,
 )
 from wheelbench.verify.disk import hash_files, is_bytecode, walk
-from wheelbench.verify.tally import Tally, Waivers
+from wheelbench.verify.tally import WHEEL_SUBJECTS, Tally, Waivers
 from wheelbench.wheel import Record, UnreadableError, limits, read_record
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.filename import parse_file_name
@@ -47,7 +47,7 @@ INSTALLER_FILES = {"INSTALLER", "REQUESTED", "direct_url.json", "uv_cache.json",
 ENVIRONMENT_FILES = {"_virtualenv.pth", "_virtualenv.py", ".lock", "README.txt"}
 _REMEDY = "Reinstall the distribution."
 # An environment shows too little to say that a waiver for a wheel is unused.
-_NOT_RUN = ("archive", "metadata", "sbom", "binary", "content", "folder", "release", "manifest")
+_NOT_RUN = (*WHEEL_SUBJECTS, "release", "manifest")
 
 
 def verify_installed(

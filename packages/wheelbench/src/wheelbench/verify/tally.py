@@ -12,6 +12,8 @@ WAIVER_UNUSED = Check.warning(
     "waiver-unused", "A waiver matched no finding.", "Remove it from `ignore`."
 )
 
+# The first words of the codes that only a wheel can get.
+WHEEL_SUBJECTS = ("archive", "metadata", "sbom", "binary", "content", "folder")
 # A wheel of 200,000 members may have as many findings, and nobody reads them all.
 MOST_OF_ONE_CODE = 1000
 
@@ -92,8 +94,3 @@ class Tally:
             seconds=self.seconds,
             findings=self.findings(),
         )
-
-
-def waive(findings: Iterable[Finding], waivers: Sequence[Waiver]) -> tuple[Finding, ...]:
-    """Return the findings that no waiver matches."""
-    return tuple(Waivers(waivers).apply(findings))

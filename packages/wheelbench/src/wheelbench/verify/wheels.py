@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from packaging.utils import canonicalize_name
 
-from wheelbench.errors import UsageError, suggestion
+from wheelbench.errors import UsageError, near_miss
 from wheelbench.importing import IMPORT_LOCK
 from wheelbench.results import Finding, Outcome, Waiver
 from wheelbench.verify.checks import run_checks
 from wheelbench.verify.checks.archive import record, structure
-from wheelbench.verify.tally import Tally, Waivers
+from wheelbench.verify.tally import WHEEL_SUBJECTS, Tally, Waivers
 from wheelbench.verify.tree import verify_tree
 from wheelbench.wheel import Record, UnreadableError, Wheel, read_record, read_wheel, read_wheels
 from wheelbench.wheel.faults import DamageError
@@ -23,16 +23,14 @@ if TYPE_CHECKING:
 
 Inspection = Callable[[Wheel], Iterable[Finding]]
 
-_WHEEL_FAMILIES = ("archive", "metadata", "sbom", "binary", "content", "folder")
 
-
-def check_contents(wheel: Path) -> tuple[Finding, ...]:
+def check_contents(wheel: Path, waivers: Sequence[Waiver] = ()) -> tuple[Finding, ...]:
     """Check the archive and RECORD only, which must be right even before repair."""
     try:
-        facts = read_wheel(wheel)
+        findings = list(run_checks([structure, record], read_wheel(wheel)))
     except UnreadableError as error:
-        return (structure.fault_finding(error.fault),)
-    return tuple(run_checks([structure, record], facts))
+        findings = [structure.fault_finding(error.fault)]
+    return tuple(Waivers(waivers).apply(findings))
 
 
 def verify_paths(
@@ -43,7 +41,6 @@ def verify_paths(
     root: Path | None = None,
     against: Path | None = None,
     inspect: Inspection | None = None,
-    jobs: int | None = None,
     together: bool = False,
 ) -> tuple[Outcome, ...]:
     """Return an outcome for each wheel or tree, in the order given.
@@ -55,7 +52,7 @@ def verify_paths(
     verifier = Verifier(waivers, strict, inspect, release, together=together)
     subjects = _find_subjects(paths, root, trees=release is not None)
     wheels = [path for path, tree in subjects.items() if tree is None]
-    verifier.check(wheels, jobs, compared=len(wheels) > 1)
+    verifier.check(wheels, compared=len(wheels) > 1)
     for path, tree in subjects.items():
         if tree is not None:
             verifier.check_tree(path, tree)
@@ -81,12 +78,10 @@ class Verifier:
         self._tallies: dict[Path, Tally] = {}
         self._summaries: dict[Path, Summary] = {}
 
-    def check(
-        self, paths: Sequence[Path], jobs: int | None = None, *, compared: bool = True
-    ) -> None:
+    def check(self, paths: Sequence[Path], *, compared: bool = True) -> None:
         """Run the checks on single wheels. Of those to be `compared`, keep a summary."""
         release, apply = self._release, self._waiving.apply
-        with read_wheels(paths, jobs=jobs, against=release) as wheels:
+        with read_wheels(paths, against=release) as wheels:
             with IMPORT_LOCK:  # These load while the threads are already hashing.
                 from wheelbench.verify.checks import order
                 from wheelbench.verify.checks.folder.agreement import summarise
@@ -131,7 +126,7 @@ class Verifier:
                     found += ((key, agreement.as_subfolder_warning(f)) for f in apply([each]))
         found = [(key, kept) for key, each in found for kept in apply([each])]
         has_wheels = any(path.suffix == ".whl" for path in paths)
-        not_run = ["installed", *([] if has_wheels else _WHEEL_FAMILIES)]
+        not_run = ["installed", *([] if has_wheels else WHEEL_SUBJECTS)]
         not_run += [] if self._inspect else ["manifest"]
         not_run += [] if self._release else ["release"]
         if paths:
@@ -171,7 +166,8 @@ def _find_subjects(
         if path.is_dir():
             subjects |= _search(path, trees)
         elif not path.is_file():
-            raise UsageError(f"{path}: there is no such file or folder.{_nearest(path)}")
+            hint = near_miss(path.name, (sibling.name for sibling in path.parent.glob("*")))
+            raise UsageError(f"{path}: there is no such file or folder. {hint}".rstrip())
         elif path.suffix == ".whl":
             subjects[path] = None
         elif root is None:
@@ -191,9 +187,3 @@ def _search(path: Path, trees: bool) -> dict[Path, Path | None]:
     if not wheels:
         raise UsageError(f"{path} holds no wheel. For an environment, use --installed.")
     return dict.fromkeys(wheels)
-
-
-def _nearest(path: Path) -> str:
-    names = [sibling.name for sibling in path.parent.glob("*")]
-    hint = suggestion(path.name, names)
-    return f" {hint}" if hint.endswith("?") else ""

@@ -74,9 +74,9 @@ class _Queue:
         return position, reading.finish()
 
 
-def read_wheel(path: Path) -> Wheel:
+def read_wheel(path: Path, against: Record | None = None) -> Wheel:
     """Read a wheel in one pass. Raise UnreadableError if it gives no facts at all."""
-    with read_wheels([path]) as readouts:
+    with read_wheels([path], against=against) as readouts:
         _, wheel = next(readouts)
     if isinstance(wheel, UnreadableError):
         raise wheel
@@ -85,26 +85,26 @@ def read_wheel(path: Path) -> Wheel:
 
 @contextlib.contextmanager
 def read_wheels(
-    paths: Sequence[Path], *, jobs: int | None = None, against: Record | None = None
+    paths: Sequence[Path], *, against: Record | None = None
 ) -> Iterator[Iterator[Readout]]:
     """Start reading, and give an iterator over each path's position and its facts or error.
 
     The largest goes first, so that no thread ends alone. Members are also hashed with whichever
     algorithms `against` names.
     """
-    with _threads(jobs or min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+    with _threads() as pool:
         yield iter(_Queue(paths, pool, against))
 
 
 @contextlib.contextmanager
-def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
+def _threads() -> Iterator[ThreadPoolExecutor]:
     # glibc hands freed memory back to the kernel until it has seen a large block freed. Without
     # this one, which is never touched, every binary's window is paged in anew.
     bytes(_LARGE_BLOCK)
     # By default, a thread that has hashed a piece waits 5 ms for the GIL, twice the hashing time.
     interval = sys.getswitchinterval()
     sys.setswitchinterval(min(interval, _SWITCH_SECONDS))
-    pool = ThreadPoolExecutor(count)
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
     try:
         yield pool
     finally:

@@ -12,7 +12,7 @@ from wheelbench.build.step import build_wheel
 from wheelbench.errors import UnavailableError
 from wheelbench.pipeline.graph import Action, Details, Node
 from wheelbench.pipeline.stages.verify import Verification, VerifyNode
-from wheelbench.pipeline.stages.wheels import Artifact, WheelSource
+from wheelbench.pipeline.stages.wheels import Artifact, WheelNode, WheelSource
 from wheelbench.process import Task
 from wheelbench.target import ANY, Target, host_target
 from wheelbench.target.environment import Siblings
@@ -30,22 +30,19 @@ class BuildSettings:
     check_reproducible: bool
 
 
+@dataclass
 class Builds(WheelSource):
     """Wheels that this run builds, and puts in `out`. With a `verification`, it verifies them."""
 
-    def __init__(
-        self,
-        plan: Plan,
-        settings: BuildSettings,
-        out: Path,
-        scratch: Path,
-        verification: Verification | None = None,
-    ) -> None:
-        super().__init__(plan)
-        self.settings, self.out, self.scratch = settings, out, scratch
-        self.verification = verification
-        packages = plan.workspace.packages.values()
-        self.sdists = {package: SharedSdist(package, out / "sdists") for package in packages}
+    plan: Plan
+    settings: BuildSettings
+    out: Path
+    scratch: Path
+    verification: Verification | None = None
+
+    def __post_init__(self) -> None:
+        packages = self.plan.workspace.packages.values()
+        self.sdists = {package: SharedSdist(package, self.out / "sdists") for package in packages}
         self._nodes: dict[tuple[Package, Target], BuildNode] = {}
 
     def planned(self) -> list[Node]:
@@ -78,15 +75,14 @@ class Builds(WheelSource):
         return build.artifact
 
 
-class BuildNode(Node):
-    """One wheel. `artifact` is set once it is built."""
+class BuildNode(WheelNode):
+    """Builds one wheel."""
 
     def __init__(self, builds: Builds, package: Package, target: Target) -> None:
-        super().__init__("build", package.name, target, package.settings.timeout)
+        super().__init__("build", package.name, target, limit=package.settings.timeout)
         self._builds, self._package, self._target = builds, package, target
         self._builder = choose_builder(package, builds.settings.builder)
         self.known["builder"] = self._builder.name
-        self.artifact: Artifact | None = None
         self._older = [builds.node(package, older) for older in self._older_targets()]
         self._dependencies = {
             sibling: [each for each in self._runs_on() if builds.serves(sibling, each)]
@@ -95,8 +91,7 @@ class BuildNode(Node):
         self.needs += self._older
         for sibling, targets in self._dependencies.items():
             self.needs += (builds.node(sibling, each) for each in targets)
-        workspace = builds.plan.workspace
-        self.verify = VerifyNode(self, lambda: self.artifact, workspace, builds.verification)
+        self.verify = VerifyNode(self, builds.plan.workspace.waivers, builds.verification)
         self.verify.needs += (older.verify for older in self._older)
         self.followers.append(self.verify)
 

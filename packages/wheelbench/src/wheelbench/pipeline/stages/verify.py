@@ -1,14 +1,15 @@
 """Verify each wheel as soon as it is built, and at the end compare the run's wheels."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 
 from wheelbench.errors import StepError, UnavailableError
 from wheelbench.importing import IMPORT_LOCK
 from wheelbench.pipeline.graph import Action, Details, Node
-from wheelbench.pipeline.stages.wheels import Artifact
+from wheelbench.pipeline.stages.wheels import Artifact, WheelNode
 from wheelbench.process import Task
+from wheelbench.results import Waiver
 from wheelbench.results.wording import counted
 from wheelbench.workspace import Workspace
 
@@ -22,7 +23,7 @@ class Verification:
 
         inspect = contract_inspection(workspace)
         self.verifier = Verifier(workspace.waivers, strict, inspect, together=True)
-        self.nodes: dict[Artifact, Node] = {}
+        self.started: set[Artifact] = set()
         self.rejected: set[Artifact] = set()
         self._judged: set[Path] = set()
 
@@ -46,26 +47,19 @@ class VerifyNode(Node):
     """Follows a build. With no `verification`, it reports only faults from before the repair."""
 
     def __init__(
-        self,
-        build: Node,
-        artifact: Callable[[], Artifact | None],
-        workspace: Workspace,
-        verification: Verification | None,
+        self, build: WheelNode, waivers: Sequence[Waiver], verification: Verification | None
     ) -> None:
-        super().__init__("verify", build.package, build.target, build.limit)
-        self.artifact, self._waivers, self._verification = artifact, workspace.waivers, verification
+        super().__init__("verify", build.package, build.target, limit=build.limit)
+        self._build, self._waivers, self._verification = build, waivers, verification
         self._before_repair: Details | None = None
-        self._build = build
         self.needs.append(build)
-        if verification:
-            self.followers.append(_ComparingNode(self, verification))
 
     def check_unrepaired(self, wheel: Path) -> None:
         """Raise if a backend wrote a faulty RECORD or archive, which a repair would hide."""
         with IMPORT_LOCK:
-            from wheelbench.verify import check_contents, waive
+            from wheelbench.verify import check_contents
 
-        findings = waive(check_contents(wheel), self._waivers)
+        findings = check_contents(wheel, self._waivers)
         if errors := sum(finding.severity == "error" for finding in findings):
             reason = f"{counted(errors, 'error')} before repair"
             self._before_repair = self._build.known | Details(
@@ -75,13 +69,15 @@ class VerifyNode(Node):
 
     def prepare(self) -> Action | Details | None:
         """Verify a wheel once, however many targets it serves."""
-        verification, artifact = self._verification, self.artifact()
+        verification, artifact = self._verification, self._build.artifact
         if self._before_repair or verification is None:
             return self._before_repair
         if artifact is None:
             raise UnavailableError("no wheel was built")
-        if verification.nodes.setdefault(artifact, self) is not self:
+        if artifact in verification.started:
             return None
+        verification.started.add(artifact)
+        self.followers.append(_ComparingNode(self, artifact, verification))
         self.known |= artifact.details
         verification.rejected.add(artifact)
 
@@ -97,18 +93,13 @@ class _ComparingNode(Node):
 
     alone = True
 
-    def __init__(self, first: VerifyNode, verification: Verification) -> None:
-        super().__init__("verify", first.package, first.target, first.limit)
-        self.revises = self._first = first
-        self._verification = verification
-        self.needs.append(first)
+    def __init__(self, first: VerifyNode, artifact: Artifact, verification: Verification) -> None:
+        super().__init__("verify", first.package, first.target, limit=first.limit)
+        self.revises, self.known = first, artifact.details
+        self._artifact, self._verification = artifact, verification
 
     def prepare(self) -> Action | None:
-        artifact, verification = self._first.artifact(), self._verification
-        if not artifact or verification.nodes.get(artifact) is not self._first:
+        if self._artifact.path not in self._verification.revised:
             return None
-        if artifact.path not in verification.revised:
-            return None
-        self.known |= artifact.details
-        verification.rejected.add(artifact)
-        return functools.partial(verification.judge, artifact)
+        self._verification.rejected.add(self._artifact)
+        return functools.partial(self._verification.judge, self._artifact)

@@ -54,11 +54,16 @@ class Artifact:
         return self.path
 
 
+class WheelNode(Node):
+    """A step that makes a wheel. `artifact` is set once it has."""
+
+    artifact: Artifact | None = None
+
+
 class WheelSource(abc.ABC):
     """The wheels of a plan's packages. A node asks for them while it is prepared."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    plan: Plan
 
     @abc.abstractmethod
     def get(self, package: Package, target: Target, *, verified: bool = True) -> Artifact:
@@ -101,7 +106,7 @@ class Prebuilt(WheelSource):
     """Wheels that were built elsewhere, anywhere under one folder, perhaps by a known `builder`."""
 
     def __init__(self, plan: Plan, folder: Path, scratch: Path, builder: str = "") -> None:
-        super().__init__(plan)
+        self.plan = plan
         if not folder.is_dir():
             raise UsageError(f"{folder} is not a folder. Give --wheels a folder of wheels.")
         self._folder, self._scratch, self._builder = folder.resolve(), scratch, builder
@@ -129,7 +134,7 @@ class InstallingNode(Node):
     """A step that installs a package's wheel on a target."""
 
     def __init__(self, step: Step, wheels: WheelSource, package: Package, target: Target) -> None:
-        super().__init__(step, package.name, target, package.settings.timeout)
+        super().__init__(step, package.name, target, limit=package.settings.timeout)
         self._wheels, self._package, self._target = wheels, package, target
         self._root = wheels.plan.workspace.root
         self.needs += wheels.makers(package, target)
