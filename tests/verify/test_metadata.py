@@ -20,6 +20,8 @@ from verify.samples import INFO, LINUX, codes
         ("METADATA", "2.4", "2.99", "metadata-dubious"),
         ("METADATA", "2.4", "2.1", "metadata-dubious"),
         ("METADATA", "MIT\n", "MIT\nDynamic: Version\n", "metadata-field"),
+        ("METADATA", "MIT\n", "MIT\nDynamic: Metadata-Version\n", "metadata-field"),
+        ("METADATA", "MIT\n", "MIT\nMetadata-Version: 2.4\n", "metadata-field"),
         ("METADATA", "MIT\n", "MIT\nSummary: two\nlines\n", "metadata-syntax"),
         ("METADATA", "MIT\n", "MIT\n\nRequires-Dist: lost\n", "metadata-syntax"),
         ("METADATA", "MIT\n", "MIT\r\n\r\nName: a description\r\n", ""),

@@ -61,7 +61,7 @@ DATA_LAYOUT = Check.error(
 PROJECT_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?")
 _METADATA_VERSIONS = ("1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "2.3", "2.4", "2.5", "2.6")
 _SINGLE_USE = {
-    *(VERSION, "name", "version", "summary", "description", "keywords", "home-page"),
+    *("metadata-version", "name", "version", "summary", "description", "keywords", "home-page"),
     *("description-content-type", "download-url", "author", "author-email", "maintainer"),
     *("maintainer-email", "license", "license-expression", "requires-python"),
     *("wheel-version", "root-is-purelib", "build"),
@@ -142,7 +142,7 @@ def check_fields(wheel: Wheel) -> Iterator[Finding]:
         if version and version < since and metadata.get(field):
             yield DUBIOUS.at(path, f"Metadata {stated} has no field {field}")
     for field in metadata.get_all("Dynamic"):
-        if field.lower() in ("name", "version", VERSION):
+        if field.lower() in ("name", "version", "metadata-version"):
             yield FIELD.at(path, f"{field} may not be Dynamic")
     content_type = metadata.get("Description-Content-Type") or "text/plain"
     if content_type.partition(";")[0].strip().lower() not in _CONTENT_TYPES:
