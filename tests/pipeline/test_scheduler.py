@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import wheelbench
-from wheelbench import Commit, Options, UsageError
+from wheelbench import Commit, Comparison, Options, UsageError
 from wheelbench.errors import MissingToolError, StepError, UnavailableError
 from wheelbench.importing import IMPORT_LOCK
 from wheelbench.pipeline.graph import Details, Node
@@ -164,6 +164,41 @@ def test_a_past_commit_has_its_own_logs_and_fails_nothing(run, tmp_path):
     [outcome] = run(broken, commit=commit, in_history=True).values()
     assert (outcome.status, outcome.reason, outcome.commit) == ("skipped", "no", commit)
     assert outcome.log == tmp_path / "out/logs/01234567/a/any/build.log"
+
+
+def test_a_follower_runs_although_nothing_needs_it_and_may_revise_its_leader(run):
+    first, second = node("a"), node("a", work=lambda task: Details(status="failed"))
+    second.revises = first
+    first.followers.append(second)
+    assert run(first)["a"].status == "failed"
+
+
+def test_each_run_returns_its_own_outcomes_and_the_scheduler_keeps_the_latest_of_all(tmp_path):
+    first, second = node("a"), node("b")
+    second.revises = first
+    with Scheduler(tmp_path, Options(), None) as scheduler:
+        scheduler.run([node("earlier")])
+        assert [each.package for each in scheduler.run([first])] == ["a"]
+        scheduler.run([second])
+    assert [each.package for each in scheduler.outcomes] == ["earlier", "b"]
+
+
+def test_a_failed_step_keeps_what_was_known_its_notes_and_the_end_of_its_log(run):
+    def work(task):
+        task.note("mind this")
+        raise StepError("no")
+
+    failing = node("a", work=work)
+    failing.known = Details(wheel="a.whl")
+    outcome = run(failing)["a"]
+    assert (outcome.wheel, outcome.notes) == ("a.whl", ("mind this",))
+    assert outcome.log_tail == "note: mind this"
+
+
+def test_in_history_a_slower_commit_has_passed_and_only_a_failed_search_fails(run):
+    slower = Details(status="failed", comparisons=(Comparison("w", "slower", ratio=2.0),))
+    nodes = node("a", "compare", work=slower), node("b", "bisect", work=Details(status="failed"))
+    assert [each.status for each in run(*nodes, in_history=True).values()] == ["passed", "failed"]
 
 
 def test_a_step_over_many_packages_has_a_log(run):
