@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from wheelbench.api.differences import diff_wheels
-from wheelbench.cli.tables import print_tables
+from wheelbench.cli.output import print_tables
 from wheelbench.report.difference import difference_json, difference_tables, difference_totals
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from wheelbench.api import doctor as api
 from wheelbench.api.doctor import Ability, Diagnosis
+from wheelbench.cli.output import print_tables
 from wheelbench.cli.steps import options_from
-from wheelbench.cli.tables import print_tables
 from wheelbench.report.document import to_json
 from wheelbench.report.tables import Table
 

@@ -4,9 +4,8 @@ import sys
 from argparse import Namespace
 
 from wheelbench.api.manifests import record_release, update_manifests
-from wheelbench.cli.output import conclude
+from wheelbench.cli.output import conclude, print_tables
 from wheelbench.cli.steps import options_from
-from wheelbench.cli.tables import print_tables
 from wheelbench.report.drafts import draft_table, draft_totals, drafts_json
 
 

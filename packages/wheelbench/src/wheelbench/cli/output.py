@@ -1,18 +1,18 @@
-"""Print a result in the chosen format, and give its exit code."""
+"""Print in the chosen format, and give a result's exit code."""
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 
-from wheelbench.cli.tables import print_tables
 from wheelbench.errors import MissingToolError
 from wheelbench.report.annotations import annotations
-from wheelbench.report.document import result_json, to_json
-from wheelbench.report.markdown import result_markdown
+from wheelbench.report.document import result_json
+from wheelbench.report.markdown import escape, result_markdown, table_markdown
 from wheelbench.report.tables import Table, totals
-from wheelbench.report.terminal import open_console, print_result
+from wheelbench.report.terminal import open_console, print_result, print_table
 from wheelbench.results import Result
+from wheelbench.results.wording import printable
 
 # GitHub drops a job summary of more than 1 MiB whole.
 _SUMMARY_BYTES = 1_000_000
@@ -41,12 +41,17 @@ def conclude(result: Result, form: str, *, require_run: bool = False) -> int:
     return 0
 
 
-def show(table: Table, content: Mapping[str, object], form: str) -> None:
-    """Print a listing: the table as text or Markdown, or the same content as JSON."""
-    if form == "json":
-        sys.stdout.write(to_json(content))
-    else:
-        print_tables([table], form)
+def print_tables(tables: Sequence[Table], form: str, closing: str = "") -> None:
+    """Print tables, and perhaps a closing line, as terminal text or as Markdown."""
+    if form == "markdown":
+        ending = [f"{escape(closing)}\n"] if closing else []
+        sys.stdout.write("\n".join([*map(table_markdown, tables), *ending]))
+        return
+    console = open_console(sys.stdout)
+    for table in tables:
+        print_table(console, table)
+    if closing:
+        console.print(printable(closing), soft_wrap=True)
 
 
 def append_for_actions(variable: str, text: str) -> None:

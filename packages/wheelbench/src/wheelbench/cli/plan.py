@@ -6,9 +6,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from wheelbench.api.project import Project
-from wheelbench.cli.output import append_for_actions
+from wheelbench.cli.output import append_for_actions, print_tables
 from wheelbench.cli.steps import options_from
-from wheelbench.cli.tables import print_tables
 from wheelbench.report.document import PLAN_FILE, plan_content, to_json
 from wheelbench.report.matrix import as_in_matrix, matrix_entries
 from wheelbench.report.tables import plan_tables, title

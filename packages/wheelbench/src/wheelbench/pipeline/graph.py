@@ -109,7 +109,10 @@ class Graph:
             self._add(node)
 
     def take(self, *, idle: bool) -> Node | None:
-        """Return the most urgent ready node. One that runs alone waits for an `idle` machine."""
+        """Return the most urgent ready node.
+
+        One that runs alone is last in line and waits for an `idle` machine, so none can join it.
+        """
         if self._ready and (idle or not self._ready[0][-1].alone):
             return heapq.heappop(self._ready)[-1]
         return None

@@ -3,7 +3,6 @@
 import dataclasses
 import shutil
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -20,7 +19,7 @@ from wheelbench.workspace.repository import Repository
 from wheelbench.workspace.settings import Settings
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Revision:
     """What building a source gave. `problem` is empty if every wheel is in the folder `wheels`."""
 

@@ -54,14 +54,10 @@ class Scheduler:
         """Run the nodes and all that they need. `commit` is the past one that they are about."""
         graph, earlier = Graph(nodes), len(self.outcomes)
         running: dict[Future[Outcome], Node] = {}
-
-        def has_room() -> bool:
-            return len(running) < self._workers and not any(n.alone for n in running.values())
-
         with ThreadPoolExecutor(self._workers) as pool:
             try:
                 while True:
-                    while has_room() and (node := graph.take(idle=not running)):
+                    while len(running) < self._workers and (node := graph.take(idle=not running)):
                         if action := self._prepare(graph, node, commit):
                             running[pool.submit(self._perform, node, action, commit)] = node
                     if not running:
@@ -100,7 +96,8 @@ class Scheduler:
         name = f"{node.package[:100].rstrip()}/{node.target}/{node.step}"
         with self.task(name, node.limit, commit) as task:
             if self._progress:
-                self._progress.started(_outcome(node, commit, _NOT_RUN), lambda: task.activity)
+                pending = _outcome(node, commit, Details(status="skipped"))
+                self._progress.started(pending, lambda: task.activity)
             try:
                 details = action(task)
             except (UnavailableError, MissingToolError) as error:
@@ -139,9 +136,6 @@ class Scheduler:
         self.outcomes.append(outcome)
         if self._progress:
             self._progress.finished(outcome)
-
-
-_NOT_RUN = Details(status="skipped")
 
 
 def _outcome(node: Node, commit: Commit | None, details: Details) -> Outcome:

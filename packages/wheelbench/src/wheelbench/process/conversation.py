@@ -16,12 +16,7 @@ class Conversation:
         assert child.stdin
         assert child.stdout
         self._child, self._orders, self._answers = child, child.stdin, child.stdout
-        self._ended = ended
-
-    @property
-    def pid(self) -> int:
-        """The child's process id."""
-        return self._child.pid
+        self.pid, self._ended = child.pid, ended
 
     def send(self, **message: object) -> None:
         """Send a message. If the child is gone, the next `receive` says so."""

@@ -60,8 +60,7 @@ def _chart(series: Series) -> Chart:
         return 1 / point.value if is_rate else point.value
 
     def text(point: Point) -> str:
-        measurement = dataclasses.replace(series.latest, median=point.value)
-        return tables.rate(measurement) or tables.figure(point.value, measurement.metric)
+        return tables.rate_or_median(dataclasses.replace(series.latest, median=point.value))
 
     def across(position: float) -> float:
         return round(2 + 96 * position / (len(points) - 1), 2)

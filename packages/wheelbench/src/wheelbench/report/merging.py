@@ -48,14 +48,10 @@ def merge_results(paths: Sequence[Path], out: Path) -> Result:
     """
     sources = [_Source(file.parent, read_stored(file)) for file in _documents(paths, out)]
     jobs = [job for source in sources for job in source.stored.jobs or ()]
-    planned = [(job.package, job.target) for job in jobs]
     has_plan = any(source.stored.jobs is not None for source in sources)
-    builds = [
-        (outcome.package, outcome.target)
-        for source in sources
-        for outcome in source.stored.outcomes
-        if outcome.step == "build"
-    ]
+    everything = [outcome for source in sources for outcome in source.stored.outcomes]
+    planned = [(job.package, job.target) for job in jobs]
+    builds = [(each.package, each.target) for each in everything if each.step == "build"]
     outcomes: list[Outcome] = []
     built: list[tuple[Path, list[Outcome]]] = []
     for job in dict.fromkeys(planned if has_plan else builds):
@@ -67,7 +63,7 @@ def merge_results(paths: Sequence[Path], out: Path) -> Result:
     # The first job's sdist wins. It is Linux's, where a checkout changes no line ends.
     for folder, own in reversed(built):
         _gather(folder, own, out)
-    outcomes += (outcome for source in sources for outcome in source.stored.outcomes)
+    outcomes += everything
     outcomes += [each for job in jobs if job.target == "any" for each in _untested(job, outcomes)]
     return Result(_without_repeats(outcomes))
 

@@ -91,9 +91,7 @@ def _comparable_versions(
 def _bars(figures: Sequence[tuple[str, Measurement]]) -> list[Bar]:
     speeds = [e.median ** (1 if metric_named(e.metric).more_is_better else -1) for _, e in figures]
     bars = [
-        Bar(
-            where, tables.rate(each) or tables.figure(each.median, each.metric), speed / max(speeds)
-        )
+        Bar(where, tables.rate_or_median(each), speed / max(speeds))
         for (where, each), speed in zip(figures, speeds, strict=True)
     ]
     return sorted(bars, key=lambda bar: -bar.share)

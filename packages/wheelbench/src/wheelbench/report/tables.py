@@ -62,6 +62,11 @@ def rate(measurement: Measurement) -> str:
     return f"{derived[0]:,.2f} {derived[1]}" if metric == INSTRUCTIONS else figure(*derived)
 
 
+def rate_or_median(measurement: Measurement) -> str:
+    """Show the rate if the workload declares its work, and otherwise the median."""
+    return rate(measurement) or figure(measurement.median, measurement.metric)
+
+
 def machine(hardware: Hardware) -> str:
     """Describe a machine."""
     if hardware.cpu == "qemu":
