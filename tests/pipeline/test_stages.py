@@ -1,5 +1,6 @@
 """How the stages wait for each other, with forged wheels in place of builds."""
 
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -21,11 +22,14 @@ NATIVE = "[tool.wheelbench]\npure = false"
 class Tools:
     """Stands in for builders and runners. `faults` maps a call to the error that it raises."""
 
+    slow = ""
+
     def __init__(self, folder):
         self.folder, self.calls, self.faults, self.siblings = folder, [], {}, {}
         self.abi3, self.spoiled, self.requires, self.files = False, set(), {}, {}
 
     def call(self, text):
+        time.sleep(0.5 if text == self.slow else 0)
         self.calls.append(text)
         if text in self.faults:
             raise self.faults[text]
@@ -67,8 +71,8 @@ def tools(tmp_path_factory, monkeypatch):
     return tools
 
 
-def run(folder, *targets, bench=False, **options):
-    result = Project(folder, Options(targets=targets, jobs=1, **options)).run(bench=bench)
+def run(folder, *targets, bench=False, jobs=1, **options):
+    result = Project(folder, Options(targets=targets, jobs=jobs, **options)).run(bench=bench)
     return {f"{each.step} {each.package} {each.target}": each for each in result.outcomes}
 
 
@@ -80,12 +84,10 @@ def app_and_core(folder, **app):
 
 def test_an_abi3_wheel_is_built_and_verified_once_for_each_platform(tmp_path, tools):
     tools.abi3 = True
-    found = run(package(tmp_path, toml=NATIVE), OLD, NEW, OTHER)
+    found = run(package(tmp_path, toml=NATIVE), OLD, NEW, OTHER, jobs=3)
     assert {each.status for each in found.values()} == {"passed"}
-    assert [call for call in tools.calls if call.startswith("build")] == [
-        f"build demo {OLD}",
-        f"build demo {OTHER}",
-    ]
+    builds = sorted(call for call in tools.calls if call.startswith("build"))
+    assert builds == [f"build demo {OLD}", f"build demo {OTHER}"]
     assert {name.split()[2] for name in found if name.startswith("verify")} == {OLD, OTHER}
     assert found[f"test demo {NEW}"].wheel_sha256 == found[f"build demo {OLD}"].wheel_sha256
 
@@ -125,6 +127,12 @@ def test_a_sibling_that_only_the_wheel_names_is_verified_before_use(tmp_path, to
     assert found[f"test app {OLD}"].reason == "the wheel of core failed verification"
 
 
+def test_a_test_waits_while_such_a_sibling_is_verified(tmp_path, tools):
+    tools.requires["app"] = ["core"]
+    found = run(app_and_core(tmp_path), OLD, packages=["app"], jobs=2)
+    assert found[f"test app {OLD}"].status == "passed"
+
+
 def test_a_wheel_that_clashes_with_another_is_not_measured(tmp_path, tools):
     tools.files["both.py"] = ""
     found = run(app_and_core(tmp_path), bench=True)
@@ -137,9 +145,10 @@ def test_benchmarks_come_last_and_only_after_passed_tests(tmp_path, tools):
     monorepo(tmp_path)
     for name in "app", "lib", "tool":
         package(tmp_path / "packages" / name, name)
-    found = run(tmp_path, bench=True)
+    tools.slow = f"test tool {host_target()}"
+    found = run(tmp_path, bench=True, jobs=3)
     assert found[f"bench app {host_target()}"].reason == "its tests failed"
-    assert tools.calls[-2:] == ["bench lib", "bench tool"]
+    assert sorted(tools.calls[-2:]) == ["bench lib", "bench tool"]
 
 
 def test_the_old_cpu_step_is_skipped_after_failed_tests(tmp_path, tools, monkeypatch):
