@@ -15,6 +15,7 @@ from typing import Self
 from wheelbench.errors import MissingToolError, StepError, UnavailableError, UsageError
 from wheelbench.pipeline.graph import Action, Details, Graph, Node, UnmetNeedError
 from wheelbench.pipeline.options import Options
+from wheelbench.pipeline.planning import output_folder
 from wheelbench.process import Supervisor, Task
 from wheelbench.results import Commit, Outcome, Progress
 from wheelbench.workspace.output import prepare_output
@@ -27,13 +28,13 @@ class Scheduler:
     """
 
     def __init__(
-        self, options: Options, out: Path, progress: Progress | None, *, in_history: bool = False
+        self, project: Path, options: Options, progress: Progress | None, in_history: bool = False
     ) -> None:
         self.outcomes: list[Outcome] = []
-        self.out = out
+        self.project, self.options = project, options
+        self.out = output_folder(project, options)
         # Compilers run in parallel themselves, so more jobs than a few only compete for memory.
         self._workers = options.jobs or min(os.cpu_count() or 1, 4)
-        self._timeout = options.timeout
         self._progress = progress
         self._in_history = in_history
         self._supervisor = Supervisor()
@@ -53,14 +54,10 @@ class Scheduler:
         """Run the nodes and all that they need. `commit` is the past one that they are about."""
         graph, earlier = Graph(nodes), len(self.outcomes)
         running: dict[Future[Outcome], Node] = {}
-
-        def has_room() -> bool:
-            return len(running) < self._workers and not any(n.alone for n in running.values())
-
         with ThreadPoolExecutor(self._workers) as pool:
             try:
                 while True:
-                    while has_room() and (node := graph.take(idle=not running)):
+                    while len(running) < self._workers and (node := graph.take(idle=not running)):
                         if action := self._prepare(graph, node, commit):
                             running[pool.submit(self._perform, node, action, commit)] = node
                     if not running:
@@ -75,7 +72,7 @@ class Scheduler:
     def task(self, name: str, limit: float, commit: Commit | None) -> Task:
         """Return a task with the log of this name. The command's own time limit comes first."""
         log = self.out / "logs" / str(commit or "") / f"{name}.log"
-        return Task(log, self._timeout or limit, self._supervisor)
+        return Task(log, self.options.timeout or limit, self._supervisor)
 
     def _prepare(self, graph: Graph, node: Node, commit: Commit | None) -> Action | None:
         """Return the node's action, or else end the node or put it back."""
@@ -95,9 +92,12 @@ class Scheduler:
 
     def _perform(self, node: Node, action: Action, commit: Commit | None) -> Outcome:
         began, missing_tool = time.perf_counter(), False
-        with self.task(f"{node.package}/{node.target}/{node.step}", node.limit, commit) as task:
+        # A comparison is named after all of its packages, which may not fit a file name.
+        name = f"{node.package[:100].rstrip()}/{node.target}/{node.step}"
+        with self.task(name, node.limit, commit) as task:
             if self._progress:
-                self._progress.started(_outcome(node, commit, _NOT_RUN), lambda: task.activity)
+                pending = _outcome(node, commit, Details(status="skipped"))
+                self._progress.started(pending, lambda: task.activity)
             try:
                 details = action(task)
             except (UnavailableError, MissingToolError) as error:
@@ -136,9 +136,6 @@ class Scheduler:
         self.outcomes.append(outcome)
         if self._progress:
             self._progress.finished(outcome)
-
-
-_NOT_RUN = Details(status="skipped")
 
 
 def _outcome(node: Node, commit: Commit | None, details: Details) -> Outcome:

@@ -8,13 +8,13 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from wheelbench.errors import UsageError
+from wheelbench.platforms import PLATFORMS
 from wheelbench.report.document import PLAN_FILE, RESULT_FILE, Stored, StoredJob, read_stored
-from wheelbench.results import Outcome, Result
+from wheelbench.results import STATUS_ORDER, Outcome, Result
 from wheelbench.storage import copy_into
-from wheelbench.target import ANY, Target
+from wheelbench.target import ANY
 
 _Key = tuple[str, str]
-_STATUS_ORDER = ("skipped", "passed", "failed")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class _Source:
         """Rank the sources of a job. Of a pure wheel, Linux's has the repository's line ends."""
         own = self.outcomes_of(job)
         tests = [each.target for each in own if each.step == "test" and job[1] == "any"]
-        return any(Target.parse(each).system == ANY.system for each in tests), len(own)
+        return any(_place(each)[0] == ANY.system for each in tests), len(own)
 
 
 def merge_results(paths: Sequence[Path], out: Path) -> Result:
@@ -48,14 +48,10 @@ def merge_results(paths: Sequence[Path], out: Path) -> Result:
     """
     sources = [_Source(file.parent, read_stored(file)) for file in _documents(paths, out)]
     jobs = [job for source in sources for job in source.stored.jobs or ()]
-    planned = [(job.package, job.target) for job in jobs]
     has_plan = any(source.stored.jobs is not None for source in sources)
-    builds = [
-        (outcome.package, outcome.target)
-        for source in sources
-        for outcome in source.stored.outcomes
-        if outcome.step == "build"
-    ]
+    everything = [outcome for source in sources for outcome in source.stored.outcomes]
+    planned = [(job.package, job.target) for job in jobs]
+    builds = [(each.package, each.target) for each in everything if each.step == "build"]
     outcomes: list[Outcome] = []
     built: list[tuple[Path, list[Outcome]]] = []
     for job in dict.fromkeys(planned if has_plan else builds):
@@ -67,7 +63,7 @@ def merge_results(paths: Sequence[Path], out: Path) -> Result:
     # The first job's sdist wins. It is Linux's, where a checkout changes no line ends.
     for folder, own in reversed(built):
         _gather(folder, own, out)
-    outcomes += (outcome for source in sources for outcome in source.stored.outcomes)
+    outcomes += everything
     outcomes += [each for job in jobs if job.target == "any" for each in _untested(job, outcomes)]
     return Result(_without_repeats(outcomes))
 
@@ -101,14 +97,16 @@ def _as_planned(job: _Key, outcomes: list[Outcome]) -> list[Outcome]:
     return [dataclasses.replace(build, status="failed", reason=reason), *outcomes]
 
 
-def _untested(job: StoredJob, outcomes: list[Outcome]) -> list[Outcome]:
-    def place(identifier: str) -> tuple[str, str]:
-        target = Target.parse(identifier)
-        return target.system, target.python
+def _place(identifier: str) -> tuple[str, str]:
+    """Return a target's system and Python. One with no platform's row, as on iOS, stands alone."""
+    python, _, platform = identifier.partition("-")
+    return PLATFORMS[platform].os.name if platform in PLATFORMS else platform, python
 
+
+def _untested(job: StoredJob, outcomes: list[Outcome]) -> list[Outcome]:
     tests = (each for each in outcomes if (each.step, each.package) == ("test", job.package))
-    tested = {place(each.target) for each in tests}
-    missing = {place(name): name for name in reversed(job.tested_on) if place(name) not in tested}
+    tested = {_place(each.target) for each in tests}
+    missing = {_place(name): name for name in reversed(job.tested_on) if _place(name) not in tested}
     reason = "this test was planned, but left no result"
     return [
         Outcome(step="test", package=job.package, target=name, status="failed", reason=reason)
@@ -124,7 +122,7 @@ def _without_repeats(outcomes: list[Outcome]) -> tuple[Outcome, ...]:
         wheel = outcome.wheel if outcome.step == "verify" and outcome.builder is None else None
         key = outcome.step, outcome.package, outcome.target, wheel, outcome.hardware, outcome.commit
         earlier = kept.setdefault(key, outcome)
-        if _STATUS_ORDER.index(outcome.status) > _STATUS_ORDER.index(earlier.status):
+        if STATUS_ORDER.index(outcome.status) > STATUS_ORDER.index(earlier.status):
             kept[key] = outcome
     return tuple(kept.values())
 
@@ -136,13 +134,10 @@ def _gather(folder: Path, outcomes: list[Outcome], out: Path) -> None:
         wheel = folder / "wheels" / Path(str(build.wheel)).name
         if wheel.is_file():
             copy_into(wheel, out / "wheels")
+        release = _release("-".join(wheel.name.split("-")[:2]))
         for sdist in folder.glob("sdists/*.tar.gz"):
-            if _release(sdist.name.removesuffix(".tar.gz")) == _release(_stem(wheel)):
+            if _release(sdist.name.removesuffix(".tar.gz")) == release:
                 copy_into(sdist, out / "sdists")
-
-
-def _stem(wheel: Path) -> str:
-    return "-".join(wheel.name.split("-")[:2])
 
 
 def _release(stem: str) -> tuple[str, str]:
