@@ -56,10 +56,7 @@ def doctor(project: Path | str = ".", options: Options | None = None) -> tuple[D
     with tempfile.TemporaryDirectory() as logs, Task(Path(logs, "log"), _TIME_LIMIT) as task:
         if folder.is_dir() and not is_project(folder) and not options.packages:
             # It stands for any package that every builder takes.
-            needs, settings = (Requirement("scikit-build-core"),), Settings(pure=False)
-            package = Package(
-                "", task.scratch, "scikit_build_core.build", needs, (), None, settings
-            )
+            package = Package("", task.scratch, "", (), (), None, Settings(pure=False))
             root, configurations = folder, {"": Configuration(package)}
             cases = [(package, target) for target in _usual_targets(options)]
         else:

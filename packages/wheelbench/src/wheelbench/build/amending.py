@@ -1,64 +1,89 @@
-"""Add one file to a finished wheel, and change nothing else in it."""
+"""Add, replace or remove some files of a finished wheel, and change nothing else in it."""
 
 import copy
+import csv
 import hashlib
+import io
+import re
 import stat
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import BinaryIO
 
 from wheelbench.storage import replacing
 from wheelbench.wheel import format_digest
 
+Changes = Mapping[str, bytes | None]
+
 _CHUNK = 1 << 20
 _UNIX = 3
+_RECORD = re.compile(r"[^/]+\.dist-info/RECORD")
 
 
-def add_to_dist_info(wheel: Path, dist_info: str, name: str, data: bytes, result: Path) -> None:
-    """Write a copy of a wheel that also holds `data`, as `name` under its dist-info.
+def amend(wheel: Path, changes: Changes, folder: Path) -> Path:
+    """Write a copy of a wheel into a folder, with these members changed. None removes one.
 
-    The other members are copied as stored, and RECORD only gains a row. Packing the wheel
+    The other members are copied as stored, and keep their rows of RECORD. Packing the wheel
     again, or computing RECORD again, would hide a fault of the tool that wrote it.
     """
     with zipfile.ZipFile(wheel) as archive:
-        record = archive.getinfo(f"{dist_info}/RECORD")
-        rows = archive.read(record)
-        others = [copy.copy(info) for info in archive.infolist() if info is not record]
-        members_end, comment = archive.start_dir, archive.comment
-    later = [info for info in others if info.header_offset > record.header_offset]
-    record_end = min((info.header_offset for info in later), default=members_end)
-    for info in later:
-        info.header_offset -= record_end - record.header_offset
+        members = sorted(archive.infolist(), key=lambda info: info.header_offset)
+        record = next((info for info in members if _RECORD.fullmatch(info.filename)), None)
+        if record is None or not changes:
+            return wheel
+        rows = _amended_rows(archive.read(record), changes)
+        ends = [*(info.header_offset for info in members[1:]), archive.start_dir]
+        comment, names = archive.comment, set(archive.namelist())
 
-    path = f"{dist_info}/{name}"
-    with replacing(result) as scratch, wheel.open("rb") as old, scratch.open("wb") as new:
-        _copy(old, new, 0, record.header_offset)
-        _copy(old, new, record_end, members_end)
-        with zipfile.ZipFile(new, "w") as archive:
-            # zipfile cannot copy a member as stored, but writes a directory of all in this list.
-            archive.filelist.extend(others)
-            archive.comment = comment
-            archive.writestr(_member(path, record), data)
-            archive.writestr(_member(record.filename, record), _with_row(rows, path, data))
+    result = folder / wheel.name
+    with (
+        replacing(result) as scratch,
+        wheel.open("rb") as old,
+        scratch.open("wb") as new,
+        zipfile.ZipFile(new, "w") as archive,
+    ):
+        archive.comment = comment
+        for info, end in zip(members, ends, strict=True):
+            if info.filename not in changes and info is not record:
+                _copy_member(old, info, end, new, archive)
+            elif (data := changes.get(info.filename)) is not None:
+                archive.writestr(_member(info.filename, info, info.external_attr >> 16), data)
+        for name, data in {**changes, record.filename: rows}.items():
+            if data is not None and (name not in names or name == record.filename):
+                archive.writestr(_member(name, record, stat.S_IFREG | 0o644), data)
+    return result
 
 
-def _copy(source: BinaryIO, destination: BinaryIO, start: int, end: int) -> None:
-    source.seek(start)
-    for position in range(start, end, _CHUNK):
-        destination.write(source.read(min(_CHUNK, end - position)))
+def _copy_member(
+    old: BinaryIO, info: zipfile.ZipInfo, end: int, new: BinaryIO, archive: zipfile.ZipFile
+) -> None:
+    """zipfile cannot copy a member as stored, but writes a directory of all in its list."""
+    moved = copy.copy(info)
+    moved.header_offset = new.tell()
+    old.seek(info.header_offset)
+    for position in range(info.header_offset, end, _CHUNK):
+        new.write(old.read(min(_CHUNK, end - position)))
+    archive.filelist.append(moved)
+    archive.start_dir = new.tell()
 
 
-def _member(path: str, record: zipfile.ZipInfo) -> zipfile.ZipInfo:
-    info = zipfile.ZipInfo(path, record.date_time)
+def _member(path: str, dated_as: zipfile.ZipInfo, mode: int) -> zipfile.ZipInfo:
+    info = zipfile.ZipInfo(path, dated_as.date_time)
     info.create_system = _UNIX
-    info.external_attr = (stat.S_IFREG | 0o644) << 16
+    info.external_attr = mode << 16
     info.compress_type = zipfile.ZIP_DEFLATED
     return info
 
 
-def _with_row(rows: bytes, path: str, data: bytes) -> bytes:
-    line_end = b"\r\n" if b"\r\n" in rows else b"\n"
-    if not rows.endswith(b"\n"):
-        rows += line_end
-    digest = format_digest("sha256", hashlib.sha256(data).digest())
-    return rows + f"{path},{digest},{len(data)}".encode() + line_end
+def _amended_rows(record: bytes, changes: Changes) -> bytes:
+    line_end = "\r\n" if b"\r\n" in record else "\n"
+    text = io.StringIO()
+    for line in record.decode(errors="surrogateescape").split("\n"):
+        if line.strip() and next(csv.reader([line]))[0] not in changes:
+            text.write(line.removesuffix("\r") + line_end)
+    for path, data in changes.items():
+        if data is not None:
+            digest = format_digest("sha256", hashlib.sha256(data).digest())
+            csv.writer(text, lineterminator=line_end).writerow([path, digest, len(data)])
+    return text.getvalue().encode(errors="surrogateescape")

@@ -1,7 +1,7 @@
 """Call a package's PEP 517 backend in an environment."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -16,12 +16,12 @@ def call_backend(
     source: Path,
     kind: Literal["sdist", "wheel"],
     settings: ConfigSettings | None = None,
-    cross_variables: Mapping[str, str] | None = None,
+    retarget: Callable[[], Mapping[str, str]] = dict,
 ) -> Path:
     """Build one distribution. The environment already holds `build-system.requires`.
 
-    `cross_variables` make Python report another platform. Only the build itself gets them:
-    the tools that the backend asks for have to run on this machine.
+    `retarget` is called once the backend has the tools that it asks for, which have to run on
+    this machine. It returns the variables that make Python report another platform.
     """
     # A cache hit does without these, which are slow to import.
     from build import BuildBackendException, BuildException, ProjectBuilder
@@ -44,7 +44,7 @@ def call_backend(
     try:
         builder = ProjectBuilder(source, str(environment.python), runner)
         observer.install(builder.get_requires_for_build(kind, settings))
-        added.update(cross_variables or {})
+        added.update(retarget())
         built = Path(builder.build(kind, task.scratch / kind, settings))
     except (BuildBackendException, BuildException) as error:
         if isinstance(cause := getattr(error, "exception", None), WheelbenchError):

@@ -55,6 +55,8 @@ class Fingerprint:
             "place": os.path.relpath(package.folder, request.root),
             "sources": self._files.of_files(package.declared_inputs),
             "siblings": {name: sha256_of(wheel) for name, wheel in request.siblings.wheels.items()},
+            "shipped": request.shipped,
+            "strip": package.settings.strip,
             "variables": {name: self._variables[name] for name in names},
             "tools": self._tools,
         }
@@ -90,7 +92,7 @@ class Fingerprint:
 def _own_code() -> list[str]:
     """Hash the code that builds and observes, which may change while its version does not."""
     files = sorted(Path(__file__).parent.rglob("*.*"))
-    return [sha256_of(path) for path in files if path.suffix in (".py", ".cmake")]
+    return [sha256_of(path) for path in files if path.suffix in (".py", ".cmake", ".c")]
 
 
 def signature(path: Path) -> list[int]:

@@ -19,6 +19,8 @@ from wheelbench.process import Task, inherited_variables, query
 from wheelbench.target.environment import Environment
 
 _VSWHERE = Path(os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio", "Installer")
+# /DEBUG alone would also turn these optimizations off, and put the PDB's whole path in the DLL.
+_WRITE_PDB = ["/DEBUG", "/OPT:REF", "/OPT:ICF", "/INCREMENTAL:NO", "/PDBALTPATH:%_PDB%"]
 _USUAL_NAMES = ("cc", "c++", "gcc", "g++", "clang", "clang++")
 _TAKES_GCC_OPTIONS = re.compile(r"(.*-)?(g?cc|[cg]\+\+|clang(\+\+)?)(-[\d.]+)?")
 
@@ -56,15 +58,21 @@ class HostToolchain:
         """Return a name and a version."""
         return compiler_name(self._variables)
 
+    def site_for_target(self, environment: Environment) -> Path:
+        """Return the folder with the siblings that the build installs."""
+        return environment.site_packages
+
     def activate(self, environment: Environment) -> Mapping[str, str]:
         """Put a wrapper in front of each compiler, whichever of them the backend will start."""
         if self._request.package.pure:
             return {}
         variables = environment.variables
-        wrappers = Wrappers(environment, may_reuse=self._request.may_reuse, trace_links=True)
+        wrappers = Wrappers(environment, self._request, trace_links=True)
         if HOST_OS.uses_visual_studio:
             # Visual Studio's tools are not looked up on PATH. Its linker stamps the time.
-            return {**wrappers.variables, "_LINK_": f"{variables.get('_LINK_', '')} /Brepro"}
+            options = [variables.get("_LINK_", ""), "/Brepro"]
+            options += _WRITE_PDB * self._request.package.settings.strip
+            return {**wrappers.variables, "_LINK_": " ".join(options)}
         for name in _compiler_names(variables):
             if found := shutil.which(name, path=variables.get("PATH")):
                 wrappers.wrap(Path(found).absolute(), name)

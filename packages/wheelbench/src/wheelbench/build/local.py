@@ -2,6 +2,8 @@
 
 import functools
 import re
+from collections.abc import Mapping
+from pathlib import Path
 from typing import ClassVar
 
 from wheelbench.build.fingerprint import Fingerprint
@@ -14,6 +16,10 @@ from wheelbench.build.requirements import installed_versions, resolve, user_pins
 from wheelbench.build.sdist import unpack
 from wheelbench.build.work_copy import WorkCopy
 from wheelbench.build.zig.toolchain import ZigToolchain
+from wheelbench.build.binaries import BinaryEditor
+from wheelbench.build.linking import settle_search_paths, shipped_libraries
+from wheelbench.build.symbols import split_symbols
+from wheelbench.platforms.description import image_variables
 from wheelbench.process import Task
 from wheelbench.target.environment import Environment
 from wheelbench.target.interpreter import native_python, require_native_python
@@ -81,19 +87,35 @@ class LocalBuild:
             environment.run_command("before-build", options.before_build, places, project)
         wheel = toolchain.build(observer, source, options.settings_at(places))
         request.check_unrepaired(wheel)
-        provenance = None
+        provenance = symbols = None
         if not request.package.pure:
             require_native_code(wheel)
             observer.add_shell_command(options.repair_command or "", project)
-            variables = environment.variables | observer.variables
-            wheel = repair(task, wheel, request, places, variables, toolchain.name)
+            wheel, symbols = self._finish(observer, wheel, sdist, places)
             provenance = Provenance(self.name, toolchain.name, toolchain.compiler(), pins)
         observed = observer.collect(copy)
         root = project_root(request.root, request.package)
         named = mentioned_files(root, request.package, options.text)
         observed.add_files(request.package, root, named)
         observed.include(for_sdist)
-        return Built(wheel, sdist, observed, provenance, installed_versions(environment))
+        installed = installed_versions(environment)
+        return Built(wheel, sdist, observed, provenance, installed, symbols=symbols)
+
+    def _finish(
+        self, observer: Observer, wheel: Path, sdist: Path, places: Mapping[str, Path]
+    ) -> tuple[Path, Path | None]:
+        """Strip and repair a native wheel, and return it with its symbols."""
+        task, request, environment = self._task, self._request, observer.environment
+        platform, strips = request.target.facts, request.package.settings.strip
+        editor, symbols = BinaryEditor(task, environment.variables), None
+        if strips:
+            wheel, symbols = split_symbols(editor, wheel, sdist, platform)
+        site = self._toolchain.site_for_target(environment)
+        libraries = shipped_libraries(request.target_siblings).values()
+        folders = sorted({(site / path).parent for path in libraries})
+        variables = environment.variables | observer.variables
+        wheel = repair(task, wheel, request, places, variables, self._toolchain.name, folders)
+        return settle_search_paths(editor, wheel, platform, request.shipped, clean=strips), symbols
 
     def _copy_of_workspace(self, environment: Environment) -> WorkCopy | None:
         """Make what `{project}` stands for in a monorepo, if an option can get at it."""
@@ -119,6 +141,9 @@ def _assigned_variables(task: Task, request: BuildRequest) -> dict[str, str]:
         # As cibuildwheel does. Projects take these to make their extensions mandatory.
         variables |= {"CIBUILDWHEEL": "1", "CIBUILDWHEEL_BUILD_IDENTIFIER": str(request.target)}
         variables["PIP_DISABLE_PIP_VERSION_CHECK"] = "1"
+        image = image_variables(request.target.facts)
+        # This machine may be such an image itself.
+        variables = image | variables if request.target.is_native else variables | image
     if not re.search(r"\$\((?!pwd\))|`", options.tool.environment):
         return options.environment.apply(task, variables, root)
     copy = WorkCopy(task, root, request.package, options.text)

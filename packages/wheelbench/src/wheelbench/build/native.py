@@ -4,10 +4,10 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from wheelbench.build.binaries import member_heads
 from wheelbench.errors import StepError
 from wheelbench.wheel.formats import recognise
 
-_HEAD = 4096
 _STATIC_LIBRARY = b"!<arch>\n"
 
 
@@ -27,13 +27,5 @@ def no_native_code(wheel: str) -> StepError:
 
 
 def _has_binary(wheel: Path) -> bool:
-    try:
-        with zipfile.ZipFile(wheel) as archive:
-            for member in archive.infolist():
-                with archive.open(member) as file:
-                    head = file.read(_HEAD)
-                if recognise(head) or head.startswith(_STATIC_LIBRARY):
-                    return True
-    except (zipfile.BadZipFile, zlib.error) as error:
-        raise StepError(f"{wheel.name} cannot be read: {error}") from error
-    return False
+    heads = (head for _, head in member_heads(wheel))
+    return any(recognise(head) or head.startswith(_STATIC_LIBRARY) for head in heads)

@@ -15,6 +15,7 @@ from wheelbench.build.work_copy import WorkCopy
 from wheelbench.storage import payload
 from wheelbench.target.environment import Environment
 from wheelbench.workspace import Package
+from wheelbench.workspace.declared import applying
 from wheelbench.workspace.inputs import Input
 from wheelbench.workspace.mentions import build_scripts
 
@@ -55,7 +56,8 @@ class Observed:
 class Observer:
     """Has an environment's Python log what it uses. `variables` does that for any other Python."""
 
-    def __init__(self, environment: Environment, package: Package) -> None:
+    def __init__(self, environment: Environment, package: Package, markers: Mapping[str, str]) -> None:
+        self._markers = markers
         self.environment = environment
         self._package = package
         self._scratch = environment.task.scratch
@@ -85,6 +87,7 @@ class Observer:
 
     def install(self, requirements: Iterable[str]) -> None:
         """Install what the backend asks for."""
+        requirements = applying(requirements, self._markers)
         self._observed.requires.update(requirements)
         self.environment.install(sorted(requirements))
 

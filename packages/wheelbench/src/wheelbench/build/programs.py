@@ -48,6 +48,9 @@ class Programs:
         if name in ("sh", "bash") and arguments[:1] == ["-c"]:
             yield from self.of_shell(folder, arguments[1])
             return
+        if name.startswith("run-on-target") and arguments:
+            yield from self.of_command(folder, arguments)
+            return
         if self._logs_for_itself(program) and "-S" not in arguments[:2]:
             return
         yield ("program", program) if Path(program).name == program else ("tool", program)

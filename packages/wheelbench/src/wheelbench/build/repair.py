@@ -1,21 +1,26 @@
 """Bundle a wheel's libraries and give it a portable tag."""
 
-import glob
+import json
 import os
 import re
 import shutil
 import sys
 import sysconfig
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 
-from wheelbench.build.request import BuildCase
+from wheelbench.build.linking import exclusions, with_exclusions
+from wheelbench.build.request import BuildRequest
 from wheelbench.errors import StepError
+from wheelbench.platforms.description import image_variables
+from wheelbench.platforms.host import write_script
 from wheelbench.platforms.systems import HOST_OS, OPERATING_SYSTEMS
 from wheelbench.platforms.zig import auditwheel_options, repairwheel_variables
 from wheelbench.process import Command, CommandError, Task, fill
+from wheelbench.storage import payload
 from wheelbench.target import Target, host_target
+from wheelbench.target.image import with_image_programs
 
 
 def repair_tool(target: Target) -> str:
@@ -27,31 +32,37 @@ def repair_tool(target: Target) -> str:
 def repair(
     task: Task,
     wheel: Path,
-    case: BuildCase,
+    request: BuildRequest,
     places: Mapping[str, Path],
     variables: Mapping[str, str],
     toolchain: str,
+    library_folders: Sequence[Path],
 ) -> Path:
     """Repair a wheel with the project's own command, or else with the usual tool.
 
     `places` holds the `project` and `package` placeholders. An empty command means no repair.
     """
-    target, own_command = case.target, case.options.repair_command
+    target, own_command = request.target, request.options.repair_command
     if own_command == "":
         task.note("not repaired: repair-wheel-command is empty")
         return wheel
-    destination = task.scratch / "repaired"
-    # The repair tools and patchelf are installed beside the harness, which need not be on PATH.
-    # They come right after the build environment, so that an older system copy does not win.
+    destination, stand_ins = task.scratch / "repaired", task.scratch / "repair-tools"
+    notes = stand_ins / "notes.txt"
+    stand_in = _write_stand_ins(stand_ins, notes, request, toolchain, library_folders)
+    # patchelf is installed beside the harness, which need not be on PATH.
+    # It comes right after the build environment, so that an older system copy does not win.
     first, _, rest = variables["PATH"].partition(os.pathsep)
-    path = os.pathsep.join([first, sysconfig.get_path("scripts"), rest])
-    variables = {**variables, "PATH": path}
+    folders = [str(stand_ins), first, sysconfig.get_path("scripts"), rest]
+    if target.is_native:  # A project may install a version of its own.
+        folders[:2] = first, str(stand_ins)
+    variables = {**variables, "PATH": os.pathsep.join(folders)}
 
-    def run(command: Command, added: Mapping[str, str]) -> Path:
+    def run(command: Command, variables: Mapping[str, str]) -> Path:
         shutil.rmtree(destination, ignore_errors=True)
         destination.mkdir()
-        settings = {**variables, **added}
-        task.run("repairing the wheel", command, cwd=places["project"], variables=settings)
+        task.run("repairing the wheel", command, cwd=places["project"], variables=variables)
+        if notes.exists():
+            task.note(notes.read_text(encoding="utf-8"))
         wheels = list(destination.glob("*.whl"))
         if len(wheels) != 1:
             raise StepError(f"the repair left {len(wheels)} wheels in {{dest_dir}}, not one")
@@ -59,18 +70,40 @@ def repair(
 
     if own_command is not None:
         obstacle = _obstacle(own_command, target)
-        paths = {**places, "wheel": wheel, "dest_dir": destination}
+        paths = {"wheel": wheel, "dest_dir": destination, "delocate_archs": _archs(target)}
         try:
             if not obstacle:
-                return run(fill(own_command, {**paths, "delocate_archs": _archs(target)}), {})
+                line = fill(with_exclusions(own_command, request.shipped), {**places, **paths})
+                return run(line, with_image_programs(task, own_command, variables))
         except CommandError as error:
             if target.is_native or error.returncode != HOST_OS.command_not_found:
                 raise
             obstacle = "it starts a program that this machine does not have"
         task.note(f"repaired with {_tool(target)}, not with repair-wheel-command: {obstacle}")
-    command = [sys.executable, "-m", *_arguments(target, toolchain, wheel, destination)]
-    # auditwheel rejects a foreign platform in these variables.
-    return run(command, {} if target.is_native else repairwheel_variables(target.facts))
+    arguments = [*_arguments(target, toolchain), *exclusions(_tool(target), request.shipped)]
+    return run([*stand_in, *arguments, "-w", destination, wheel], variables)
+
+
+def _write_stand_ins(
+    folder: Path, notes: Path, request: BuildRequest, toolchain: str, libraries: Sequence[Path]
+) -> list[str | Path]:
+    """Write a script under each repair tool's name, and return the command that they share."""
+    target = request.target
+    settings = {
+        "tool": _tool(target),
+        "is_native": target.is_native,
+        "is_host_compiler": toolchain == "host",
+        "image_policy": image_variables(target.facts).get("AUDITWHEEL_PLAT", ""),
+        "repairwheel_variables": repairwheel_variables(target.facts),
+        "library_folders": list(map(str, libraries)),
+        "notes": str(notes),
+    }
+    file = folder / "settings.json"
+    command: list[str | Path] = [sys.executable, "-P", payload("build", "repair_tool.py"), file]
+    for tool in (system.repair_tool for system in OPERATING_SYSTEMS):
+        write_script(folder / tool.replace("delocate", "delocate-wheel"), [*command, tool])
+    file.write_text(json.dumps(settings), encoding="utf-8")
+    return command
 
 
 def _tool(target: Target) -> str:
@@ -82,29 +115,16 @@ def _archs(target: Target) -> str:
     return ",".join(target.facts.binary_architectures)
 
 
-def _arguments(target: Target, toolchain: str, wheel: Path, destination: Path) -> list[str]:
+def _arguments(target: Target, toolchain: str) -> list[str]:
     tool = _tool(target)
-    if tool == "repairwheel":
-        return [tool, "--no-sys-paths", "-o", str(destination), glob.escape(str(wheel))]
-    arguments = [tool, "repair"]
     if tool == "delocate":
-        arguments = ["delocate.cmd.delocate_wheel", "--require-archs", _archs(target)]
-    # auditwheel takes no --plat for another CPU.
-    if toolchain == "zig" and target.is_native:
-        arguments += auditwheel_options(target.facts)
-    return [*arguments, "-w", str(destination), str(wheel)]
+        return [tool, "--require-archs", _archs(target)]
+    is_zig_here = toolchain == "zig" and target.is_native
+    return [tool, "repair", *(auditwheel_options(target.facts) if is_zig_here else [])]
 
 
 def _obstacle(command: str, target: Target) -> str | None:
     """Say why a command that is written for the target's own machine cannot run on this one."""
-    if target.is_native:
-        return None
-    for system in OPERATING_SYSTEMS:
-        runs_here = system is HOST_OS or system.repair_tool_runs_anywhere
-        if system.repair_tool in command and not runs_here:
-            return f"{system.repair_tool} does not run on this system"
-    if "auditwheel" in command and "--plat" in command:
-        return "auditwheel takes no --plat but this machine's"
     system = target.facts.os
     if system.shell != HOST_OS.shell and re.search(system.shell_syntax, command):
         return f"it is written for {system.shell}"

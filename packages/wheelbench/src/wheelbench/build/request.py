@@ -1,12 +1,14 @@
 """What a builder is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from wheelbench.build.observation import Observed, Observer
 from wheelbench.build.sdist import SharedSdist
+from wheelbench.platforms.description import python_markers
+from wheelbench.workspace.declared import applying
 from wheelbench.process import Task
 from wheelbench.target import Target
 from wheelbench.target.environment import Environment, Siblings
@@ -34,6 +36,9 @@ class BuildRequest(BuildCase):
     `siblings` holds the wheels that the build itself installs. `check_unrepaired` raises if the
     wheel is faulty, and has to be called before a repair tool writes a new RECORD over the fault.
     `host_siblings` is for what a build does on this machine, where `siblings` do not install there.
+    `target_siblings` are the target's wheels of the `siblings`, for a cross build to link against.
+    `shipped` has the libraries of the siblings that the wheel depends on, each with its place.
+    `target_python` is the user's choice of an interpreter for the target.
     """
 
     root: Path
@@ -43,6 +48,25 @@ class BuildRequest(BuildCase):
     check_reproducible: bool
     check_unrepaired: Callable[[Path], None]
     host_siblings: Siblings | None = None
+    target_siblings: Sequence[Path] = ()
+    shipped: Mapping[str, str] = field(default_factory=dict)
+    target_python: Path | None = None
+
+    @property
+    def markers(self) -> dict[str, str]:
+        """The target's environment markers, if it is not a platform that the backend runs on."""
+        target = self.target
+        if target.is_native or self.host_siblings:
+            return {}
+        # Only the minor version is known, and the backend's Python has the same.
+        versions = {"python_version": target.version, "python_full_version": f"{target.version}.99"}
+        implementation = {"implementation_name": "cpython", "platform_python_implementation": "CPython"}
+        return python_markers(target.facts) | versions | implementation
+
+    @property
+    def build_requires(self) -> list[str]:
+        """The build requirements that apply to the target."""
+        return applying(self.package.build_requires, self.markers)
 
     @property
     def may_reuse(self) -> bool:
@@ -54,8 +78,8 @@ class BuildRequest(BuildCase):
     ) -> Observer:
         """Create an environment with the build requirements, and start to observe it."""
         environment = Environment(task, python, siblings, variables)
-        environment.install(list(map(str, self.package.build_requires)))
-        return Observer(environment, self.package)
+        environment.install(self.build_requires)
+        return Observer(environment, self.package, self.markers)
 
 
 @dataclass(frozen=True)
@@ -79,6 +103,7 @@ class Built:
 
     A native wheel that was just built has a `provenance`. `installed` holds the versions in the
     build's environment, and `changed` the source files that changed, came or went meanwhile.
+    `symbols` is an archive of what was stripped from the wheel.
     """
 
     wheel: Path
@@ -88,6 +113,7 @@ class Built:
     installed: Mapping[str, str] = field(default_factory=dict)
     cached: bool = False
     changed: frozenset[Path] = frozenset()
+    symbols: Path | None = None
 
 
 class Build(Protocol):

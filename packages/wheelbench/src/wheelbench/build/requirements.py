@@ -64,7 +64,7 @@ def resolve(
     added: Iterable[str],
 ) -> list[str]:
     """Return what the build requirements and `added` resolve to today, without the siblings."""
-    lines = [*map(str, request.package.build_requires), *added]
+    lines = [*request.build_requires, *added]
     if not lines:
         return []
     listing = task.scratch / "build-requirements.txt"

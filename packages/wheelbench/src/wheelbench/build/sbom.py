@@ -13,7 +13,7 @@ from cyclonedx.model.tool import ToolRepository
 from cyclonedx.output.json import JsonV1Dot6
 from packageurl import PackageURL
 
-from wheelbench.build.amending import add_to_dist_info
+from wheelbench.build.amending import amend
 from wheelbench.build.embedded import Embedded, candidates, embedded_in
 from wheelbench.build.request import Provenance
 from wheelbench.errors import StepError
@@ -38,10 +38,8 @@ def add_sbom(task: Task, path: Path, provenance: Provenance) -> Path:
         return path
     if f"{wheel.dist_info}/{origin.SBOM_PATH}" in wheel.files:
         raise StepError(f"the build wrote {origin.SBOM_PATH} itself. Give that SBOM another name.")
-    result = task.scratch / "with-sbom" / path.name
-    document = describe(wheel, provenance).encode()
-    add_to_dist_info(path, wheel.dist_info, origin.SBOM_PATH, document, result)
-    return result
+    added = {f"{wheel.dist_info}/{origin.SBOM_PATH}": describe(wheel, provenance).encode()}
+    return amend(path, added, task.scratch / "with-sbom")
 
 
 def describe(wheel: Wheel, provenance: Provenance) -> str:

@@ -13,6 +13,7 @@ from wheelbench.build.cache import BuildCache
 from wheelbench.build.fingerprint import Fingerprint, signature
 from wheelbench.build.observation import Observed
 from wheelbench.build.request import Build, BuildRequest, Built, Provenance
+from wheelbench.build.symbols import publish_symbols
 from wheelbench.errors import StepError
 from wheelbench.importing import IMPORT_LOCK
 from wheelbench.process import Task
@@ -36,6 +37,7 @@ def build_wheel(task: Task, builder: type[Build], request: BuildRequest, out: Pa
     except StepError:
         drop_records(out, package, target)
         raise
+    publish_symbols(built.symbols, built.wheel.name, out)
     copy_into(built.wheel, out / "wheels")
     if built.changed and not all(map(no_source(request.root, package), built.changed)):
         drop_records(out, package, target)
@@ -61,8 +63,9 @@ def _obtain(task: Task, builder: type[Build], request: BuildRequest, out: Path) 
         return _finished(task, build, request)
     task.write(f"cache key: {now.key}")
     if found := BuildCache().restore(now, task.scratch / "restored"):
-        (wheel, sdist), inputs = found
-        return Built(wheel, sdist, Observed(inputs=inputs), cached=True)
+        (wheel, sdist, *symbols), inputs = found
+        observed = Observed(inputs=inputs)
+        return Built(wheel, sdist, observed, cached=True, symbols=next(iter(symbols), None))
     built = _finished(task, build, request)
     # States that were read for the search may be older than the build.
     after = build.fingerprint()
@@ -92,7 +95,8 @@ def _store(now: Fingerprint, request: BuildRequest, built: Built) -> str | None:
     inputs = {*observed.inputs, Input("requirements", added)}
     limit = request.package.settings.cache_size_mb * 1e6
     try:
-        BuildCache().store(now, [built.wheel, built.sdist], inputs, limit)
+        files = filter(None, [built.wheel, built.sdist, built.symbols])
+        BuildCache().store(now, list(files), inputs, limit)
     except OSError as error:
         return f"the cache cannot be written: {error}"
     return None

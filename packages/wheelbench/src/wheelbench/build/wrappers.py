@@ -7,6 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from wheelbench.build.observation import LOG_FOLDER
+from wheelbench.build.request import BuildRequest
+from wheelbench.build.symbols import LINKED_FOLDER
+from wheelbench.platforms.editing import symbol_link_options
 from wheelbench.platforms.host import write_script
 from wheelbench.storage import payload, tools_folder, usable_folder
 from wheelbench.target.environment import Environment
@@ -19,10 +22,11 @@ _LAUNCHER = payload("build", "launch.py")
 class Wrappers:
     """The wrappers of one build. `variables` holds what the build has to be run with.
 
-    `may_reuse` is the request's. `trace_links` says that the linker can list what it reads.
+    `trace_links` says that the linker can list what it reads.
     """
 
-    def __init__(self, environment: Environment, *, may_reuse: bool, trace_links: bool) -> None:
+    def __init__(self, environment: Environment, request: BuildRequest, *, trace_links: bool) -> None:
+        may_reuse, strips = request.may_reuse, request.package.settings.strip
         task, variables = environment.task, environment.variables
         uses_ccache = may_reuse and "CCACHE_DISABLE" not in variables
         self.folder = task.scratch / "compilers"
@@ -33,6 +37,9 @@ class Wrappers:
             "ccache": shutil.which("ccache", path=variables.get("PATH")) if uses_ccache else None,
             "log": str(task.scratch / LOG_FOLDER) if may_reuse else None,
             "trace_links": trace_links,
+            "linked": str(task.scratch / LINKED_FOLDER),
+            "keeps_symbols": strips,
+            "link_options": symbol_link_options(request.target.facts),
         }
         self._settings.write_text(json.dumps(settings), encoding="utf-8")
         self.variables = _ccache_variables(variables) if may_reuse else {"CCACHE_DISABLE": "1"}

@@ -16,7 +16,6 @@ class OperatingSystem:
     title: str
     cmake_name: str
     repair_tool: str
-    repair_tool_runs_anywhere: bool = False
     has_containers: bool = False
     # Whether qemu-user and callgrind run its programs.
     is_emulable: bool = False
@@ -43,7 +42,7 @@ LINUX = OperatingSystem(
 MACOS = OperatingSystem("macos", "macOS", "Darwin", "delocate", conda_installs_anywhere=False)
 MACOS = replace(MACOS, compiler_install="xcode-select --install")
 WINDOWS = replace(
-    OperatingSystem("windows", "Windows", "Windows", "delvewheel", repair_tool_runs_anywhere=True),
+    OperatingSystem("windows", "Windows", "Windows", "delvewheel"),
     uses_cmd=True,
     uses_visual_studio=True,
     compiler_install="winget install Microsoft.VisualStudio.2022.BuildTools --override "

@@ -42,6 +42,24 @@ class ZigTarget:
         return f".{self.soabi}.{self.platform.family.extension_ending}"
 
     @property
+    def glibc(self) -> tuple[str, str]:
+        """What `platform.libc_ver` answers."""
+        return ("glibc", _GLIBC) if self.platform.family is MANYLINUX else ("", "")
+
+    @property
+    def extension_link_options(self) -> list[str]:
+        """What lets an extension leave Python's functions to the interpreter that loads it."""
+        return ["-undefined", "dynamic_lookup"] if self.macos else []
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """What cibuildwheel tells a build about the target, and what meson-python needs."""
+        if self.macos:
+            return {"MACOSX_DEPLOYMENT_TARGET": self.macos, "ARCHFLAGS": f"-arch {self.processor}"}
+        # Without this, meson-python would set up a console of Windows.
+        return {"ANSICON": "1"} if self.platform.os is WINDOWS else {}
+
+    @property
     def left_to_libc(self) -> list[str]:
         """The functions of zig's runtime that the platform's C library has too."""
         names = [*_STRINGS, *_MATHS, *(f"{name}f" for name in _MATHS)]

@@ -12,6 +12,7 @@ from wheelbench.platforms.table import ROSETTA_PROBE
 from wheelbench.process import Task, fill, inherited_variables, query
 from wheelbench.target.conda import conda_interpreter, require_conda_python
 from wheelbench.target.identifier import Target, host_target
+from wheelbench.target.image import with_image_programs
 from wheelbench.target.interpreter import installed_python, native_python, require_native_python
 from wheelbench.target.source_layout import SourceTree
 from wheelbench.target.uv import call_uv
@@ -116,6 +117,11 @@ class Environment:
         """The folder that wheels are installed into."""
         return next(self.folder.glob("[Ll]ib/**/site-packages"))
 
+    @property
+    def program_starter(self) -> list[str]:
+        """What the environment's Python puts in front of another program for the target."""
+        return []
+
     def install(self, requirements: Sequence[Argument], cwd: Path | None = None) -> None:
         """Install requirements, given as pip takes them on its command line."""
         if requirements:
@@ -130,7 +136,7 @@ class Environment:
         self, what: str, command: str, placeholders: Mapping[str, Argument], cwd: Path
     ) -> str:
         """Run one of the project's own shell commands, and return the end of its output."""
-        variables = dict(self.variables)
+        variables = with_image_programs(self.task, command, self.variables)
         # pip's isolated builds read only this variable, and pip refuses it without isolation.
         if re.search(r"\bpip3? (install|wheel)", command) and "no-build-isolation" not in command:
             variables.setdefault("PIP_BUILD_CONSTRAINT", variables["PIP_CONSTRAINT"])

@@ -7,6 +7,7 @@ import uuid
 from pathlib import Path
 
 from wheelbench.errors import StepError
+from wheelbench.platforms.description import image_variables
 from wheelbench.process import Task, inherited_variables
 from wheelbench.target.environment import Environment
 from wheelbench.target.installation import install_wheels
@@ -21,7 +22,8 @@ _REQUIREMENTS_FILE = re.compile(r"""(?:^|\s)(?:-r|--requirement)[\s="']*([^\s"']
 
 def new_environment(task: Task, request: TestRequest) -> Environment:
     """Return an empty environment of the target's Python, with the tests' variables."""
-    variables = request.environment.apply(task, inherited_variables(), request.root)
+    variables = image_variables(request.target.facts) | inherited_variables()
+    variables = request.environment.apply(task, variables, request.root)
     variables = request.options.environment.apply(task, variables, request.root)
     python = configured_python(request.package.settings, request.root, request.target)
     siblings = request.siblings

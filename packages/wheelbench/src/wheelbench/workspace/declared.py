@@ -4,7 +4,7 @@ import ast
 import configparser
 import contextlib
 import email
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -104,3 +104,20 @@ def _lines(value: str | Sequence[str] | None) -> list[str] | None:
     if isinstance(value, str):
         return [line.strip() for line in value.splitlines() if line.strip()]
     return list(value) if isinstance(value, list | tuple) else None
+
+
+def applying(requirements: Iterable[object], markers: Mapping[str, str]) -> list[str]:
+    """Return the requirements that apply where these markers hold, each without its marker.
+
+    With no markers, they are left for the installer to judge.
+    """
+    lines = []
+    for line in map(str, requirements):
+        parsed = package_requirements([line])
+        marker = parsed[0].marker if parsed and markers else None
+        if marker is None:
+            lines.append(line)
+        elif marker.evaluate(dict(markers)):
+            parsed[0].marker = None
+            lines.append(str(parsed[0]))
+    return lines

@@ -28,6 +28,7 @@ _OWN_BUILD_CODE = re.compile(
     rb"|\bbuild *= *.[\w/]+\.py|run-setuptools"
 )
 _CONFIGURATION = ("pyproject.toml", "setup.py", "setup.cfg", "hatch.toml")
+_STABLE_ABI = re.compile(rb"abi3|limited[-_]api|py-api *= *.cp3")
 _MESON_COMPILES = re.compile(
     rb"'(c|cpp|cuda|cython|fortran|objc|rust)'|subproject|subdir\(|custom_t"
 )
@@ -65,6 +66,12 @@ class Package:
         runs_own_code = _OWN_BUILD_CODE.search(configuration) or "pdm_build.py" in self.files
         may_compile = runs_own_code or not self.backend.startswith(_PURE_BACKENDS)
         return not (has_native_source and may_compile)
+
+    @functools.cached_property
+    def uses_stable_abi(self) -> bool:
+        """Whether the package's settings ask its backend for an abi3 wheel."""
+        manifests = [name for name in self.files if name.endswith("Cargo.toml")]
+        return _STABLE_ABI.search(self._read([*_CONFIGURATION, *manifests])) is not None
 
     @functools.cached_property
     def extra_inputs(self) -> tuple[str, ...]:

@@ -61,8 +61,9 @@ def make_plan(
         offered.append(ANY)
     others = [name for package in selected for name in configurations[package.name].unsupported]
     known: list[Target | str] = [*offered, *others]
+    served = [each for package in selected for each in _served(package, configurations[package.name])]
     for pattern in patterns:
-        if not any(_selects([pattern], target) for target in known):
+        if not any(_selects([pattern], target) for target in [*known, *served]):
             raise UsageError(_why_nothing(pattern, offered, selected, configurations))
     if changed_since:
         affected = affected_packages(workspace, configurations, changed_since, out)
@@ -97,10 +98,28 @@ def _jobs(
         configuration.build_options(target)  # A fault in an override shows before any build.
     needs = tuple(sibling.name for sibling in workspace.needs(package))
     if not package.pure:
-        return [Job(package, target, (target,), needs) for target in targets]
+        tested_on = {target: [target] for target in targets}
+        unmet = [each for each in patterns if not any(_selects([each], t) for t in targets)]
+        for target, built_for in _served(package, configuration).items():
+            if _selects(unmet, target):
+                tested_on.setdefault(built_for, []).append(target)
+        return [Job(package, target, tuple(each), needs) for target, each in tested_on.items()]
     if not targets and _selects(patterns, ANY):
         targets = (host_target(),)
     return [Job(package, ANY, targets, needs)] if targets else []
+
+
+def _served(package: Package, configuration: Configuration) -> dict[Target, Target]:
+    """Map each target that is not configured, and that an abi3 wheel serves, to that wheel's."""
+    if package.pure or not package.uses_stable_abi:
+        return {}
+    served = {}
+    with_gil = [each for each in known_targets() if each.implementation == "cp" and not each.free_threaded]
+    for target in (each for each in with_gil if each not in configuration.targets):
+        same = (each for each in with_gil if each.platform == target.platform)
+        if older := [e for e in same if e.minor < target.minor and e in configuration.targets]:
+            served[target] = older[-1]
+    return served
 
 
 def _selects(patterns: Sequence[str], target: Target | str) -> bool:

@@ -25,6 +25,7 @@ class Settings:
     ignore: tuple[Waiver, ...] = ()
     timeout: float = 3600
     pure: bool | None = None
+    strip: bool = True
     build_inputs: tuple[str, ...] = ()
     build_variables: tuple[str, ...] = ()
     bench: str | None = None

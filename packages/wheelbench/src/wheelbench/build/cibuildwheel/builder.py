@@ -9,6 +9,8 @@ from wheelbench.build.cibuildwheel.invocation import Invocation
 from wheelbench.build.cibuildwheel.machine import check_machine
 from wheelbench.build.git_copy import build_variables
 from wheelbench.build.host import check_compiler, compiler_name
+from wheelbench.build.binaries import BinaryEditor
+from wheelbench.build.linking import settle_search_paths, with_exclusions
 from wheelbench.build.native import require_native_code
 from wheelbench.build.observation import Observed, Observer
 from wheelbench.build.request import BuildCase, BuildRequest, Built, Provenance
@@ -88,7 +90,11 @@ class CibuildwheelBuild:
             raise
         if not self._check_unrepaired():
             raise StepError("the wheel was not saved before its repair, so it cannot be checked")
-        return Built(next(tool.folder.glob("wheels/*.whl")), sdist, observed, self._provenance())
+        wheel = next(tool.folder.glob("wheels/*.whl"))
+        if request.shipped:
+            editor, platform = BinaryEditor(self._task, tool.variables), request.target.facts
+            wheel = settle_search_paths(editor, wheel, platform, request.shipped, clean=False)
+        return Built(wheel, sdist, observed, self._provenance())
 
     def _sdist_environment(self) -> Observer:
         request = self._request
@@ -126,7 +132,7 @@ class CibuildwheelBuild:
             steps.append(f'printf %s "$AUDITWHEEL_PLAT" > {{saved}}/{_POLICY_FILE}')
         saved = tool.kit_inside / tool.saved.name
         saving = tool.command(" && ".join(steps), "wheel", saved=saved)
-        repair = self._request.options.tool.repair_command
+        repair = with_exclusions(self._request.options.tool.repair_command, self._request.shipped)
         if not repair.strip():
             self._task.note("not repaired: repair-wheel-command is empty")
             repair = f"{copy} {{wheel}} {{dest_dir}}"

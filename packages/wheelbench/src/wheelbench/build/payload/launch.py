@@ -10,6 +10,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,7 @@ _SEARCH = re.compile(r"(-I|-isystem|-iquote|-idirafter|-L)(.*)", re.DOTALL)
 _QUERY = re.compile(r"--?print-|-dump|--version|--help|-###")
 _TAKES_FILE = {"-include", "-imacros", "-Xclang", "-o", "-MF", "-MQ", "-MT"}
 _WITHOUT_LINKING = {"-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"}
+_STRIPS = {"-s", "-Wl,-s", "-Wl,--strip-all", "-Wl,-x"}
 
 
 def relative(argument: str, scratch: Path) -> str:
@@ -122,6 +124,15 @@ def run_observed(command: list[str], log: Path, ccache: str | None, trace_links:
     return status
 
 
+def keep_linked(output: Path, linked: Path, keeps_symbols: bool) -> None:
+    """Note the folder of what was linked, and copy the file before a backend can strip it."""
+    folder = linked / str(os.getpid())
+    folder.mkdir(parents=True, exist_ok=True)
+    folder.with_suffix(".folder").write_bytes(os.fsencode(output.absolute().parent))
+    if keeps_symbols:
+        shutil.copyfile(output, folder / output.name)
+
+
 def main(settings_file: str, compiler: str, *given: str) -> int:
     """Run the compiler, through ccache if the settings name it."""
     settings = json.loads(Path(settings_file).read_bytes())
@@ -133,16 +144,27 @@ def main(settings_file: str, compiler: str, *given: str) -> int:
         maps += [f"-ffile-prefix-map={here}=.", f"-fdebug-prefix-map={here}=."]
         if "-c" in given:
             arguments = [relative(argument, scratch) for argument in given]
+    words = expanded(arguments)
+    outputs = [after for word, after in itertools.pairwise(words) if word == "-o"]
+    outputs += [word[5:] for word in words if word.startswith("/OUT:")]
+    links = outputs and _WITHOUT_LINKING.isdisjoint(words) and "-r" not in words
+    if links:
+        arguments = [each for each in arguments if not (settings["keeps_symbols"] and each in _STRIPS)]
+        arguments = [*settings["link_options"], *arguments]
     command = [compiler, *maps, *arguments]
 
     # A compiler that is itself a link to ccache looks for the next of its name on PATH.
     folders = os.environ.get("PATH", "").split(os.pathsep)
     os.environ["PATH"] = os.pathsep.join(each for each in folders if each != settings["wrappers"])
     ccache = settings["ccache"] if "-c" in given else None
-    if not settings["log"]:
-        return run(command, ccache)
-    log = Path(settings["log"], f"compiler-{os.getpid()}.log")
-    return run_observed(command, log, ccache, settings["trace_links"])
+    if settings["log"]:
+        log = Path(settings["log"], f"compiler-{os.getpid()}.log")
+        status = run_observed(command, log, ccache, settings["trace_links"])
+    else:
+        status = run(command, ccache)
+    if links and status == 0 and Path(outputs[-1]).is_file():
+        keep_linked(Path(outputs[-1]), Path(settings["linked"]), settings["keeps_symbols"])
+    return status
 
 
 if __name__ == "__main__":

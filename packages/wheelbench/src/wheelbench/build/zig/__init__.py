@@ -1,1 +1,1 @@
-"""Cross-build scikit-build-core projects with zig."""
+"""Cross-build with zig: one toolchain, and an adapter for each backend."""

@@ -1,8 +1,9 @@
-"""Write the CMake toolchain file of a build with zig."""
+"""The adapter for CMake and scikit-build-core: a toolchain file."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
+from wheelbench.build.zig.kit import CrossKit
 from wheelbench.build.zig.python import TargetPython
 from wheelbench.platforms.zig import ZigTarget
 from wheelbench.storage import payload
@@ -12,15 +13,19 @@ Values = dict[str, str | Path]
 _MODULES = payload("build/zig", "cmake")
 
 
-def toolchain_text(
-    target: ZigTarget, python: TargetPython, programs: Mapping[str, Path], *, native: bool
-) -> str:
-    """Return the file. A `native` build may run what it builds."""
-    values = {**_programs(programs), **_python(target, python)}
+def toolchain_text(kit: CrossKit) -> str:
+    """Return the file."""
+    target = kit.zig
+    values = {**_programs(kit.programs), **_python(target, kit.python)}
     # This machine's libraries and headers are of no use, and zig's own must not be shadowed.
     values["CMAKE_IGNORE_PREFIX_PATH"] = "/;/usr;/usr/local;/opt/homebrew;/opt/local"
     lines = [f"list(INSERT CMAKE_MODULE_PATH 0 {_quoted(_MODULES)})"]
-    if not native:
+    lines.append(f"list(INSERT CMAKE_PREFIX_PATH 0 {_quoted(kit.site)})")
+    if not kit.target.is_native:
+        values["CMAKE_CROSSCOMPILING_EMULATOR"] = runner = kit.programs["run"]
+        # The emulator serves only a command that is a target's name. This serves any.
+        launcher = f'[==["{runner.as_posix()}"]==]'
+        lines.append(f"set_property(GLOBAL PROPERTY RULE_LAUNCH_CUSTOM {launcher})")
         lines.append(f"set(CMAKE_SYSTEM_NAME {target.platform.os.cmake_name})")
         lines.append(f"set(CMAKE_SYSTEM_PROCESSOR {target.processor})")
     if target.macos:
@@ -38,7 +43,7 @@ def _programs(programs: Mapping[str, Path]) -> Values:
         values[f"CMAKE_{language}_COMPILER"] = programs[compiler]
         values[f"CMAKE_{language}_COMPILER_AR"] = programs["ar"]
         values[f"CMAKE_{language}_COMPILER_RANLIB"] = programs["ranlib"]
-    # zig strips as it links, and has neither clang-scan-deps nor a linker that lists its inputs.
+    # wheelbench strips. zig has neither clang-scan-deps nor a linker that lists its inputs.
     values["CMAKE_STRIP"] = ""
     values["CMAKE_CXX_SCAN_FOR_MODULES"] = "OFF"
     values["CMAKE_LINK_DEPENDS_USE_LINKER"] = "OFF"

@@ -5,6 +5,8 @@ import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
+from wheelbench.testing.settings import configured_python
+from wheelbench.build.linking import shipped_libraries
 from wheelbench.build.request import BuildRequest
 from wheelbench.build.sdist import SharedSdist
 from wheelbench.build.select import choose_builder
@@ -51,7 +53,9 @@ class Builds(WheelSource):
 
     def node(self, package: Package, target: Target) -> "BuildNode":
         """Return the one node that builds the package for a target."""
-        key = package, ANY if package.pure else target
+        jobs = (job for job in self.plan.jobs if job.package == package)
+        built_for = next((job.target for job in jobs if target in job.tested_on), target)
+        key = package, ANY if package.pure else built_for
         if key not in self._nodes:
             self._nodes[key] = BuildNode(self, *key)
         return self._nodes[key]
@@ -65,6 +69,8 @@ class Builds(WheelSource):
         """Return the wheel, or wait for it. One that has to be `verified` has passed that step."""
         build = self.node(package, target)
         (build.verify if verified else build).require()
+        if build.artifact and not target.accepts(build.artifact.path.name) and target != ANY:
+            raise UnavailableError(f"{build.artifact.path.name} does not install on {target}")
         if build.artifact is None:
             assert build.outcome
             if build.outcome.status == "failed":
@@ -145,6 +151,9 @@ class BuildNode(WheelNode):
         is_local = self._builder.name == "local"
         runs_on = target.on_host() if is_local else target
         siblings = builds.siblings(map(str, package.build_requires), runs_on, building=package)
+        for_target = builds.siblings(self._native_among(siblings), target, building=package)
+        needs = [] if package.pure else [sibling.name for sibling in self._dependencies]
+        needed = builds.siblings(needs, target, building=package)
         return BuildRequest(
             package=package,
             target=target,
@@ -152,12 +161,19 @@ class BuildNode(WheelNode):
             root=builds.plan.workspace.root,
             siblings=siblings,
             host_siblings=None if is_local else self._for_host(siblings),
+            target_siblings=list(for_target.wheels.values()),
+            shipped={} if package.pure else shipped_libraries(needed.wheels.values()),
+            target_python=configured_python(package.settings, builds.plan.workspace.root, target),
             sdist=builds.sdists[package],
             toolchain=builds.settings.toolchain,
             use_cache=builds.settings.cache,
             check_reproducible=builds.settings.check_reproducible,
             check_unrepaired=self.verify.check_unrepaired,
         )
+
+    def _native_among(self, siblings: Siblings) -> list[str]:
+        packages = self._builds.plan.workspace.packages
+        return [name for name in siblings.wheels if not (self._package.pure or packages[name].pure)]
 
     def _for_host(self, siblings: Siblings) -> Siblings:
         """Return wheels for the harness's own Python, which makes the sdist for cibuildwheel."""

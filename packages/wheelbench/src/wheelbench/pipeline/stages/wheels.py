@@ -72,7 +72,8 @@ class WheelSource(abc.ABC):
 
     def serves(self, package: Package, target: Target) -> bool:
         """Whether the package is meant to have a wheel for the target."""
-        return package.pure or target in self.plan.configurations[package.name].targets
+        is_listed = target in self.plan.configurations[package.name].targets
+        return package.pure or is_listed or (package, target) in self.plan.cases
 
     def siblings(
         self, requirements: Iterable[str], target: Target, building: Package | None = None

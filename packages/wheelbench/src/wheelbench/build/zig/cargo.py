@@ -1,0 +1,74 @@
+"""The adapter for maturin and setuptools-rust: Rust's library for the target, and cargo's settings."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from wheelbench.build.zig.kit import CrossKit
+from wheelbench.errors import UnavailableError
+from wheelbench.platforms import Platform
+from wheelbench.platforms.description import rust_triple
+from wheelbench.process import Task, query
+from wheelbench.target import host_target
+from wheelbench.target.conda import conda_prefix
+from wheelbench.workspace import Package
+
+
+def uses_cargo(package: Package) -> bool:
+    """Whether the package is built by a backend or a plugin for Rust."""
+    required = {canonicalize_name(requirement.name) for requirement in package.build_requires}
+    return not required.isdisjoint({"maturin", "setuptools-rust"})
+
+
+def check_rust(platform: Platform) -> None:
+    """Raise unless this machine's Rust has the platform's library, or conda-forge's may."""
+    if not (platform.conda or _has_library(platform)):
+        triple = rust_triple(platform)
+        raise UnavailableError(f"Rust has no library for {triple}", f"rustup target add {triple}")
+
+
+def cargo_variables(task: Task, kit: CrossKit, variables: Mapping[str, str]) -> dict[str, str]:
+    """Return what makes cargo and PyO3 build for the target. Rust is set up if need be."""
+    platform = kit.zig.platform
+    triple = rust_triple(platform)
+    added = {
+        "CARGO_BUILD_TARGET": triple,
+        f"CARGO_TARGET_{triple.upper().replace('-', '_')}_LINKER": str(kit.programs["rust-linker"]),
+        "PYO3_CONFIG_FILE": str(_write_pyo3_configuration(kit)),
+        # Build scripts are compiled for this machine, and CC is the target's.
+        "HOST_CC": "cc",
+        "HOST_CXX": "c++",
+        "HOST_AR": "ar",
+    }
+    if not _has_library(platform):
+        specs = [f"rust-std-{triple}", "rust"]
+        programs = conda_prefix(task, host_target().facts.conda, specs) / "bin"
+        first, _, rest = variables["PATH"].partition(os.pathsep)
+        added["PATH"] = os.pathsep.join([first, str(programs), rest])
+    return added
+
+
+def _has_library(platform: Platform) -> bool:
+    rustc = shutil.which("rustc")
+    folder = rustc and query([rustc, "--print", "target-libdir", "--target", rust_triple(platform)])
+    return bool(folder and any(Path(folder.strip()).glob("libstd-*")))
+
+
+def _write_pyo3_configuration(kit: CrossKit) -> Path:
+    """Describe the target's Python, which PyO3 and maturin would otherwise start to ask it."""
+    values = {
+        "implementation": "CPython",
+        "version": kit.target.version,
+        "shared": "true",
+        "pointer_width": kit.zig.platform.cpu.elf[1],
+        "build_flags": "Py_GIL_DISABLED" if kit.target.free_threaded else "",
+        "ext_suffix": kit.zig.extension_suffix,
+    }
+    if kit.python.library:
+        values |= {"lib_name": kit.python.library.stem, "lib_dir": kit.python.library.parent}
+    file = kit.folder / "pyo3.txt"
+    file.write_text("".join(f"{key}={value}\n" for key, value in values.items()), encoding="utf-8")
+    return file
