@@ -17,6 +17,7 @@ _OTHER_NAMES = {
     ("apt-get", "docker"): "docker.io",
     ("dnf", "docker"): "moby-engine",
     ("apt-get", "wine"): "wine wine64",
+    ("dnf", "musl"): "musl-libc",
     ("dnf", "g++"): "gcc-c++",
     ("pacman", "g++"): "gcc",
 }

@@ -59,6 +59,8 @@ class Platform:
     wine_launcher: str = ""
     # How uv asks for its Python, on a machine of another architecture that runs it natively.
     uv_python: str = ""
+    # Debian's name for the CPU, if the tests run on uv's musl Python with Debian's loader.
+    debian: str = ""
 
     @property
     def name(self) -> str:
@@ -136,9 +138,10 @@ _ROWS = (
     _glibc("armv7l", _ARMV7L, _ARM_RUNNER),
     *(_glibc(cpu.name, cpu) for cpu in _RARE_CPUS),
     # conda-forge has no musl build, and the headers describe the same ABI with either libc.
-    _musl("x86_64", _X86_64, DEFAULT_RUNNER, "", "manylinux_x86_64", also_runs={"i686": "native"}),
+    _musl("x86_64", _X86_64, DEFAULT_RUNNER, "", "manylinux_x86_64",
+          also_runs={"i686": "native"}, debian="amd64"),
     _musl("aarch64", _AARCH64, _ARM_RUNNER, "", "manylinux_aarch64",
-          also_runs={"armv7l": "native"}),
+          also_runs={"armv7l": "native"}, debian="arm64"),
     _musl("i686", _I686, DEFAULT_RUNNER),
     _musl("armv7l", _ARMV7L, _ARM_RUNNER),
     *(_musl(cpu.name, cpu) for cpu in _RARE_CPUS),

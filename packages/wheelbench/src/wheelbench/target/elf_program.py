@@ -1,5 +1,7 @@
 """What it takes to start a Linux program."""
 
+import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +9,8 @@ from wheelbench.errors import StepError
 from wheelbench.importing import IMPORT_LOCK
 from wheelbench.platforms.table import ELF_MACHINES
 from wheelbench.target.identifier import Target, host_target
+
+_LIBRARY = re.compile(r"\.so(\.|$)")
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,13 @@ def read_program(path: Path) -> Program | None:
     key = (ENUM_E_MACHINE.get(machine, 0), elf.elfclass, "<" if elf.little_endian else ">")
     loader = names[0].decode(errors="replace") if names else ""
     return Program(ELF_MACHINES.get(key, machine.removeprefix("EM_").lower()), loader)
+
+
+def possible_programs(folder: Path) -> list[Path]:
+    """Return the executable files within a folder, apart from links and libraries."""
+    paths = (path for path in folder.rglob("*") if not _LIBRARY.search(path.name))
+    executable = (path for path in paths if os.access(path, os.X_OK))
+    return [path for path in executable if path.is_file() and not path.is_symlink()]
 
 
 def starts_unaided(target: Target, python: Path) -> bool:

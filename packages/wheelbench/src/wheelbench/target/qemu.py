@@ -5,7 +5,6 @@ script holds all its settings, so a child that gets no environment variables sta
 """
 
 import os
-import re
 import shlex
 import shutil
 from pathlib import Path
@@ -13,11 +12,10 @@ from pathlib import Path
 from wheelbench.errors import UnavailableError
 from wheelbench.platforms.host import system_install
 from wheelbench.storage import replacing, write_text
-from wheelbench.target.elf_program import read_program
+from wheelbench.target.elf_program import possible_programs, read_program
 from wheelbench.target.identifier import Target
 
 _HIDDEN = ".{}.under-qemu"
-_LIBRARY = re.compile(r"\.so(\.|$)")
 
 
 def find_qemu(target: Target) -> Path:
@@ -69,10 +67,8 @@ class Emulation:
     def _adopt_programs(self) -> None:
         """Find the programs that wheels brought. Each stays in its folder, for its run path."""
         known = {*self._programs, *self._programs.values()}
-        for path in list(self._folder.rglob("*")):
-            if path in known or _LIBRARY.search(path.name) or not os.access(path, os.X_OK):
-                continue
-            program = read_program(path) if path.is_file() and not path.is_symlink() else None
+        for path in possible_programs(self._folder):
+            program = None if path in known else read_program(path)
             if program and program.architecture == self._architecture:
                 self._programs[path] = path.rename(path.with_name(_HIDDEN.format(path.name)))
 

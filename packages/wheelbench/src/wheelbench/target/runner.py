@@ -8,6 +8,7 @@ from wheelbench.process import Task
 from wheelbench.target.elf_program import starts_unaided
 from wheelbench.target.environment import Environment, Siblings
 from wheelbench.target.identifier import Target, host_target
+from wheelbench.target.musl_environment import EmulatedMuslEnvironment, MuslEnvironment
 from wheelbench.target.qemu_environment import QemuEnvironment
 from wheelbench.target.wine_environment import WineEnvironment
 
@@ -44,5 +45,8 @@ def _choose(target: Target, python: Path | None) -> type[Environment]:
     emulator = target.facts.emulator_on(host_target().facts)
     if emulator == "wine":
         return WineEnvironment
+    if emulator == "qemu" and target.facts.debian and not (python or target.is_native):
+        is_own_cpu = target.architecture == host_target().architecture
+        return MuslEnvironment if is_own_cpu else EmulatedMuslEnvironment
     is_native = starts_unaided(target, python) if python else target.is_native
     return QemuEnvironment if emulator == "qemu" and not is_native else Environment

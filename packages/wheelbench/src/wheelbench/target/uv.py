@@ -20,8 +20,7 @@ def call_uv(
     variables: Mapping[str, str] | None = None,
 ) -> str:
     """Run uv and return its standard output."""
-    # --project keeps the [tool.uv] table of the folder out: it describes a development setup.
-    command = [find_uv_bin(), "--project", task.scratch, "--no-python-downloads", *arguments]
+    command = [*_uv(task), "--no-python-downloads", *arguments]
     variables = {"UV_HTTP_RETRIES": "1", **(variables or inherited_variables())}
     try:
         return task.capture(what, command, cwd=cwd, variables=variables)
@@ -30,3 +29,14 @@ def call_uv(
             raise
     task.write("The index cannot be reached, so uv tries again from its cache.")
     return task.capture(what, command, cwd=cwd, variables={**variables, "UV_OFFLINE": "1"})
+
+
+def install_python(task: Task, key: str, folder: Path) -> None:
+    """Download one of uv's Pythons into a folder, where no other use of uv finds it."""
+    options = ["--no-bin", "--no-registry", f"--install-dir={folder}"]
+    task.run(f"downloading {key}", [*_uv(task), "python", "install", *options, key])
+
+
+def _uv(task: Task) -> list[str]:
+    # --project keeps the [tool.uv] table of the folder out: it describes a development setup.
+    return [find_uv_bin(), "--project", str(task.scratch)]

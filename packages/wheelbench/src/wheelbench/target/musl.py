@@ -1,0 +1,133 @@
+"""A musl Python on a Linux that has another C library: uv's build, with Debian's loader."""
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+from wheelbench.errors import UnavailableError
+from wheelbench.platforms.host import system_install
+from wheelbench.process import CommandError, Task
+from wheelbench.storage import replacing, tools_folder
+from wheelbench.target.conda import require_zig_extra
+from wheelbench.target.debian import Release, has_apt
+from wheelbench.target.elf_program import read_program
+from wheelbench.target.identifier import Target
+from wheelbench.target.uv import call_uv, install_python
+
+# The first with musl 1.2.5. Libraries in PyPI's wheels have relocations that 1.2.3 does not know.
+SUITE = "trixie"
+
+
+def system_loader(target: Target) -> Path:
+    """Return where the target's programs expect their loader."""
+    return Path("/lib", f"ld-musl-{target.facts.cpu.name}.so.1")
+
+
+def require_musl_python(task: Task, target: Target) -> None:
+    """Raise unless `musl_python` has somewhere to get an interpreter and a loader."""
+    _download_key(task, target)
+    if _root(target).exists():
+        return
+    if has_apt():
+        require_zig_extra("ziglang", f"Running {target.platform}")
+    elif not system_loader(target).exists():
+        cause = f"{system_loader(target)} is not installed, and there is no apt-get to fetch it"
+        raise UnavailableError(cause, system_install("musl"))
+
+
+def musl_python(task: Task, target: Target) -> Path:
+    """Return an interpreter that needs no musl on this machine. It is set up on first use."""
+    key, folder = _download_key(task, target), tools_folder() / "musl" / "pythons"
+    python = folder / key / "bin" / "python3"
+    folder.mkdir(parents=True, exist_ok=True)
+    with task.holding(folder / f"{key}.lock"):
+        if not python.exists():
+            try:
+                install_python(task, key, folder)
+            except CommandError as error:
+                cause = error.output.strip().rpartition("\n")[2].strip()
+                raise UnavailableError(
+                    f"uv could not download {key}: {cause.rpartition('Caused by: ')[2]}. "
+                    "Set UV_PYTHON_INSTALL_MIRROR, or name a Python in [tool.wheelbench.pythons]."
+                ) from error
+        program = read_program(python)
+        if not (program and program.loader):
+            raise UnavailableError(f"uv's {key} is linked statically, and loads no extension")
+        supply_loader(task, target, python.resolve())
+    return python.resolve()
+
+
+def musl_loader(task: Task, target: Target) -> Path:
+    """Return a loader for the target's programs. It is set up on first use."""
+    root = _root(target)
+    if not (root.exists() or has_apt()):
+        return system_loader(target)
+    task.make_once(root, lambda part: _make_root(task, target, part))
+    return root / "lib" / system_loader(target).name
+
+
+def supply_loader(task: Task, target: Target, path: Path) -> None:
+    """If the file is a program that asks for the system's musl, have it ask for the cache's."""
+    program = read_program(path)
+    if not program or program.loader != str(system_loader(target)):
+        return
+    patchelf = shutil.which("patchelf", path=sysconfig.get_path("scripts")) or "patchelf"
+    loader = musl_loader(task, target)
+    # An installed file may be a hard link into uv's cache.
+    with replacing(path) as copy:
+        shutil.copy(path, copy)
+        copy.chmod(0o755)
+        task.run(f"giving {path.name} a loader", [patchelf, "--set-interpreter", loader, copy])
+
+
+def _download_key(task: Task, target: Target) -> str:
+    """Return uv's name for the newest such Python that it can download."""
+    variant = "t" if target.free_threaded else ""
+    request = f"cpython-{target.version}{variant}-linux-{target.facts.cpu.name}-musl"
+    arguments = ["python", "list", "--only-downloads", "--output-format=json", request]
+    try:
+        listed = json.loads(call_uv(task, "finding Python", arguments))
+    except CommandError as error:
+        cause = error.output.strip().partition("\n")[0].removeprefix("error: ")
+        raise UnavailableError(f"uv cannot list its Pythons: {cause}") from error
+    if target.implementation != "cp" or not listed:
+        raise UnavailableError(
+            f"uv has no Python for {target}. Name one in [tool.wheelbench.pythons]."
+        )
+    return str(listed[0]["key"])
+
+
+def _root(target: Target) -> Path:
+    return tools_folder() / "musl" / f"{SUITE}-{target.facts.cpu.name}"
+
+
+def _make_root(task: Task, target: Target, folder: Path) -> None:
+    """Fill a folder with the two libraries that musllinux lets a wheel expect: musl and zlib."""
+    release, loader = Release(task, SUITE, target.facts.debian), system_loader(target)
+    unpacked = release.unpack("musl", task.scratch / "musl")
+    for name in ("etc", "lib"):
+        (folder / name).mkdir(parents=True)
+    shutil.copy(next(unpacked.rglob("libc.so")), folder / "lib" / loader.name)
+    # The loader reads this file beside its own folder, and then leaves this machine's /lib alone.
+    search_path = folder / "etc" / loader.name.replace(".so.1", ".path")
+    search_path.write_bytes(os.fsencode(_root(target) / "lib"))
+    _compile_zlib(task, target, release.source("zlib"), folder / "lib" / "libz.so.1")
+
+
+def _compile_zlib(task: Task, target: Target, source: Path, library: Path) -> None:
+    """Debian's own build calls functions that only glibc has."""
+    zig = [sys.executable, "-P", "-m", "ziglang"]
+    variables = {**os.environ, "ZIG_GLOBAL_CACHE_DIR": str(task.scratch / "zlib-cache")}
+    variables["ZIG_LOCAL_CACHE_DIR"] = variables["ZIG_GLOBAL_CACHE_DIR"]
+    options = ["-target", f"{target.facts.cpu.name}-linux-musl", "-O2", "-fPIC", "-g0"]
+    options += ["-DHAVE_UNISTD_H", "-DHAVE_HIDDEN", "-D_LARGEFILE64_SOURCE"]
+    names = sorted(path.stem for path in source.glob("*.c"))
+    compiling = [*zig, "cc", *options, "-c", *(f"{name}.c" for name in names)]
+    task.run("compiling zlib", compiling, cwd=source, variables=variables)
+    # The linker alone, since `zig cc` would first build its runtime.
+    linking = [*zig, "ld.lld", "-shared", "-soname", library.name, "-o", str(library)]
+    linking += [f"{name}.o" for name in names]
+    task.run("linking zlib", linking, cwd=source, variables=variables)
