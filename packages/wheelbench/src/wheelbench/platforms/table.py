@@ -45,7 +45,7 @@ class Platform:
     conda: str = ""
     # The platform whose conda-forge Python has the headers for a cross build, if zig makes one.
     headers: str = ""
-    # conda-forge's first Python, if it is too new for all but abi3 wheels.
+    # conda-forge's first Python, if it lacks older ones. Those get only abi3 wheels from zig.
     abi3_from: str = ""
     # The number in a PE or Mach-O header.
     machine: int = 0

@@ -60,15 +60,18 @@ def zig_obstacle(platform: Platform) -> str | None:
     return None
 
 
-def zig_target(platform: Platform, minor: int, variables: Mapping[str, str]) -> ZigTarget:
+def zig_target(
+    platform: Platform, minor: int, variables: Mapping[str, str], abi_flags: str = ""
+) -> ZigTarget:
     """Describe a platform with CPython 3.`minor`. `variables` may hold MACOSX_DEPLOYMENT_TARGET."""
+    python = f"3{minor}{abi_flags}"
     cpu, architecture = platform.cpu.zig or platform.cpu.name, platform.architecture
     if platform.os is WINDOWS:
-        names = f"{cpu}-windows-gnu", f"win-{architecture}", f"cp3{minor}-{platform.name}"
+        names = f"{cpu}-windows-gnu", f"win-{architecture}", f"cp{python}-{platform.name}"
         return ZigTarget(platform, *names, architecture.upper(), stable_soabi="")
     if platform.os is MACOS:
         major, update = _macos_version(platform, variables)
-        version, soabi = f"{major}.{update}", f"cpython-3{minor}-darwin"
+        version, soabi = f"{major}.{update}", f"cpython-{python}-darwin"
         # From macOS 11 on, installers know only the tags that end in 0.
         name = f"macosx-{major}.{update if major < 11 else 0}-{architecture}"
         return ZigTarget(
@@ -78,7 +81,7 @@ def zig_target(platform: Platform, minor: int, variables: Mapping[str, str]) -> 
     triple = f"{cpu}-linux-musl" if musl else f"{cpu}-linux-gnu.{_GLIBC}"
     # Before 3.11, CPython took musl for glibc when it named extensions.
     libc = "musl" if musl and minor >= 11 else "gnu"
-    soabi = f"cpython-3{minor}-{platform.cpu.triplet or architecture}-linux-{libc}"
+    soabi = f"cpython-{python}-{platform.cpu.triplet or architecture}-linux-{libc}"
     return ZigTarget(platform, triple, f"linux-{architecture}", soabi, architecture)
 
 

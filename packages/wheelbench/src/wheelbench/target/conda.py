@@ -46,8 +46,9 @@ def conda_interpreter(task: Task, target: Target) -> Path:
 def unpacked_python(task: Task, target: Target) -> Path:
     """Return the headers and import libraries of a Python that this machine cannot install."""
     subdir, specs = _python_specs(target)
-    folder = tools_folder() / "zig" / f"python-{target.version}-{subdir}"
-    return task.make_once(folder, lambda part: _rattler(task, "unpack", part, subdir, specs[:1]))
+    folder = tools_folder() / "zig" / f"python-{target.version}{target.abi_flags}-{subdir}"
+    wanted = [specs[0], target.python]
+    return task.make_once(folder, lambda part: _rattler(task, "unpack", part, subdir, wanted))
 
 
 def conda_prefix(task: Task, subdir: str, specs: Sequence[str]) -> Path:

@@ -74,6 +74,11 @@ class Target:
         return self.python.endswith("t")
 
     @property
+    def abi_flags(self) -> str:
+        """What follows the version in the names of this Python's files: `t`, or nothing."""
+        return "t" if self.free_threaded else ""
+
+    @property
     def is_native(self) -> bool:
         """Whether this machine runs the target's binaries with no emulator."""
         return self.facts.is_native_on(host_target().facts)

@@ -47,10 +47,12 @@ def installed_python(task: Task, target: Target, platform: str = "") -> Path:
     """Return this machine's own interpreter of the target's version. `platform` is as in uv."""
     if target.python == host_target().python and not platform:
         return Path(sys.executable)
-    variant = "t" if target.free_threaded else ""
-    request = f"{_IMPLEMENTATIONS[target.implementation]}-{target.version}{variant}{platform}"
+    version = f"{_IMPLEMENTATIONS[target.implementation]}-{target.version}{target.abi_flags}"
+    request = version + platform
+    # From 3.14 on, uv would take a free-threaded Python for the usual one.
+    exact = f"{version}+gil{platform}" if target.minor >= 14 and not target.abi_flags else request
     try:
-        found = call_uv(task, "finding Python", ["python", "find", "--system", request])
+        found = call_uv(task, "finding Python", ["python", "find", "--system", exact])
     except CommandError as error:
         raise UnavailableError(
             f"{request} is not installed", f"uv python install {request}"

@@ -85,8 +85,7 @@ def supply_loader(task: Task, target: Target, path: Path) -> None:
 
 def _download_key(task: Task, target: Target) -> str:
     """Return uv's name for the newest such Python that it can download."""
-    variant = "t" if target.free_threaded else ""
-    request = f"cpython-{target.version}{variant}-linux-{target.facts.cpu.name}-musl"
+    request = f"cpython-{target.version}{target.abi_flags}-linux-{target.facts.cpu.name}-musl"
     arguments = ["python", "list", "--only-downloads", "--output-format=json", request]
     try:
         listed = json.loads(call_uv(task, "finding Python", arguments))

@@ -27,8 +27,8 @@ def diagnose(output: str, package: str, target: Target) -> WheelbenchError | Non
     advice = "Use --builder cibuildwheel on a machine of that platform."
     if NEEDS_ABI3 in output:
         return UnavailableError(
-            f"zig builds only abi3 wheels for {target.platform}, and {package} does not use the "
-            f"stable ABI on Python {target.version}. {advice}"
+            f"zig builds only abi3 wheels for {target.platform} before {target.facts.abi3_from}, "
+            f"and {package} does not use the stable ABI on Python {target.version}. {advice}"
         )
     if target.is_native:
         return None

@@ -30,27 +30,42 @@ class TargetPython:
     abi3_only: bool = False
 
 
+def python_obstacle(target: Target) -> str | None:
+    """Say why there are no headers or no import library for the target's Python."""
+    if target.implementation != "cp":
+        return f"zig builds only for CPython, not for {target.python}"
+    if target.free_threaded and is_abi3_only(target):
+        return f"conda-forge has no Python for {target}, and it has no stable ABI"
+    return None
+
+
+def is_abi3_only(target: Target) -> bool:
+    """Whether the target is older than the platform's first Python on conda-forge."""
+    return bool(target.facts.abi3_from) and target.minor < _first(target).minor
+
+
 def target_python(task: Task, target: Target) -> TargetPython:
-    """Return the target's Python, from conda-forge."""
+    """Return the target's Python, from conda-forge. Its pyconfig.h says if it is free-threaded."""
     platform, source = target.facts, target.on(PLATFORMS[target.facts.headers])
-    set_up = conda_python if platform.os.conda_installs_anywhere else unpacked_python
-    prefix = set_up(task, source)
-    include = prefix / platform.os.python_headers.format(version=target.version)
+    if platform.abi3_from and not is_abi3_only(target):
+        # It cannot be installed, since some of its dependencies are missing.
+        prefix = unpacked_python(task, target)
+    elif platform.os.conda_installs_anywhere:
+        prefix = conda_python(task, source)
+    else:
+        prefix = unpacked_python(task, source)
+    include = prefix / platform.os.python_headers.format(version=target.version + target.abi_flags)
     if platform.cpu.elf[1] < source.facts.cpu.elf[1]:
         include = _for_32_bits(task, include)
-    if platform.abi3_from:
-        # That Python's python3.lib also serves the versions before it. It cannot be installed,
-        # since some of its dependencies are missing.
-        first = dataclasses.replace(target, python=platform.abi3_from)
-        stable = unpacked_python(task, max(target, first, key=lambda each: each.minor))
-        stable /= "libs/python3.lib"
+    if is_abi3_only(target):
+        # The first Python's python3.lib also serves the versions before it.
+        stable = unpacked_python(task, _first(target)) / "libs/python3.lib"
         return TargetPython(include, stable, stable, abi3_only=True)
     if platform.family.python_library != "required":
         return TargetPython(include)
-    libraries = prefix / "libs"
-    return TargetPython(
-        include, libraries / f"python3{target.minor}.lib", libraries / "python3.lib"
-    )
+    names = (f"python3{minor}{target.abi_flags}.lib" for minor in (target.minor, ""))
+    library, stable = (prefix / "libs" / name for name in names)
+    return TargetPython(include, library, stable)
 
 
 def restrict_to_abi3(python: TargetPython, target: Target, folder: Path) -> TargetPython:
@@ -63,6 +78,10 @@ def restrict_to_abi3(python: TargetPython, target: Target, folder: Path) -> Targ
     # FindPython reads the version from the library's name, and rejects one that has none.
     library = shutil.copyfile(python.stable_library, folder / f"python3{target.minor}.lib")
     return dataclasses.replace(python, include=include, library=library)
+
+
+def _first(target: Target) -> Target:
+    return dataclasses.replace(target, python=target.facts.abi3_from)
 
 
 def _for_32_bits(task: Task, include: Path) -> Path:

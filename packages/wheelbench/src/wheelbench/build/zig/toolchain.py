@@ -18,7 +18,12 @@ from wheelbench.build.wrappers import BARE_PYTHON, Wrappers
 from wheelbench.build.zig.cmake import toolchain_text
 from wheelbench.build.zig.diagnosis import diagnose
 from wheelbench.build.zig.numpy_headers import retarget_numpy
-from wheelbench.build.zig.python import restrict_to_abi3, target_python
+from wheelbench.build.zig.python import (
+    is_abi3_only,
+    python_obstacle,
+    restrict_to_abi3,
+    target_python,
+)
 from wheelbench.build.zig.runtime import runtime_library, zig_program
 from wheelbench.errors import UnavailableError
 from wheelbench.platforms.host import write_script
@@ -42,7 +47,8 @@ class ZigToolchain:
         self._task = task
         self._request = request
         self._variables = variables
-        self._platform = zig_target(request.target.facts, request.target.minor, variables)
+        target = request.target
+        self._platform = zig_target(target.facts, target.minor, variables, target.abi_flags)
         self._python = target_python(task, request.target)
         self._folder = task.scratch / "zig"
 
@@ -50,10 +56,7 @@ class ZigToolchain:
     def check(task: Task, case: BuildCase) -> str:
         """Raise unless zig can build the package for the target on this machine."""
         package, target = case.package, case.target
-        cause = zig_obstacle(target.facts)
-        if target.implementation != "cp" or target.free_threaded:
-            cause = cause or f"zig builds only for CPython with the GIL, not for {target.python}"
-        if cause:
+        if cause := zig_obstacle(target.facts) or python_obstacle(target):
             raise UnavailableError(f"{cause}. Use --builder cibuildwheel.")
         if not _uses_scikit_build_core(package):
             raise UnavailableError(
@@ -62,7 +65,7 @@ class ZigToolchain:
             )
         for module in ("ziglang", "repairwheel"):
             require_zig_extra(module, f"Building for {target.platform} with zig")
-        return "zig, abi3 only" if target.facts.abi3_from else "zig"
+        return "zig, abi3 only" if is_abi3_only(target) else "zig"
 
     def identity(self) -> Mapping[str, object]:
         """Describe zig and the target's headers."""

@@ -10,8 +10,6 @@ from pathlib import Path
 import rattler
 from rattler.package_streaming import download_and_extract
 
-_WITH_GIL = re.compile(r"(?!.*debug).*_(cpython|cp\d+)")
-
 
 async def install(prefix: str, downloads: str, subdir: str, *specs: str) -> None:
     """Solve for a platform that need not be this machine's, and run none of its scripts."""
@@ -42,11 +40,13 @@ async def install(prefix: str, downloads: str, subdir: str, *specs: str) -> None
     )
 
 
-async def unpack(folder: str, downloads: str, subdir: str, spec: str) -> None:
+async def unpack(folder: str, downloads: str, subdir: str, spec: str, abi: str) -> None:
     """Leave the headers and import libraries of the newest such CPython in the folder."""
+    # Before 3.13 a build's name ends in `cpython`, and from then on in its ABI, such as `cp314t`.
+    name = re.compile(f"(?!.*debug).*_(cpython|{abi})")
     gateway = rattler.Gateway(cache_dir=Path(downloads, "index"))
     found = await gateway.query(["conda-forge"], [rattler.Subdir(subdir)], [spec], recursive=False)
-    records = [each for group in found for each in group if _WITH_GIL.fullmatch(str(each.build))]
+    records = [each for group in found for each in group if name.fullmatch(str(each.build))]
     if not records:
         raise LookupError("it has no such package")
     newest = max(records, key=lambda record: (record.version, record.build_number))
