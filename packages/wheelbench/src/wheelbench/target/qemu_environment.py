@@ -14,6 +14,11 @@ from wheelbench.target.sysroot import glibc_minor, sysroot_for
 class QemuEnvironment(ForeignEnvironment):
     """The shell and other system programs are this machine's. Python is the target's."""
 
+    @property
+    def program_starter(self) -> list[str]:
+        """qemu, with the CPU and the C library in use."""
+        return self.emulation.starter
+
     def install(self, requirements: Sequence[Argument], cwd: Path | None = None) -> None:
         """Install requirements, and emulate the programs that come with them."""
         super().install(requirements, cwd)

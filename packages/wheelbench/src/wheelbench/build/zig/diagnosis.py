@@ -23,8 +23,8 @@ def diagnose(output: str, package: str, target: Target) -> WheelbenchError | Non
     """Return an error that names the cause, if it is one that another builder does not have."""
     if NEEDS_ABI3 in output:
         return UnavailableError(
-            f"zig builds only abi3 wheels for {target.platform}, and {package} does not use the "
-            f"stable ABI on Python {target.version}. {_ADVICE}"
+            f"zig builds only abi3 wheels for {target.platform} before {target.facts.abi3_from}, "
+            f"and {package} does not use the stable ABI on Python {target.version}. {_ADVICE}"
         )
     if _BY_BACKEND in output:
         cause = "its backend imports the extension that it has just built"

@@ -20,7 +20,7 @@ from wheelbench.build.zig.diagnosis import cannot_run, diagnose, what_is_lacking
 from wheelbench.build.zig.kit import CrossKit
 from wheelbench.build.zig.meson import meson_options
 from wheelbench.build.zig.programs import write_programs
-from wheelbench.build.zig.python import restrict_to_abi3, target_python
+from wheelbench.build.zig.python import is_abi3_only, python_obstacle, restrict_to_abi3, target_python
 from wheelbench.build.zig.running import PYTHON, RunSettings
 from wheelbench.build.zig.target_site import add_numpy, unpack_siblings
 from wheelbench.build.zig.view import install_view
@@ -45,7 +45,8 @@ class ZigToolchain:
         self._task = task
         self._request = request
         self._variables = variables
-        self._platform = zig_target(request.target.facts, request.target.minor, variables)
+        target = request.target
+        self._platform = zig_target(target.facts, target.minor, variables, target.abi_flags)
         self._python = target_python(task, request.target)
         self._folder = task.scratch / "zig"
         self._site = self._folder / "site"
@@ -59,9 +60,7 @@ class ZigToolchain:
     def check(task: Task, case: BuildCase) -> str:
         """Raise unless zig can build the package for the target on this machine."""
         package, target = case.package, case.target
-        cause = zig_obstacle(target.facts)
-        if target.implementation != "cp" or target.free_threaded:
-            cause = cause or f"zig builds only for CPython with the GIL, not for {target.python}"
+        cause = zig_obstacle(target.facts) or python_obstacle(target)
         if HOST_OS.uses_visual_studio and package.backend.startswith("setuptools"):
             cause = cause or "on Windows, setuptools takes no compiler but Visual Studio's"
         if cause:
@@ -70,7 +69,7 @@ class ZigToolchain:
             require_zig_extra(module, f"Building for {target.platform} with zig")
         if uses_cargo(package):
             check_rust(target.facts)
-        return "zig, abi3 only" if target.facts.abi3_from else "zig"
+        return "zig, abi3 only" if is_abi3_only(target) else "zig"
 
     def identity(self) -> Mapping[str, object]:
         """Describe zig, the target's headers, and the siblings' wheels for the target."""
