@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.requirements import Requirement
-
 from wheelbench.build.request import BuildCase
 from wheelbench.build.select import choose_builder
 from wheelbench.errors import MissingToolError, StepError, UnavailableError, UsageError, suggestion

@@ -81,12 +81,12 @@ def settle_search_paths(
         commands = search_path_commands(platform, old, kept, relative, inherited=inherited)
         if commands and binary.format == platform.family.format:
             with zipfile.ZipFile(path) as archive:
-                changes[binary.path] = editor.edit(binary.path, archive.read(binary.path), *commands)
+                changes[binary.path] = editor.edit(
+                    binary.path, archive.read(binary.path), *commands
+                )
     if folders and platform.family.searches_beside:
         # A binary for Windows cannot name a folder, and may be in no package that could.
         module = "_{}_sibling_dlls".format(re.sub(r"\W", "_", wheel.name.package))
         changes[f"{module}.py"] = _ADDS_FOLDERS.format(folders=ascii(sorted(folders))).encode()
         changes[f"{module}.pth"] = f"import {module}\n".encode()
     return amend(path, changes, editor.task.scratch / "linked-wheel")
-
-

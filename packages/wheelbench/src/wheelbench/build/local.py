@@ -6,19 +6,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
+from wheelbench.build.binaries import BinaryEditor
 from wheelbench.build.fingerprint import Fingerprint
 from wheelbench.build.git_copy import build_variables
 from wheelbench.build.host import HostToolchain, program_identity
+from wheelbench.build.linking import settle_search_paths, shipped_libraries
 from wheelbench.build.native import require_native_code
+from wheelbench.build.observation import Observer
 from wheelbench.build.repair import repair, repair_tool
 from wheelbench.build.request import BuildCase, BuildRequest, Built, Provenance
 from wheelbench.build.requirements import installed_versions, resolve, user_pins, with_pins
 from wheelbench.build.sdist import unpack
+from wheelbench.build.symbols import split_symbols
 from wheelbench.build.work_copy import WorkCopy
 from wheelbench.build.zig.toolchain import ZigToolchain
-from wheelbench.build.binaries import BinaryEditor
-from wheelbench.build.linking import settle_search_paths, shipped_libraries
-from wheelbench.build.symbols import split_symbols
 from wheelbench.platforms.description import image_variables
 from wheelbench.process import Task
 from wheelbench.target.environment import Environment

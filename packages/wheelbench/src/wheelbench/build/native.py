@@ -1,7 +1,5 @@
 """Refuse a wheel with no native code from a package that is built for a native target."""
 
-import zipfile
-import zlib
 from pathlib import Path
 
 from wheelbench.build.binaries import member_heads

@@ -56,7 +56,9 @@ class Observed:
 class Observer:
     """Has an environment's Python log what it uses. `variables` does that for any other Python."""
 
-    def __init__(self, environment: Environment, package: Package, markers: Mapping[str, str]) -> None:
+    def __init__(
+        self, environment: Environment, package: Package, markers: Mapping[str, str]
+    ) -> None:
         self._markers = markers
         self.environment = environment
         self._package = package

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,6 +52,8 @@ class Programs:
         if name.startswith("run-on-target") and arguments:
             yield from self.of_command(folder, arguments)
             return
+        if [program, *arguments[:2]] == [sys.executable, "-m", "delvewheel"]:
+            return  # repairwheel starts it, with the variables that have it observed.
         if self._logs_for_itself(program) and "-S" not in arguments[:2]:
             return
         yield ("program", program) if Path(program).name == program else ("tool", program)

@@ -70,7 +70,8 @@ def repair(
 
     if own_command is not None:
         obstacle = _obstacle(own_command, target)
-        paths = {"wheel": wheel, "dest_dir": destination, "delocate_archs": _archs(target)}
+        paths: dict[str, str | Path] = {"wheel": wheel, "dest_dir": destination}
+        paths["delocate_archs"] = _archs(target)
         try:
             if not obstacle:
                 line = fill(with_exclusions(own_command, request.shipped), {**places, **paths})

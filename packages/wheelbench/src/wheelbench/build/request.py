@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 from wheelbench.build.observation import Observed, Observer
 from wheelbench.build.sdist import SharedSdist
 from wheelbench.platforms.description import python_markers
-from wheelbench.workspace.declared import applying
 from wheelbench.process import Task
 from wheelbench.target import Target
 from wheelbench.target.environment import Environment, Siblings
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import BuildOptions
+from wheelbench.workspace.declared import applying
 
 if TYPE_CHECKING:
     from wheelbench.build.fingerprint import Fingerprint
@@ -60,7 +60,10 @@ class BuildRequest(BuildCase):
             return {}
         # Only the minor version is known, and the backend's Python has the same.
         versions = {"python_version": target.version, "python_full_version": f"{target.version}.99"}
-        implementation = {"implementation_name": "cpython", "platform_python_implementation": "CPython"}
+        implementation = {
+            "implementation_name": "cpython",
+            "platform_python_implementation": "CPython",
+        }
         return python_markers(target.facts) | versions | implementation
 
     @property

@@ -25,7 +25,9 @@ class Wrappers:
     `trace_links` says that the linker can list what it reads.
     """
 
-    def __init__(self, environment: Environment, request: BuildRequest, *, trace_links: bool) -> None:
+    def __init__(
+        self, environment: Environment, request: BuildRequest, *, trace_links: bool
+    ) -> None:
         may_reuse, strips = request.may_reuse, request.package.settings.strip
         task, variables = environment.task, environment.variables
         uses_ccache = may_reuse and "CCACHE_DISABLE" not in variables

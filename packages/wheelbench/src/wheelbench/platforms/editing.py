@@ -10,7 +10,9 @@ from wheelbench.platforms.table import Platform
 Commands = list[list[str]]
 
 # A GNU note, in either byte order; LC_UUID; and the CodeView record that names a PDB.
-_GNU_NOTE = re.compile(rb"\x04\0\0\0(.)\0\0\0\x03\0\0\0GNU\0|\0\0\0\x04\0\0\0(.)\0\0\0\x03GNU\0", re.S)
+_GNU_NOTE = re.compile(
+    rb"\x04\0\0\0(.)\0\0\0\x03\0\0\0GNU\0|\0\0\0\x04\0\0\0(.)\0\0\0\x03GNU\0", re.S
+)
 _UUID = re.compile(rb"\x1b\0\0\0\x18\0\0\0(.{16})", re.S)
 _CODEVIEW = re.compile(rb"RSDS(.{16})(.{4})(?:[^\0]*[\\/])?([^\0\\/]+\.pdb)\0", re.S)
 _ORIGINS = ("$ORIGIN", "${ORIGIN}", "@loader_path", "@executable_path", "/usr/lib/swift")

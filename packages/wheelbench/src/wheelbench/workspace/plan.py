@@ -61,7 +61,9 @@ def make_plan(
         offered.append(ANY)
     others = [name for package in selected for name in configurations[package.name].unsupported]
     known: list[Target | str] = [*offered, *others]
-    served = [each for package in selected for each in _served(package, configurations[package.name])]
+    served = [
+        each for package in selected for each in _served(package, configurations[package.name])
+    ]
     for pattern in patterns:
         if not any(_selects([pattern], target) for target in [*known, *served]):
             raise UsageError(_why_nothing(pattern, offered, selected, configurations))
@@ -114,7 +116,9 @@ def _served(package: Package, configuration: Configuration) -> dict[Target, Targ
     if package.pure or not package.uses_stable_abi:
         return {}
     served = {}
-    with_gil = [each for each in known_targets() if each.implementation == "cp" and not each.free_threaded]
+    with_gil = [
+        each for each in known_targets() if each.implementation == "cp" and not each.free_threaded
+    ]
     for target in (each for each in with_gil if each not in configuration.targets):
         same = (each for each in with_gil if each.platform == target.platform)
         if older := [e for e in same if e.minor < target.minor and e in configuration.targets]:

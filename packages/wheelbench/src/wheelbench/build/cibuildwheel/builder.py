@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 from typing import ClassVar
 
+from wheelbench.build.binaries import BinaryEditor
 from wheelbench.build.cibuildwheel.invocation import Invocation
 from wheelbench.build.cibuildwheel.machine import check_machine
 from wheelbench.build.git_copy import build_variables
 from wheelbench.build.host import check_compiler, compiler_name
-from wheelbench.build.binaries import BinaryEditor
 from wheelbench.build.linking import settle_search_paths, with_exclusions
 from wheelbench.build.native import require_native_code
 from wheelbench.build.observation import Observed, Observer

@@ -149,7 +149,9 @@ def main(settings_file: str, compiler: str, *given: str) -> int:
     outputs += [word[5:] for word in words if word.startswith("/OUT:")]
     links = outputs and _WITHOUT_LINKING.isdisjoint(words) and "-r" not in words
     if links:
-        arguments = [each for each in arguments if not (settings["keeps_symbols"] and each in _STRIPS)]
+        arguments = [
+            each for each in arguments if not (settings["keeps_symbols"] and each in _STRIPS)
+        ]
         arguments = [*settings["link_options"], *arguments]
     command = [compiler, *maps, *arguments]
 

@@ -1,4 +1,4 @@
-"""The adapter for maturin and setuptools-rust: Rust's library for the target, and cargo's settings."""
+"""The adapter for maturin and setuptools-rust: the target's Rust, and cargo's settings."""
 
 import os
 import shutil

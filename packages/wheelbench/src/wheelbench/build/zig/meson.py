@@ -20,7 +20,9 @@ def meson_options(kit: CrossKit, search_path: str) -> list[str]:
         binaries["exe_wrapper"] = kit.programs["run"]
     sections = {
         "binaries": {name: _quoted(value) for name, value in binaries.items()},
-        "host_machine": {name: _quoted(each) for name, each in meson_machine(kit.zig.platform).items()},
+        "host_machine": {
+            name: _quoted(each) for name, each in meson_machine(kit.zig.platform).items()
+        },
         "properties": {
             "needs_exe_wrapper": str(not kit.target.is_native).lower(),
             "skip_sanity_check": "true",

@@ -20,7 +20,9 @@ from wheelbench.target.environment import Environment
 
 # zig has no such programs, and this machine's know only its own binaries.
 _FROM_LLVM = ("strip", "install_name_tool", "otool")
-_PYTHON_FOLDERS = "import sysconfig; print(*map(sysconfig.get_path, ['include', 'platinclude']), sep='\\n')"
+_PYTHON_FOLDERS = (
+    "import sysconfig; print(*map(sysconfig.get_path, ['include', 'platinclude']), sep='\\n')"
+)
 
 
 def write_programs(
@@ -40,11 +42,11 @@ def write_programs(
         name = f"llvm-{tool.replace('_', '-')}{HOST_OS.executable_suffix}"
         program = next(llvm.glob(f"**/bin/{name}"))
         programs[tool] = write_script(folder / "llvm" / tool, [program])
-    starter = [payload("build/zig", "run_on_target.py"), task.scratch, sys.executable, run_settings]
+    starter = [payload("build/zig", "run_on_target.py"), task.scratch, run_settings]
     programs["run"] = write_script(folder / "run-on-target", [*BARE_PYTHON, *starter])
     settings = _write_driver_settings(environment, zig, target, python, folder, site)
     for language in ("cc", "c++", "rust-linker"):
-        command = [*BARE_PYTHON, payload("build/zig", "driver.py"), settings, language]
+        command: list[str | Path] = [*BARE_PYTHON, payload("build/zig", "driver.py"), settings, language]
         driver = write_script(folder / f"zig-{language}", command)
         programs[language] = wrappers.wrap(driver, f"zig/{language}")
     return programs

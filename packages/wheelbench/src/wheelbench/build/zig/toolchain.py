@@ -20,7 +20,12 @@ from wheelbench.build.zig.diagnosis import cannot_run, diagnose, what_is_lacking
 from wheelbench.build.zig.kit import CrossKit
 from wheelbench.build.zig.meson import meson_options
 from wheelbench.build.zig.programs import write_programs
-from wheelbench.build.zig.python import is_abi3_only, python_obstacle, restrict_to_abi3, target_python
+from wheelbench.build.zig.python import (
+    is_abi3_only,
+    python_obstacle,
+    restrict_to_abi3,
+    target_python,
+)
 from wheelbench.build.zig.running import PYTHON, RunSettings
 from wheelbench.build.zig.target_site import add_numpy, unpack_siblings
 from wheelbench.build.zig.view import install_view
@@ -102,7 +107,13 @@ class ZigToolchain:
         runner = self._write_run_settings(environment)
         programs = write_programs(environment, self._platform, python, wrappers, runner, self._site)
         kit = CrossKit(
-            request.target, self._platform, python, programs, self._can_run, self._folder, self._site
+            request.target,
+            self._platform,
+            python,
+            programs,
+            self._can_run,
+            self._folder,
+            self._site,
         )
         first, _, rest = environment.variables["PATH"].partition(os.pathsep)
         added = {

@@ -5,7 +5,6 @@ import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheelbench.testing.settings import configured_python
 from wheelbench.build.linking import shipped_libraries
 from wheelbench.build.request import BuildRequest
 from wheelbench.build.sdist import SharedSdist
@@ -18,6 +17,7 @@ from wheelbench.pipeline.stages.wheels import Artifact, WheelNode, WheelSource
 from wheelbench.process import Task
 from wheelbench.target import ANY, Target, host_target
 from wheelbench.target.environment import Siblings
+from wheelbench.testing.settings import configured_python
 from wheelbench.workspace import Package
 from wheelbench.workspace.plan import Plan
 

@@ -161,7 +161,9 @@ def link_for_windows(command: list[str], output: Path, settings: dict[str, Any])
     if "-shared" in command:
         # The linker takes a function from the first library that has it.
         is_versioned = output.name.endswith(settings["extension_suffix"])
-        command += settings["python_libraries"][-1:] if is_versioned else settings["python_libraries"]
+        command += (
+            settings["python_libraries"][-1:] if is_versioned else settings["python_libraries"]
+        )
         if not any("--out-implib" in word for word in command):
             command.append(f"-Wl,--out-implib,{linked / str(os.getpid())}.lib")
     status = subprocess.call(with_found_names(command))
@@ -211,7 +213,11 @@ def run(settings: dict[str, Any], language: str, given: list[str]) -> int:
     command += [f"-ffile-prefix-map={Path(zig).parent}=zig"]
     options = compile_options(arguments, language, triple)
     if not (_WITHOUT_LINKING.intersection(arguments) or any(map(_QUERY.fullmatch, arguments))):
-        return link([*command, *filter(lambda each: not _DEBUG.fullmatch(each), options)], arguments, settings)
+        return link(
+            [*command, *filter(lambda each: not _DEBUG.fullmatch(each), options)],
+            arguments,
+            settings,
+        )
     if "macos" in triple:  # Debug data would stay in the object files, and the library name them.
         arguments = [each for each in arguments if not _DEBUG.fullmatch(each)]
     # Without -s zig adds debug data.

@@ -16,11 +16,11 @@ def is_for_target(program: Path, scratch: Path) -> bool:
         return file.read(4).startswith(_MAGIC) and not program.is_relative_to(scratch / "env")
 
 
-def main(scratch: str, python: str, settings: str, *command: str) -> int:
-    """`python` has wheelbench, whose module `running` sets the runner up."""
+def main(scratch: str, settings: str, *command: str) -> int:
+    """This script is run by the harness's Python, whose module `running` sets the runner up."""
     program = Path(command[0]).resolve()
     if is_for_target(program, Path(scratch)):
-        runner = [python, "-I", "-m", "wheelbench.build.zig.running", settings]
+        runner = [sys.executable, "-I", "-m", "wheelbench.build.zig.running", settings]
         return subprocess.call([*runner, os.fspath(program), *command[1:]])
     return subprocess.call(command)
 

@@ -3,7 +3,7 @@
 `build/zig/view.py` installs a copy of this module that ends with a call of `start`. The tools that
 run the build have to go on seeing this machine, so most answers depend on who asks.
 """
-# ruff: noqa: PTH100, PTH109, PTH118, PTH119, PTH120, PTH123
+# ruff: noqa: PTH100, PTH109, PTH118, PTH119, PTH123
 # Importing pathlib or typing would slow the start of every Python.
 
 from __future__ import annotations
@@ -28,7 +28,6 @@ _CHOOSERS = (
     "pybind11/setup_helpers.py",
     "scikit_build_core/settings/skbuild_overrides.py",
 )
-_ABSENT = object()
 
 
 class Record(tuple):  # type: ignore[type-arg]
@@ -42,22 +41,27 @@ class Record(tuple):  # type: ignore[type-arg]
 
 def show(module: ModuleType, answers: dict[str, object], source: str) -> None:
     """Give a module these attributes for the project's own code and for the choosers."""
+    own = vars(module)
+
+    def read(name: str) -> object:
+        asker = str(sys._getframe(2).f_globals.get("__file__")).replace(os.sep, "/")
+        # A project may carry a copy of meson.
+        is_project = asker.endswith(".py") and "/mesonbuild/" not in asker
+        sees_target = is_project and os.path.abspath(asker).startswith(source)
+        values = answers if sees_target or asker.endswith(_CHOOSERS) else own
+        if name not in values:
+            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+        return values[name]
 
     def attribute(name: str) -> property:
-        def read(self: object) -> object:
-            asker = str(sys._getframe(1).f_globals.get("__file__")).replace(os.sep, "/")
-            # A project may carry a copy of meson.
-            is_own = os.path.abspath(asker).startswith(source) and "/mesonbuild/" not in asker
-            if asker.endswith(_CHOOSERS) or (is_own and asker.endswith(".py")):
-                return answers[name]
-            value = vars(module).get(name, _ABSENT)
-            if value is _ABSENT:
-                raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
-            return value
+        return property(lambda _: read(name), lambda _, value: own.update({name: value}))
 
-        return property(read, lambda self, value: vars(module).update({name: value}))
-
-    module.__class__ = type("module", (type(module),), {name: attribute(name) for name in answers})
+    if module is sys:  # Python makes each new module with `type(sys)`, so that has to stay.
+        own = {name: vars(sys).pop(name) for name in answers if name in vars(sys)}
+        vars(sys)["__getattr__"] = lambda name: read(name)
+    else:  # The functions of these need their globals to stay.
+        properties = {name: attribute(name) for name in answers}
+        module.__class__ = type("module", (type(module),), properties)
 
 
 def show_target(view: dict[str, Any]) -> None:
@@ -89,7 +93,7 @@ def show_target(view: dict[str, Any]) -> None:
     show(sysconfig, {"get_platform": lambda: view["platform"]}, source)
     sysconfig.get_config_vars().update(view["variables"])
     # Python's own importers keep their list.
-    importlib.machinery.EXTENSION_SUFFIXES = view["suffixes"]
+    vars(importlib.machinery)["EXTENSION_SUFFIXES"] = view["suffixes"]
 
 
 def extension_in_hand() -> str:
