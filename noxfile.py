@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import platform
+import shlex
 from pathlib import Path
 
 import nox
@@ -154,6 +156,16 @@ def image(session: nox.Session) -> None:
     """Make the local image for podman. A command after `--` then runs with it selected."""
     install(session, extras="[zig]")
     session.run("python", "ci/image.py", *session.posargs, interrupt_timeout=20)
+
+
+@nox.session(default=False)
+def musl(session: nox.Session) -> None:
+    """Compile a musl CPython 3.11 as a mirror for uv, and test the musllinux wheels on it."""
+    install(session, extras="[zig]")
+    printed = session.run("python", "ci/musl_mirror.py", silent=True, stderr=None)
+    name, _, value = shlex.split(str(printed))[-1].partition("=")
+    session.env[name] = value
+    wheelbench(session, "test", "--target", f"cp311-musllinux_{platform.machine()}")
 
 
 @nox.session(default=False)

@@ -36,7 +36,9 @@ ANSWERS = {
     "ac_cv_pthread_is_default": "yes",
 }
 CTYPES = "_ctypes callbacks callproc cfield stgdict".split()
-CTYPES_OPTIONS = "-DHAVE_FFI_PREP_CIF_VAR -DHAVE_FFI_PREP_CLOSURE_LOC -DHAVE_FFI_CLOSURE_ALLOC -lffi"
+CTYPES_OPTIONS = (
+    "-DHAVE_FFI_PREP_CIF_VAR -DHAVE_FFI_PREP_CLOSURE_LOC -DHAVE_FFI_CLOSURE_ALLOC -lffi"
+)
 
 
 def write_compiler(task: Task, target: Target, root: Path) -> Path:

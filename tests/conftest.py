@@ -42,6 +42,8 @@ def own_cache(tmp_path_factory, monkeypatch):
     with contextlib.suppress(OSError):  # Windows may allow no links
         (folder / "tools").symlink_to(shared, target_is_directory=True)
     monkeypatch.setenv("WHEELBENCH_CACHE_DIR", str(folder))
+    # A test that wants one of uv's Pythons sets up a mirror.
+    monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
     for name in [name for name in os.environ if name.startswith(("CIBW_", "GITHUB_"))]:
         monkeypatch.delenv(name)
     return folder

@@ -53,7 +53,7 @@ def arguments(folder, *targets):
 def outcome_of(cli, folder, target, *more, step="test"):
     """Test the wheel in the project's dist/. A download that cannot be made skips the test."""
     outcome = cli(*arguments(folder, target), *more).one(step)
-    if "conda-forge gave no" in outcome["reason"]:
+    if any(words in outcome["reason"] for words in ("conda-forge gave no", "Debian's archive")):
         pytest.skip(outcome["reason"])
     return outcome
 

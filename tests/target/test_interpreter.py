@@ -93,12 +93,3 @@ def test_a_mistyped_glob_is_refused(cli, tmp_path):
     targets.Draft().write(folder / "dist")
     ran = cli(*targets.arguments(folder, targets.HOST), expect=2)
     assert "Did you mean 'cp312-musllinux_x86_64'?" in ran.stderr
-
-
-@targets.needs_arm
-def test_musl_is_skipped_until_a_python_is_configured(cli, tmp_path):
-    folder = targets.project(tmp_path, {})
-    targets.Draft().write(folder / "dist")
-    outcome = targets.outcome_of(cli, folder, "cp312-musllinux_x86_64")
-    assert outcome["status"] == "skipped"
-    assert "[tool.wheelbench.pythons]" in outcome["reason"]

@@ -123,10 +123,9 @@ def _compile_zlib(task: Task, target: Target, source: Path, library: Path) -> No
     variables["ZIG_LOCAL_CACHE_DIR"] = variables["ZIG_GLOBAL_CACHE_DIR"]
     options = ["-target", f"{target.facts.cpu.name}-linux-musl", "-O2", "-fPIC", "-g0"]
     options += ["-DHAVE_UNISTD_H", "-DHAVE_HIDDEN", "-D_LARGEFILE64_SOURCE"]
-    names = sorted(path.stem for path in source.glob("*.c"))
-    compiling = [*zig, "cc", *options, "-c", *(f"{name}.c" for name in names)]
+    names = sorted(path.name for path in source.glob("*.c"))
+    compiling = [*zig, "cc", *options, "-c", *names, "-o", "zlib.o"]
     task.run("compiling zlib", compiling, cwd=source, variables=variables)
     # The linker alone, since `zig cc` would first build its runtime.
-    linking = [*zig, "ld.lld", "-shared", "-soname", library.name, "-o", str(library)]
-    linking += [f"{name}.o" for name in names]
+    linking = [*zig, "ld.lld", "-shared", "-soname", library.name, "-o", str(library), "zlib.o"]
     task.run("linking zlib", linking, cwd=source, variables=variables)

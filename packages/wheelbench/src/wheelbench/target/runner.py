@@ -10,6 +10,7 @@ from wheelbench.target.environment import Environment, Siblings
 from wheelbench.target.identifier import Target, host_target
 from wheelbench.target.musl_environment import EmulatedMuslEnvironment, MuslEnvironment
 from wheelbench.target.qemu_environment import QemuEnvironment
+from wheelbench.target.wine import needed_wine
 from wheelbench.target.wine_environment import WineEnvironment
 
 
@@ -19,6 +20,11 @@ def check_runner(task: Task, target: Target, python: Path | None = None) -> str:
     `python` is an interpreter that the user configured for the target.
     """
     return _choose(target, python).check(task, target, python)
+
+
+def runner_needs(target: Target) -> str:
+    """Name the version of an emulator that the target needs here, if not every one will do."""
+    return needed_wine(target) if target.facts.emulator_on(host_target().facts) == "wine" else ""
 
 
 def create_environment(

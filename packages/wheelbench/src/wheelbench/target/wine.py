@@ -13,6 +13,7 @@ from wheelbench.platforms.host import system_install
 from wheelbench.process import CommandError, Task, inherited_variables, query
 from wheelbench.storage import payload, tools_folder
 from wheelbench.target.forwarding_dll import forwarding_dll
+from wheelbench.target.identifier import Target
 
 _PAYLOAD = payload("target")
 _OVERRIDES = (
@@ -22,6 +23,28 @@ _OVERRIDES = (
     "ucrtbase=n,b",  # wine's C runtime lacks functions that extensions call
     "_wmi.pyd=d",  # Python's platform module hangs or crashes in wine's WMI
 )
+
+# Python 3.13 and later have run on no older wine.
+_NEW_PYTHON, _OLDEST_WINE = 13, 8
+
+
+def needed_wine(target: Target) -> str:
+    """Name the wine that the target's Python needs, or return "" if any is given a try."""
+    return f"wine {_OLDEST_WINE} or later" if target.minor >= _NEW_PYTHON else ""
+
+
+def require_wine(target: Target) -> None:
+    """Raise UnavailableError unless a wine is installed that is new enough for the target."""
+    if not (needed := needed_wine(target)):
+        find_wine()
+        return
+    need = f"Python {target.version} needs {needed}"
+    try:
+        version = re.search(r"wine-((\d+)[\d.]*)", _version(find_wine()[0]))
+    except UnavailableError as error:
+        raise UnavailableError(f"{error.cause}, and {need}", error.install) from error
+    if version and int(version[2]) < _OLDEST_WINE:
+        raise UnavailableError(f"{need}, and this machine has wine {version[1]}")
 
 
 def find_wine() -> tuple[Path, Path]:
@@ -93,7 +116,7 @@ class Wine:
 
     def _template(self) -> Path:
         """Return the prefix that jobs copy. Each version of wine sets one up, once."""
-        version = re.findall(r"[\w.]+", query([self._loader, "--version"]) or "wine")
+        version = re.findall(r"[\w.]+", _version(self._loader))
         return self._task.make_once(tools_folder() / "wine" / "-".join(version), self._boot)
 
     def _boot(self, prefix: Path) -> None:
@@ -108,6 +131,10 @@ class Wine:
         finally:
             self._stop(prefix)
         _add_random_numbers(prefix)
+
+
+def _version(loader: Path) -> str:
+    return query([loader, "--version"]) or "wine"
 
 
 def _add_random_numbers(prefix: Path) -> None:

@@ -12,7 +12,7 @@ from wheelbench.process import CommandError, fill, inherited_variables
 from wheelbench.target.environment import CONSTRAINT_VARIABLES, Argument
 from wheelbench.target.foreign import ForeignEnvironment
 from wheelbench.target.identifier import Target
-from wheelbench.target.wine import Wine, find_wine, windows_path
+from wheelbench.target.wine import Wine, require_wine, windows_path
 
 # shutil.copy2 calls this where Python has it, and wine 8 ends a process that does.
 _NO_COPYFILE2 = "import _winapi; vars(_winapi).pop('CopyFile2', None)\n"
@@ -50,7 +50,7 @@ class WineEnvironment(ForeignEnvironment):
 
     @staticmethod
     def _emulator(target: Target) -> str:
-        find_wine()
+        require_wine(target)
         return "wine"
 
     def _create(self, base: Path) -> None:
@@ -61,8 +61,9 @@ class WineEnvironment(ForeignEnvironment):
         # What uv starts runs on this machine, and a project's PATH is meant for Windows.
         self.variables["PATH"] = os.environ.get("PATH", "")
         self._wine = Wine(self.task)
-        command = [windows_path(base), "-I", "-m", "venv", "--without-pip"]
-        command.append(windows_path(self.folder))
+        # From Python 3.13 on, venv calls shutil.copy2.
+        code = f"{_NO_COPYFILE2}import runpy; runpy.run_module('venv', run_name='__main__')"
+        command = [windows_path(base), "-I", "-c", code, "--without-pip", windows_path(self.folder)]
         try:
             self._wine.run("creating an environment", base, command, None, {})
         except CommandError as error:
@@ -71,8 +72,7 @@ class WineEnvironment(ForeignEnvironment):
         # uv installs into the layout of Linux.
         (self.folder / "bin").symlink_to("Scripts")
         (self.folder / "lib").symlink_to("Lib")
-        threading = "t" if self.target.free_threaded else ""
-        versioned = self.folder / "Lib" / f"python{self.target.version}{threading}"
+        versioned = self.folder / "Lib" / f"python{self.target.version}{self.target.abi_flags}"
         versioned.mkdir()
         self.site_packages.symlink_to(self.site_packages.rename(versioned / "site-packages"))
         (self.site_packages / "_wheelbench_wine.pth").write_text(_NO_COPYFILE2, encoding="ascii")
