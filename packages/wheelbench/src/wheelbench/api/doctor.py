@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -16,6 +16,7 @@ from wheelbench.pipeline.stages.test import check_tests
 from wheelbench.platforms import PLATFORMS
 from wheelbench.process import Task
 from wheelbench.target import Target, host_target
+from wheelbench.target.runner import runner_needs
 from wheelbench.testing.settings import check_old_cpu
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import Configuration, known_targets, matches
@@ -30,13 +31,15 @@ _TIME_LIMIT = 600
 class Ability:
     """Whether something can be done here. `how` says with what, and `reason` why not.
 
-    `install` is the command that installs what is missing, where one can.
+    `install` is the command that installs what is missing, where one can. `needs` names the
+    version of a tool that it takes, where not every version will do.
     """
 
     possible: bool
     how: str = ""
     reason: str = ""
     install: str = ""
+    needs: str = ""
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,8 @@ def _diagnose(
     )
     build = _ask(lambda: choose_builder(package, options.builder).check(task, case))
     run = _ask(lambda: check_tests(task, configuration, package, root, target, options.builder))
+    if options.builder != "cibuildwheel":
+        run = replace(run, needs=runner_needs(target))
     old_cpu = Ability(False)
     if run.possible and not package.pure:
         old_cpu = _ask(lambda: check_old_cpu(task, package.settings, root, target))

@@ -34,7 +34,7 @@ def _targets_table(diagnoses: Sequence[Diagnosis], builder: str) -> Table:
     for each in diagnoses:
         abilities = _abilities(each)
         cells = (ability.how or ("no" if ability.reason else "") for ability in abilities)
-        reasons = dict.fromkeys(ability.reason.rstrip(".") for ability in abilities)
+        reasons = dict.fromkeys(map(_details, abilities))
         row = (each.package or "", each.target, *cells, "; ".join(filter(None, reasons)))
         rows.append(row[first:])
     subject = (packages.pop() if len(packages) == 1 else None) or "Targets"
@@ -49,6 +49,10 @@ def _install_table(diagnoses: Sequence[Diagnosis]) -> Table:
                 served.setdefault(ability.install, {})[each.target] = None
     rows = [(command, f"for {', '.join(targets)}") for command, targets in served.items()]
     return Table("To install what is missing", ("Command", "Details"), rows)
+
+
+def _details(ability: Ability) -> str:
+    return ability.reason.rstrip(".") or (ability.needs and f"it needs {ability.needs}")
 
 
 def _abilities(diagnosis: Diagnosis) -> tuple[Ability, ...]:

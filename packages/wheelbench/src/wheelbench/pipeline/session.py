@@ -64,7 +64,7 @@ def _installed_steps(
         from wheelbench.pipeline.stages.test import test_nodes
 
         for case in wheels.plan.cases:
-            tests[case] = test_nodes(wheels, *case, options.builder)
+            tests[case] = test_nodes(wheels, *case, options)
             yield from tests[case]
     if "bench" in wanted:
         from wheelbench.pipeline.stages.bench import BenchNode, BenchSettings

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from wheelbench.errors import StepError
 from wheelbench.process import CommandError, Task
+from wheelbench.results import Finding
 from wheelbench.results.checks import Check
 from wheelbench.results.wording import counted, one_line
 from wheelbench.storage import copy_into, payload, write_text
 from wheelbench.target.environment import Environment
 from wheelbench.target.installation import members_of, metadata_values, top_level_names
 from wheelbench.target.source_layout import source_modules
+from wheelbench.testing.gil import gil_problems
 from wheelbench.testing.request import FindingsError, TestRequest
 from wheelbench.testing.windows_libraries import missing_libraries
 from wheelbench.workspace.declared import package_requirements
@@ -47,6 +49,7 @@ class ImportReport:
 
     `absent` are the source's packages that nothing installed has. `alone` says whether the
     environment held only the wheel's dependencies, or the rest was hidden. Only Windows has DLLs.
+    `enable_gil` are the extensions that turned a free-threaded Python's GIL on.
     """
 
     imported: list[str]
@@ -56,6 +59,7 @@ class ImportReport:
     alone: bool
     dependency_dlls: list[str]
     python_dlls: list[str]
+    enable_gil: list[str]
 
 
 # Imports the wheel again with some of its extras. It returns None if that could not be done.
@@ -73,6 +77,8 @@ class ImportCheck:
         self._tops = _top_level_modules(self._members, request.package.name)
         self._requirements = package_requirements(metadata_values(request.wheel, "Requires-Dist"))
         self._paths = {**self._tops, **self._extensions}
+        # The findings with which `judge` let the wheel pass.
+        self.warnings: tuple[Finding, ...] = ()
 
     def write_scripts(self, folder: Path) -> Path:
         """Write the script that imports the wheel, with all that it reads, and return it."""
@@ -119,12 +125,13 @@ class ImportCheck:
         problems = [
             each for each in self._problems(report, failed) if not request.waives(*each[:2])
         ]
-        if problems:
-            findings = [check.at(path, found) for check, path, found in problems]
-            for finding in findings:
-                task.write(f"{finding.code}: {finding.path}: {finding.message}")
+        findings = tuple(check.at(path, found) for check, path, found in problems)
+        for finding in findings:
+            task.write(f"{finding.code}: {finding.path}: {finding.message}")
+        if any(request.strict or finding.severity == "error" for finding in findings):
             more = f", and {len(problems) - 1} more" if problems[1:] else ""
             raise FindingsError(one_line(problems[0][2]) + more, findings, runner)
+        self.warnings = findings
         return self._summary(report)
 
     def require_as_before(self, environment: Environment, what: str) -> str:
@@ -157,6 +164,8 @@ class ImportCheck:
         for name, cause in failed.items():
             found = f"{name} does not import: {cause.rstrip('.')}"
             yield _FAILED, self._members[self._paths[name]], found
+        own = {name: self._members[path] for name, path in self._extensions.items()}
+        yield from gil_problems(self._request.wheel, report.enable_gil, own)
 
     def _expected(self) -> dict[str, str]:
         """Return the source's packages, each with its path, that have to be installed."""

@@ -72,9 +72,11 @@ def new_working_folder(environment: Environment, request: TestRequest) -> Path:
 
 def _check_version(environment: Environment, python: Path) -> None:
     """An abi3 or a pure wheel installs on other versions too, and would pass for this one."""
-    code = "import sys; print(*sys.version_info[:2], sep='.')"
+    flags = "'t' * bool(s.get_config_var('Py_GIL_DISABLED'))"
+    code = f"import sysconfig as s; print(s.get_python_version() + {flags})"
     version = environment.run_python("starting Python", ["-c", code]).split()[-1]
-    if version != (target := environment.target).version:
+    target = environment.target
+    if version != target.version + target.abi_flags:
         raise StepError(f"the pythons setting names {python} for {target}, but it is {version}")
     environment.task.note(f"tested with {python}")
 

@@ -18,6 +18,7 @@ class TestRequest:
     """One wheel to test on one target. `environment` is the build's, which tests inherit.
 
     `contained` says that the project's commands are meant for a container, not for this machine.
+    `strict` lets warnings fail.
     """
 
     package: Package
@@ -29,6 +30,7 @@ class TestRequest:
     siblings: Siblings
     waivers: Sequence[Waiver]
     contained: bool = False
+    strict: bool = False
 
     def waives(self, check: Check, path: str) -> bool:
         """Whether such a finding is set aside."""
@@ -41,6 +43,7 @@ class Tested:
 
     runner: str
     summary: str
+    warnings: tuple[Finding, ...] = ()
 
 
 class FindingsError(StepError):

@@ -49,7 +49,7 @@ def test_wheel(task: Task, request: TestRequest) -> Tested:
         summary = _run(environment, request, request.options.command, "")
     except CommandError as error:
         raise with_summary(error, task.output(start)) from error
-    return Tested(environment.runner, summary or uncounted)
+    return Tested(environment.runner, summary or uncounted, check.warnings)
 
 
 def announce_tests(task: Task, request: TestRequest, imported: str) -> str:

@@ -46,7 +46,7 @@ def test_with_cibuildwheel(task: Task, request: TestRequest, build: BuildOptions
     if failure:
         raise with_summary(failure, output) from failure
     summary = judged_summary("the test command" if options.command else "pytest", output)
-    return Tested(runner, summary or uncounted)
+    return Tested(runner, summary or uncounted, check.warnings)
 
 
 def _command(tool: Invocation, request: TestRequest) -> str:

@@ -1,11 +1,13 @@
 """Test a wheel on a target, and then on an old CPU."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from wheelbench.build.cibuildwheel.machine import check_machine
 from wheelbench.errors import UnavailableError
 from wheelbench.pipeline.graph import Action, Details, Node
+from wheelbench.pipeline.options import Options, part_of
 from wheelbench.pipeline.stages.cibuildwheel_test import test_with_cibuildwheel
 from wheelbench.pipeline.stages.wheels import InstallingNode, WheelSource
 from wheelbench.process import Task
@@ -18,6 +20,12 @@ from wheelbench.testing.settings import chosen_old_cpu, configured_python
 from wheelbench.testing.step import test_on_old_cpu, test_wheel
 from wheelbench.workspace import Package
 from wheelbench.workspace.cibw import Configuration
+
+
+@dataclass(frozen=True)
+class _TestSettings:
+    builder: str
+    strict: bool
 
 
 def check_tests(
@@ -36,20 +44,28 @@ def check_tests(
     return check_runner(task, target, configured_python(package.settings, root, target))
 
 
-def test_nodes(wheels: WheelSource, package: Package, target: Target, builder: str) -> list[Node]:
+def test_nodes(
+    wheels: WheelSource, package: Package, target: Target, options: Options
+) -> list[Node]:
     """Return the steps `test` and `old-cpu`."""
-    test = _TestNode("test", wheels, package, target, builder)
-    old_cpu = _OldCpuNode("old-cpu", wheels, package, target, builder)
+    settings = part_of(options, _TestSettings)
+    test = _TestNode("test", wheels, package, target, settings)
+    old_cpu = _OldCpuNode("old-cpu", wheels, package, target, settings)
     old_cpu.needs.insert(0, test)
     return [test, old_cpu]
 
 
 class _TestNode(InstallingNode):
     def __init__(
-        self, step: Step, wheels: WheelSource, package: Package, target: Target, builder: str
+        self,
+        step: Step,
+        wheels: WheelSource,
+        package: Package,
+        target: Target,
+        settings: _TestSettings,
     ) -> None:
         super().__init__(step, wheels, package, target)
-        self._builder = builder
+        self._builder, self._strict = settings.builder, settings.strict
         self._configuration = wheels.plan.configurations[package.name]
 
     def prepare(self) -> Action | None:
@@ -74,6 +90,7 @@ class _TestNode(InstallingNode):
             siblings=self._siblings(options.extras, options.requires),
             waivers=self._wheels.plan.workspace.waivers,
             contained=self._builder == "cibuildwheel",
+            strict=self._strict,
         )
 
         def test(task: Task) -> Details:
@@ -82,7 +99,7 @@ class _TestNode(InstallingNode):
             except FindingsError as error:
                 failure = Details(status="failed", reason=str(error), log_tail=task.last_lines())
                 return failure | Details(runner=error.runner, findings=error.findings)
-            return Details(runner=tested.runner, reason=tested.summary)
+            return Details(runner=tested.runner, reason=tested.summary, findings=tested.warnings)
 
         return test
 

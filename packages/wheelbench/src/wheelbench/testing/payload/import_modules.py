@@ -13,9 +13,30 @@ import importlib
 import json
 import os
 import sys
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 PROGRESS = os.path.join(HERE, "progress.jsonl")
+GIL_LOG = os.path.join(HERE, "gil.txt")
+
+
+def watch_gil() -> None:
+    """Record the extension that turns the GIL on. A package may silence Python's own warning."""
+    is_enabled = getattr(sys, "_is_gil_enabled", None)
+    if not is_enabled or is_enabled():
+        return
+    create = ExtensionFileLoader.create_module
+
+    def create_module(self: ExtensionFileLoader, spec: ModuleSpec) -> object:
+        # While one extension starts, the GIL is on for whatever that one imports.
+        was_enabled = is_enabled()
+        module = create(self, spec)
+        if is_enabled() and not was_enabled:
+            with open(GIL_LOG, "a", encoding="utf-8") as log:
+                print(spec.name, file=log)
+        return module
+
+    setattr(ExtensionFileLoader, "create_module", create_module)  # noqa: B010
 
 
 def import_each(names: list[str]) -> None:
@@ -24,6 +45,7 @@ def import_each(names: list[str]) -> None:
         sys.path.insert(0, HERE)
         importlib.import_module("import_declared").hide_undeclared(sys.argv[-1])
     del sys.argv[1:]
+    watch_gil()
     with open(PROGRESS, "w", encoding="ascii", buffering=1) as progress:
         for name in names:
             print(f"import {name}", flush=True)
@@ -92,8 +114,6 @@ def is_module(file: str, name: str) -> bool:
 
 def is_absent(name: str) -> bool:
     """A folder of data would pass for a namespace package."""
-    from importlib.machinery import PathFinder
-
     spec = PathFinder.find_spec(name, [entry for entry in sys.path if entry.startswith(sys.prefix)])
     return not (spec and spec.origin)
 
@@ -126,7 +146,9 @@ def main(alone: bool) -> None:
         if any(os.path.exists(os.path.join(entry, record)) for record in records)
     )
     paths = {name: os.path.join(site, path) for name, path in sorted(order["modules"].items())}
-    imported, failed = import_all([name for name in paths if is_module(paths[name], name)])
+    with open(GIL_LOG, "w+", encoding="utf-8") as log:
+        imported, failed = import_all([name for name in paths if is_module(paths[name], name)])
+        enable_gil = sorted(set(log.read().split()))
     excused = {}
     if failed:
         sys.path.insert(0, HERE)
@@ -142,6 +164,7 @@ def main(alone: bool) -> None:
         "alone": alone,
         "dependency_dlls": dependency_dlls,
         "python_dlls": python_dlls,
+        "enable_gil": enable_gil,
     }
     # A module may have left a line unfinished.
     print(f"\nwheelbench-imports: {json.dumps(report)}", flush=True)
