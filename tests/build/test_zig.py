@@ -166,6 +166,30 @@ def test_every_platform_builds_and_leaves_libc_in_place(cli, tmp_path, platform,
     assert b"wheelbench-" not in extension(wheel)[1]
 
 
+@pytest.mark.parametrize(
+    ("target", "name", "runner"),
+    [
+        ("cp314t-manylinux_aarch64", "demo.cpython-314t-aarch64-linux-gnu.so", "qemu-aarch64"),
+        ("cp314t-win_amd64", "demo.cp314t-win_amd64.pyd", "wine"),
+        pytest.param("cp314t-macosx_arm64", "demo.cpython-314t-darwin.so", "", marks=slow),
+        pytest.param("cp314t-win_arm64", "demo.cp314t-win_arm64.pyd", "", marks=slow),
+        pytest.param("cp314-win_arm64", "demo.cp314-win_arm64.pyd", "", marks=slow),
+    ],
+)
+def test_python_3_14_builds_with_and_without_the_gil(cli, tmp_path, target, name, runner):
+    threading = "ifndef" if "t-" in target else "ifdef"
+    source = f"{SOURCE}#{threading} Py_GIL_DISABLED\n#error the wrong headers\n#endif\n"
+    toml = '[tool.wheelbench]\nold-cpus.aarch64 = ""'
+    folder = project(tmp_path, toml=toml, files={"demo.c": source})
+    wheel = built_wheel(cli, folder, target)
+    assert (read_wheel(wheel).name.target, extension(wheel)[0]) == (target, name)
+    if runner and shutil.which(runner):
+        ran = cli("test", folder, "--wheels", wheel.parent, "--target", target, "--format", "json")
+        outcome = ran.one("test")
+        assert (outcome["status"], outcome["runner"]) == ("passed", runner)
+        assert [each["code"] for each in outcome["findings"]] == ["import-enables-gil"]
+
+
 def test_a_32_bit_platform_gets_headers_with_its_own_sizes(cli, tmp_path):
     types = {"LONG": "long", "VOID_P": "void *", "SIZE_T": "size_t", "TIME_T": "time_t"}
     types |= {"OFF_T": "off_t", "LONG_DOUBLE": "long double", "PTHREAD_T": "pthread_t"}

@@ -7,6 +7,7 @@ import pytest
 import samples
 from wheelbench import Options, Project
 from wheelbench.api.doctor import doctor
+from wheelbench.platforms.host import write_script
 from wheelbench.target import host_target
 
 pytestmark = pytest.mark.skipif(
@@ -52,6 +53,27 @@ def test_each_missing_tool_comes_with_its_command(cli, bare_path):
     assert found["win_amd64"]["run"]["install"] == "sudo apt-get install wine wine64"
     assert "sudo apt-get install qemu-user" in cli("doctor", expect=0).stdout
     assert "| sudo apt-get install qemu-user |" in cli("doctor", "--format", "markdown").stdout
+
+
+def test_win_arm64_needs_abi3_only_before_its_first_python(tmp_path, own_cache):
+    found = doctor(tmp_path, Options(targets=["cp31[34]*-win_arm64"]))
+    hows = {each.target.partition("-")[0]: each.build.how for each in found}
+    assert hows == {"cp313": "zig, abi3 only", "cp314": "zig", "cp314t": "zig"}
+
+
+@pytest.mark.parametrize(
+    ("installed", "reason"),
+    [
+        ("", "wine is not installed, and Python 3.14 needs wine 8 or later"),
+        ("wine-6.0.3 (Ubuntu)", "Python 3.14 needs wine 8 or later, and this machine has wine 6.0.3"),
+        ("wine-10.0 (Debian 10.0~repack-6)", ""),
+    ],
+)
+def test_it_names_the_wine_that_python_3_14_needs(cli, bare_path, installed, reason):
+    for name in ("wine", "wineserver") if installed else ():
+        write_script(bare_path / name, ["/bin/echo", installed])
+    run = by_platform(cli, "--target", "cp314-win_amd64")["win_amd64"]["run"]
+    assert (run["possible"], run["reason"], run["needs"]) == (not reason, reason, "wine 8 or later")
 
 
 def test_zig_builds_only_for_its_backend(cli, tmp_path):

@@ -74,7 +74,8 @@ def mirror(tmp_path, own_cache, monkeypatch):
         (prefix / "bin/python3").symlink_to("python3.11")
         with tarfile.open(archive, "w:gz") as packed:
             packed.add(prefix, "python")
-        entry = {"name": "cpython", "arch": {"family": "x86_64"}, "os": "linux", "libc": "musl"}
+        entry = {"name": "cpython", "os": "linux", "libc": "musl", "variant": None}
+        entry["arch"] = {"family": "x86_64", "variant": None}
         entry |= {"major": 3, "minor": 11, "patch": 999, "prerelease": ""}
         entry |= {"url": archive.as_uri(), "sha256": sha256_of(archive)}
         index.write_text(json.dumps({"cpython-3.11.999-linux-x86_64-musl": entry}))

@@ -43,10 +43,10 @@ async def install(prefix: str, downloads: str, subdir: str, *specs: str) -> None
 async def unpack(folder: str, downloads: str, subdir: str, spec: str, abi: str) -> None:
     """Leave the headers and import libraries of the newest such CPython in the folder."""
     # Before 3.13 a build's name ends in `cpython`, and from then on in its ABI, such as `cp314t`.
-    name = re.compile(f"(?!.*debug).*_(cpython|{abi})")
+    build = re.compile(f"(?!.*debug).*_(cpython|{abi})")
     gateway = rattler.Gateway(cache_dir=Path(downloads, "index"))
     found = await gateway.query(["conda-forge"], [rattler.Subdir(subdir)], [spec], recursive=False)
-    records = [each for group in found for each in group if name.fullmatch(str(each.build))]
+    records = [each for group in found for each in group if build.fullmatch(str(each.build))]
     if not records:
         raise LookupError("it has no such package")
     newest = max(records, key=lambda record: (record.version, record.build_number))
