@@ -59,7 +59,7 @@ def task(tmp_path):
 
 @pytest.fixture
 def mirror(tmp_path, own_cache, monkeypatch):
-    """Return a function that offers a program to uv as Python 3.11.999, and gives its archive."""
+    """Return a function that offers a program to uv as Python 3.11.99, and gives its archive."""
     monkeypatch.delenv("UV_PYTHON_DOWNLOADS")
     monkeypatch.delenv("UV_PYTHON_INSTALL_MIRROR", raising=False)
     index, archive = tmp_path / "downloads.json", tmp_path / "python.tar.gz"
@@ -76,13 +76,13 @@ def mirror(tmp_path, own_cache, monkeypatch):
             packed.add(prefix, "python")
         entry = {"name": "cpython", "os": "linux", "libc": "musl", "variant": None}
         entry["arch"] = {"family": "x86_64", "variant": None}
-        entry |= {"major": 3, "minor": 11, "patch": 999, "prerelease": ""}
+        entry |= {"major": 3, "minor": 11, "patch": 99, "prerelease": ""}
         entry |= {"url": archive.as_uri(), "sha256": sha256_of(archive)}
-        index.write_text(json.dumps({"cpython-3.11.999-linux-x86_64-musl": entry}))
+        index.write_text(json.dumps({"cpython-3.11.99-linux-x86_64-musl": entry}))
         return archive
 
     yield offer
-    for folder in tools_folder().glob("musl/pythons/cpython-3.11.999-*/"):
+    for folder in tools_folder().glob("musl/pythons/cpython-3.11.99-*/"):
         shutil.rmtree(folder)
 
 
