@@ -152,6 +152,13 @@ def adopt(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def cross(session: nox.Session) -> None:
+    """Cross-build and test released sdists, and compare the wheels with the released ones."""
+    install(session, extras="[zig]")
+    session.run("python", "ci/cross.py", *session.posargs, interrupt_timeout=20)
+
+
+@nox.session(default=False)
 def image(session: nox.Session) -> None:
     """Make the local image for podman. A command after `--` then runs with it selected."""
     install(session, extras="[zig]")

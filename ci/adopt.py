@@ -15,7 +15,7 @@ import sysconfig
 import tempfile
 import tomllib
 import urllib.request
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from uv import find_uv_bin
 
 from wheelbench.build.sdist import unpack
 from wheelbench.storage import replacing, tools_folder
-from wheelbench.target import host_target
+from wheelbench.target import Target, host_target
 
 ROOT = Path(__file__).resolve().parent.parent
 PYTHON = "3.12"  # The oldest that every project supports.
@@ -86,14 +86,18 @@ class TrialError(Exception):
 
 
 def call(
-    *command: str | Path, cwd: Path = ROOT, feed: str = "", allowed: Sequence[int] = (0,)
+    *command: str | Path,
+    cwd: Path = ROOT,
+    feed: str = "",
+    allowed: Sequence[int] = (0,),
+    variables: Mapping[str, str] | None = None,
 ) -> str:
     """Return what a command prints. It cannot import the harness from this checkout."""
-    variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     done = subprocess.run(
         command,
         cwd=cwd,
-        env={**variables, "PYTHONIOENCODING": "utf-8"},
+        env={**inherited, **(variables or {}), "PYTHONIOENCODING": "utf-8"},
         input=feed,
         stdout=subprocess.PIPE,
         encoding="utf-8",
@@ -107,20 +111,40 @@ def call(
 
 
 def download(release: Release) -> Path:
-    """Return an sdist. uv finds it, since `pip download` would build some for their metadata."""
+    """Return an sdist."""
     path = tools_folder() / "sdists" / f"{release.name}-{release.version}.tar.gz"
-    if path.is_file():
-        return path
-    options = ["--quiet", "--no-deps", "--python-version", PYTHON, "--format", "pylock.toml"]
+    return path if path.is_file() else fetch(files_of(release)["sdist"], path)
+
+
+def download_wheel(release: Release, target: Target) -> Path:
+    """Return the released wheel that is most nearly for a target."""
+    wheels = {
+        each["url"].rpartition("/")[2]: each for each in files_of(release, target.version)["wheels"]
+    }
+    names = [name for name in wheels if target.accepts(name) and not name.endswith("-any.whl")]
+    if not names:
+        raise TrialError(f"{release.name} {release.version} has no wheel for {target}")
+    path = tools_folder() / "released" / min(names, key=lambda name: "universal2" in name)
+    return path if path.is_file() else fetch(wheels[path.name], path)
+
+
+def files_of(release: Release, python: str = PYTHON) -> Any:
+    """Ask uv for a release's files, since `pip download` would build some for their metadata."""
+    options = ["--quiet", "--no-deps", "--universal", "--format", "pylock.toml"]
     pin = f"{release.name}=={release.version}"
-    lock = call(find_uv_bin(), "pip", "compile", *options, "-", feed=pin)
-    sdist = tomllib.loads(lock)["packages"][0]["sdist"]
+    version = "--python-version", python
+    lock = call(find_uv_bin(), "pip", "compile", *options, *version, "-", feed=pin)
+    return tomllib.loads(lock)["packages"][0]
+
+
+def fetch(file: Mapping[str, Any], path: Path) -> Path:
+    """Download one file of a release."""
     try:
-        with urllib.request.urlopen(sdist["url"], timeout=120) as response:
+        with urllib.request.urlopen(file["url"], timeout=120) as response:
             content = response.read()
     except OSError as error:
         raise TrialError(f"{path.name} cannot be downloaded: {error}") from error
-    if hashlib.sha256(content).hexdigest() != sdist["hashes"]["sha256"]:
+    if hashlib.sha256(content).hexdigest() != file["hashes"]["sha256"]:
         raise TrialError(f"{path.name} does not have the hash that the index states")
     with replacing(path) as scratch:
         scratch.write_bytes(content)

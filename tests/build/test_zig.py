@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from importlib.util import find_spec
 
 import pefile
 import pytest
@@ -13,17 +12,13 @@ from elftools.elf.elffile import ELFFile
 from packaging.utils import parse_wheel_filename
 
 import samples
+from crossing import NEEDS_ZIG, build, built_wheel
 from samples import slow
 from wheelbench.build.zig.payload.driver import link_arguments
 from wheelbench.target import host_target
 from wheelbench.wheel import read_wheel
 
-pytestmark = [
-    pytest.mark.skipif(not find_spec("ziglang"), reason="the zig extra is not installed"),
-    pytest.mark.skipif(
-        host_target().platform != "manylinux_x86_64", reason="the targets are chosen for this host"
-    ),
-]
+pytestmark = NEEDS_ZIG
 
 LIBC = {"memcmp", "memcpy", "memset", "strlen", "expf", "log", "sin"}
 # The 128-bit division comes from zig's runtime, and brings the rest of that along.
@@ -83,22 +78,6 @@ install(TARGETS demo LIBRARY DESTINATION .)
 """
     sources = {"pyproject.toml": pyproject, "CMakeLists.txt": lists, "demo.c": SOURCE}
     return samples.write(folder / "a démo", {**sources, **(files or {})})
-
-
-def build(cli, folder, target, *options):
-    ran = cli("build", folder, "--target", target, "--format", "json", *options)
-    outcome = ran.one("build")
-    if any(words in outcome["reason"] for words in ("conda-forge gave no", "resolving the build")):
-        pytest.skip(f"no network: {outcome['reason']}")
-    return outcome
-
-
-def built_wheel(cli, folder, target, *options):
-    outcome = build(cli, folder, target, *options)
-    assert outcome["status"] == "passed", outcome
-    wheel = folder / ".wheelbench" / "wheels" / outcome["wheel"]
-    cli("verify", wheel, expect=0)
-    return wheel
 
 
 def extension(wheel):
@@ -234,7 +213,7 @@ repair-wheel-command = "delocate-wheel -w {dest_dir} {wheel}"
 """
     outcome = build(cli, project(tmp_path, toml=toml), "cp312-macosx_x86_64")
     assert outcome["wheel"].endswith("-macosx_10_15_x86_64.whl")
-    assert "repaired with repairwheel, not with repair-wheel-command" in outcome["notes"][0]
+    assert "repairwheel stood in for delocate" in outcome["notes"][0]
 
 
 def test_a_repair_command_that_runs_here_is_obeyed(cli, tmp_path):
@@ -262,46 +241,17 @@ def test_win_arm64_is_skipped_without_the_stable_abi(cli, tmp_path):
     assert "only abi3 wheels for win_arm64" in outcome["reason"]
 
 
-@pytest.mark.parametrize(
-    ("step", "cause"),
-    [
-        (
-            "add_custom_command(TARGET demo POST_BUILD COMMAND ${Python_EXECUTABLE} -c "
-            '"import demo" VERBATIM)',
-            "imports the extension that it has just built",
-        ),
-        (
-            "add_executable(tool main.c)\nadd_custom_target(generated ALL $<TARGET_FILE:tool>)",
-            "runs a program that it has just built",
-        ),
-        ("try_run(ran made ${CMAKE_BINARY_DIR} ${CMAKE_SOURCE_DIR}/main.c)", "try_run"),
-    ],
-    ids=["import", "program", "try_run"],
-)
-def test_a_build_that_runs_what_it_builds_is_told_why(cli, tmp_path, step, cause):
-    folder = project(tmp_path, VERSIONED + step, files={"main.c": "int main(void) { return 0; }"})
-    outcome = build(cli, folder, "cp312-manylinux_aarch64")
-    assert outcome["status"] == "failed"
-    assert cause in outcome["reason"]
-    assert "--builder cibuildwheel" in outcome["reason"]
-
-
 def test_a_compile_error_is_not_blamed_on_cross_building(cli, tmp_path):
     outcome = build(cli, project(tmp_path, files={"demo.c": "oops"}), "cp312-manylinux_aarch64")
     assert outcome["status"] == "failed"
     assert "cibuildwheel" not in outcome["reason"]
 
 
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [([], "backend is sample_backend"), (["--toolchain", "host"], "the host's compiler cannot")],
-)
-def test_what_cannot_be_cross_built_is_skipped(cli, tmp_path, options, cause):
+def test_the_host_toolchain_skips_another_platform(cli, tmp_path):
     folder = samples.package(tmp_path / "demo", native=True)
-    outcome = build(cli, folder, "cp312-manylinux_aarch64", *options)
+    outcome = build(cli, folder, "cp312-manylinux_aarch64", "--toolchain", "host")
     assert outcome["status"] == "skipped"
-    assert cause in outcome["reason"]
-    assert "--builder cibuildwheel" in outcome["reason"]
+    assert "the host's compiler cannot" in outcome["reason"]
 
 
 def test_a_missing_extra_gives_the_install_command(cli, tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ import copy
 import dataclasses
 import functools
 import os
+import re
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -39,6 +40,10 @@ with deferring("bashlex", "bashlex.errors", *(f"cibuildwheel.platforms.{n}" for 
     from cibuildwheel.selector import selector_matches
 
 _SYSTEMS = tuple(system.name for system in OPERATING_SYSTEMS)
+# Earlier versions needed these to build what is now built unasked.
+_RETIRED = re.compile(
+    rb"\bcpython-(freethreading|experimental-riscv64)\b|(?m:^free-threaded-support *= *true)"
+)
 # cibuildwheel's option reader and its shell parser both keep state between calls.
 _LOCK = threading.RLock()
 
@@ -161,7 +166,7 @@ class Configuration:
         self.file = package.folder / next(present, "pyproject.toml")
         self._options: dict[System, Options] = {}
         targets: list[Target] = []
-        with self._reading(), _without_byte_order_marks(package.folder) as folder:
+        with self._reading(), _readable_copy(package.folder) as folder:
             for system in _SYSTEMS:
                 options = self._options[system] = _options(system, folder)
                 options.build_options(None)
@@ -289,12 +294,17 @@ def _architectures(system: System, options: Options) -> set[Architecture]:
     }
 
 
+def readable_content(file: Path) -> bytes:
+    """Return a file without what cibuildwheel refuses: a byte order mark, and retired switches."""
+    content = file.read_bytes().removeprefix(codecs.BOM_UTF8)
+    return _RETIRED.sub(b"", content) if file.suffix == ".toml" else content
+
+
 @contextlib.contextmanager
-def _without_byte_order_marks(folder: Path) -> Iterator[Path]:
-    """Yield a copy of the files that cibuildwheel reads, since it refuses a byte order mark."""
+def _readable_copy(folder: Path) -> Iterator[Path]:
+    """Yield a folder with the files that cibuildwheel reads."""
     with tempfile.TemporaryDirectory(prefix="wheelbench-") as copy:
         for name in (*CONFIG_FILE_NAMES, "setup.cfg", "setup.py"):
             if (folder / name).is_file():
-                content = (folder / name).read_bytes().removeprefix(codecs.BOM_UTF8)
-                Path(copy, name).write_bytes(content)
+                Path(copy, name).write_bytes(readable_content(folder / name))
         yield Path(copy)

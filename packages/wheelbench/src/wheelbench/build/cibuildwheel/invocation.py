@@ -1,6 +1,5 @@
 """One run of cibuildwheel, for one package on one target."""
 
-import codecs
 import contextlib
 import re
 import sys
@@ -17,7 +16,7 @@ from wheelbench.storage import cache_folder, copy_into, usable_folder
 from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
 from wheelbench.workspace import Package
-from wheelbench.workspace.cibw import Assignments, BuildOptions
+from wheelbench.workspace.cibw import Assignments, BuildOptions, readable_content
 
 _CONTAINER_PROJECT = Path("/project")
 _CONTAINER_KIT = Path("/wheelbench")
@@ -129,7 +128,7 @@ class Invocation:
         if not file.exists():
             return []
         copy = self.folder / file.name
-        copy.write_bytes(file.read_bytes().removeprefix(codecs.BOM_UTF8))
+        copy.write_bytes(readable_content(file))
         return ["--config-file", str(copy)]
 
     def _variables(self, options: Mapping[str, str]) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 import sysconfig
 from pathlib import Path
 
@@ -33,22 +32,30 @@ def write_programs(
     run_settings: Path,
     site: Path,
 ) -> dict[str, Path]:
-    """Return the programs of a `CrossKit`. Those from LLVM have a folder to themselves."""
+    """Return the programs of a `CrossKit`. Those that go on PATH have the folder of `cc`."""
     task, folder = environment.task, run_settings.parent
     zig = zig_program(task)
-    programs = {tool: write_script(folder / tool, [zig, tool]) for tool in ("ar", "ranlib")}
+    on_path = wrappers.folder / "zig"
+    programs = {
+        each: write_script(on_path / f"target-{each}", [zig, each]) for each in ("ar", "ranlib")
+    }
     llvm = conda_prefix(task, host_target().facts.conda, ["llvm-tools"])
     for tool in _FROM_LLVM:
         name = f"llvm-{tool.replace('_', '-')}{HOST_OS.executable_suffix}"
         program = next(llvm.glob(f"**/bin/{name}"))
-        programs[tool] = write_script(folder / "llvm" / tool, [program])
+        programs[tool] = write_script(on_path / tool, [program])
     starter = [payload("build/zig", "run_on_target.py"), task.scratch, run_settings]
     programs["run"] = write_script(folder / "run-on-target", [*BARE_PYTHON, *starter])
     settings = _write_driver_settings(environment, zig, target, python, folder, site)
     for language in ("cc", "c++", "rust-linker"):
-        command: list[str | Path] = [*BARE_PYTHON, payload("build/zig", "driver.py"), settings, language]
+        command: list[str | Path] = [
+            *BARE_PYTHON,
+            payload("build/zig", "driver.py"),
+            settings,
+            language,
+        ]
         driver = write_script(folder / f"zig-{language}", command)
-        programs[language] = wrappers.wrap(driver, f"zig/{language}")
+        programs[language] = wrappers.wrap(driver, f"zig/target-{language}")
     return programs
 
 

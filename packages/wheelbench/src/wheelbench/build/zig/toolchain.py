@@ -118,10 +118,11 @@ class ZigToolchain:
         first, _, rest = environment.variables["PATH"].partition(os.pathsep)
         added = {
             **wrappers.variables,
-            **{name: str(programs[program]) for name, program in _COMPILER_VARIABLES.items()},
+            # By name alone, since tools split a path with a space in different ways.
+            **{name: programs[program].name for name, program in _COMPILER_VARIABLES.items()},
             **self._platform.variables,
             **self._cmake_variables(kit),
-            "PATH": os.pathsep.join([first, str(programs["strip"].parent), rest]),
+            "PATH": os.pathsep.join([first, str(programs["cc"].parent), rest]),
             "PKG_CONFIG_LIBDIR": self._variables.get("PKG_CONFIG_LIBDIR", str(self._folder)),
             # ccache would take each build's new scripts for a new compiler.
             "CCACHE_COMPILERCHECK": f"string:{self._compiler_identity()}",

@@ -1,6 +1,5 @@
 """The adapter for setuptools, and for any backend that asks `sysconfig` or `platform`."""
 
-import shlex
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -50,7 +49,7 @@ def install_view(
 
 def _configuration(kit: CrossKit) -> dict[str, object]:
     """Return the variables of `sysconfig` that say how the target's extensions are built."""
-    programs = {name: shlex.quote(str(path)) for name, path in kit.programs.items()}
+    programs = {name: path.name for name, path in kit.programs.items()}
     zig, word_size = kit.zig, kit.zig.platform.cpu.elf[1] // 8
     shared = " ".join(["-shared", *zig.extension_link_options])
     return {

@@ -1,0 +1,32 @@
+"""Compare a cross-built wheel's files and linked libraries with those of the released one."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from wheelbench.wheel import read_wheel
+
+# Each difference reads `extra|lacks file|library NAME`. The first pattern that matches explains it.
+KINDS = {
+    r"extra file .*/sboms/wheelbench\.cdx\.json": "wheelbench's SBOM",
+}
+
+
+def differences(ours: Path, released: Path) -> Iterator[str]:
+    """Yield what one wheel has and the other lacks."""
+    mine, theirs = _contents(ours), _contents(released)
+    yield from (f"extra {each}" for each in sorted(mine - theirs))
+    yield from (f"lacks {each}" for each in sorted(theirs - mine))
+
+
+def kind_of(difference: str) -> str | None:
+    """Return the explanation of a difference, if it has one."""
+    matching = (text for pattern, text in KINDS.items() if re.fullmatch(pattern, difference))
+    return next(matching, None)
+
+
+def _contents(path: Path) -> set[str]:
+    wheel = read_wheel(path)
+    files = {f"file {name}" for name in wheel.files}
+    libraries = {f"library {name.lower()}" for each in wheel.binaries for name in each.needed}
+    return files | libraries
