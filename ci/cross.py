@@ -81,7 +81,7 @@ def run(project: Path, platforms: list[str], variables: Mapping[str, str]) -> li
 
 
 def judge(outcomes: list[dict[str, Any]], platform: str) -> tuple[bool, str]:
-    """Say whether a platform's wheel was built, verified and tested, with the count or the cause."""
+    """Say whether a platform's wheel got through, with the count of its tests or the cause."""
     steps = {each["step"]: each for each in outcomes if each["target"].endswith(platform)}
     for step in ("build", "verify", *([] if platform == NOT_RUN_HERE else ["test"])):
         if steps[step]["status"] != "passed":

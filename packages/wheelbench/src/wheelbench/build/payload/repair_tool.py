@@ -46,6 +46,12 @@ def without_policy(arguments: list[str]) -> list[str] | None:
     return rest if os.environ.pop("AUDITWHEEL_PLAT", None) or known.plat else None
 
 
+def assume_own_libc() -> None:
+    """With no --plat, auditwheel gives up on an abi3 extension that calls nothing in libc."""
+    libc = importlib.import_module("auditwheel.libc").Libc.detect()
+    vars(importlib.import_module("auditwheel.main_repair"))["get_wheel_libc"] = lambda _: libc
+
+
 def main(settings_file: str, asked: str, *given: str) -> int | str | None:
     """Repair as `asked` was told to. Notes for the user go to the file that the settings name."""
     settings, arguments = json.loads(Path(settings_file).read_bytes()), list(given)
@@ -69,6 +75,7 @@ def main(settings_file: str, asked: str, *given: str) -> int | str | None:
         os.environ[name] = os.pathsep.join(filter(None, [os.environ.get(name), *folders]))
     if asked != "auditwheel":
         return call(asked, arguments)
+    assume_own_libc()
     if not settings["is_native"]:  # auditwheel takes no --plat for another CPU.
         return call(asked, without_policy(arguments) or arguments)
     status = call(asked, arguments)

@@ -106,7 +106,8 @@ def compile_options(arguments: list[str], language: str, triple: str) -> list[st
     if "windows" in triple:
         # Before 3.12, pyconfig.h finds out that Windows has 64 bits only under MSVC.
         # Without line tables, a PDB names only the functions that other files can call.
-        options += ["-DMS_WIN64=", "-gline-tables-only"]
+        options += ["-DMS_WIN64=", "-Xclang", "-gcodeview"]
+        options += ["-Xclang", "-debug-info-kind=line-tables-only"]
     if language == "c++" and any("nanobind" in argument for argument in arguments):
         # nanobind counts on other headers to include this one, and zig's libc++ does not.
         # Coming before Python.h, it defines feature macros that pyconfig.h defines again.
@@ -213,11 +214,7 @@ def run(settings: dict[str, Any], language: str, given: list[str]) -> int:
     command += [f"-ffile-prefix-map={Path(zig).parent}=zig"]
     options = compile_options(arguments, language, triple)
     if not (_WITHOUT_LINKING.intersection(arguments) or any(map(_QUERY.fullmatch, arguments))):
-        return link(
-            [*command, *filter(lambda each: not _DEBUG.fullmatch(each), options)],
-            arguments,
-            settings,
-        )
+        return link([*command, *options], arguments, settings)
     if "macos" in triple:  # Debug data would stay in the object files, and the library name them.
         arguments = [each for each in arguments if not _DEBUG.fullmatch(each)]
     # Without -s zig adds debug data.
