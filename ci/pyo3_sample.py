@@ -8,9 +8,9 @@ from wheelbench.storage import tools_folder, write_text
 from wheelbench.target.debian import Release
 
 CRATES = """
-    autocfg cfg-if heck indoc libc memoffset once-cell portable-atomic proc-macro2 pyo3
+    autocfg cc cfg-if heck indoc libc memoffset once-cell portable-atomic proc-macro2 pyo3
     pyo3-build-config pyo3-ffi pyo3-macros pyo3-macros-backend quote syn target-lexicon
-    unicode-ident unindent
+    shlex unicode-ident unindent
 """.split()
 FILES = {
     "pyproject.toml": """\
@@ -35,7 +35,12 @@ crate-type = ["cdylib"]
 
 [dependencies]
 pyo3 = { version = "0.22", features = ["extension-module"] }
+
+[build-dependencies]
+cc = "1"
 """,
+    "build.rs": 'fn main() { cc::Build::new().file("src/size.c").compile("size"); }\n',
+    "src/size.c": "int size_of_long(void) { return sizeof(long); }\n",
     "src/lib.rs": """\
 use pyo3::prelude::*;
 use std::collections::HashMap;
@@ -59,15 +64,25 @@ fn system() -> &'static str {
     std::env::consts::OS
 }
 
+#[pyfunction]
+fn long_size() -> i32 {
+    extern "C" {
+        fn size_of_long() -> i32;
+    }
+    unsafe { size_of_long() }
+}
+
 #[pymodule]
 fn tally(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(count, module)?)?;
+    module.add_function(wrap_pyfunction!(long_size, module)?)?;
     module.add_function(wrap_pyfunction!(nth, module)?)?;
     module.add_function(wrap_pyfunction!(system, module)?)
 }
 """,
     "tests/test_tally.py": """\
 import platform
+import struct
 
 import pytest
 import tally
@@ -79,6 +94,7 @@ def test_words_are_counted():
 
 def test_the_module_is_for_this_system():
     assert tally.system() == platform.system().lower()
+    assert tally.long_size() == struct.calcsize("l")
 
 
 def test_a_panic_becomes_an_exception():

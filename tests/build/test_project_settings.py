@@ -76,3 +76,16 @@ setup(ext_modules=[extension], options={"bdist_wheel": {"py_limited_api": "cp310
 
     samples.edit(folder / "setup.py", files["setup.py"], "from setuptools import setup\nsetup()\n")
     assert "is left out by" in cli("run", folder, expect=2).stderr
+
+
+@samples.needs_git
+def test_a_repair_command_can_ask_git_for_the_commit(cli, tmp_path):
+    command = f"git rev-parse HEAD > '{tmp_path}/seen' && cp {{wheel}} {{dest_dir}}"
+    toml = f'[tool.cibuildwheel]\nrepair-wheel-command = "{command}"'
+    folder = samples.package(tmp_path / "demo", native=True, toml=toml)
+    [note] = cli("build", folder, "--format", "json", expect=0).one("build")["notes"]
+    assert "has no git repository" in note
+    for _ in range(2):
+        samples.commit(folder)
+        assert not cli("build", folder, "--format", "json", expect=0).one("build")["cached"]
+        assert (tmp_path / "seen").read_text() == samples.git(folder, "rev-parse", "HEAD")

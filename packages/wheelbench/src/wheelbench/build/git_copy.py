@@ -1,11 +1,14 @@
 """Give a copy of a work tree a repository of its own, in which git answers as in the original."""
 
+import contextlib
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from wheelbench.process import Task, inherited_variables
+from wheelbench.workspace import Package
 from wheelbench.workspace.repository import OWN_AUTHOR
 
 # Any fixed date makes archives repeatable. A commit's date would make equal sources differ.
@@ -36,6 +39,24 @@ def copy_git_folder(original: Path, copy: Path) -> None:
     if (config := copy / "config").is_file():
         tied = rb"(?im)^\s*(worktree|bare|fsmonitor)\s*=.*$"
         config.write_bytes(re.sub(tied, b"", config.read_bytes()))
+
+
+@contextlib.contextmanager
+def lending_git(package: Package, source: Path) -> Iterator[bool]:
+    """Within the block, git answers in an unpacked sdist as in the package, if it has any git."""
+    inner = {up for name in package.files for up in Path(name).parents}
+    folders = {name: package.folder / name / ".git" for name in inner if (source / name).is_dir()}
+    enclosing = (up / ".git" for up in (package.folder, *package.folder.parents))
+    folders[Path()] = next(filter(Path.exists, enclosing), package.folder / ".git")
+    lent = {source / name / ".git": git for name, git in folders.items() if git.exists()}
+    lent = {copy: git for copy, git in lent.items() if not copy.exists()}
+    for copy, original in lent.items():
+        copy_git_folder(original, copy)
+    try:
+        yield bool(lent)
+    finally:  # The backend has to take its version and its files from the sdist.
+        for copy in lent:
+            shutil.rmtree(copy)
 
 
 def hide_change(task: Task, file: Path) -> None:

@@ -16,7 +16,7 @@ from wheelbench.errors import MissingToolError, UnavailableError
 from wheelbench.platforms import HOST_OS
 from wheelbench.platforms.host import split_command, system_install
 from wheelbench.process import Task, inherited_variables, query
-from wheelbench.target.environment import Environment
+from wheelbench.target.environment import Environment, with_folder
 
 _VSWHERE = Path(os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio", "Installer")
 # /DEBUG alone would also turn these optimizations off, and put the PDB's whole path in the DLL.
@@ -78,8 +78,7 @@ class HostToolchain:
                 wrappers.wrap(Path(found).absolute(), name)
         # Apple's linker and archiver stamp the time unless ZERO_AR_DATE is set.
         added = {**wrappers.variables, "ZERO_AR_DATE": "1"}
-        scripts, _, path = variables["PATH"].partition(os.pathsep)
-        added["PATH"] = os.pathsep.join([scripts, str(wrappers.folder), path])
+        added["PATH"] = with_folder(variables["PATH"], wrappers.folder)
         for name in ("CC", "CXX"):
             first, *rest = shlex.split(variables.get(name, "")) or [""]
             program = Path(first)

@@ -1,14 +1,15 @@
 """The `local` builder: a fresh sdist, a PEP 517 wheel from it, then repair. No container."""
 
+import contextlib
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
 from wheelbench.build.binaries import BinaryEditor
 from wheelbench.build.fingerprint import Fingerprint
-from wheelbench.build.git_copy import build_variables
+from wheelbench.build.git_copy import build_variables, commit_all, lending_git
 from wheelbench.build.host import HostToolchain, program_identity
 from wheelbench.build.linking import settle_search_paths, shipped_libraries
 from wheelbench.build.native import require_native_code
@@ -21,7 +22,7 @@ from wheelbench.build.symbols import split_symbols
 from wheelbench.build.work_copy import WorkCopy
 from wheelbench.build.zig.toolchain import ZigToolchain
 from wheelbench.platforms.description import image_variables
-from wheelbench.process import Task
+from wheelbench.process import CommandError, Task
 from wheelbench.target.environment import Environment
 from wheelbench.target.interpreter import native_python, require_native_python
 from wheelbench.workspace.mentions import mentioned_files, project_root
@@ -85,7 +86,8 @@ class LocalBuild:
             request.package.copy_files(source)
             observer.install(["pip"])
             observer.add_shell_command(options.before_build, project)
-            environment.run_command("before-build", options.before_build, places, project)
+            with self._as_checkout(observer, places):
+                environment.run_command("before-build", options.before_build, places, project)
         wheel = toolchain.build(observer, source, options.settings_at(places))
         request.check_unrepaired(wheel)
         provenance = symbols = None
@@ -115,8 +117,25 @@ class LocalBuild:
         libraries = shipped_libraries(request.target_siblings).values()
         folders = sorted({(site / path).parent for path in libraries})
         variables = environment.variables | observer.variables
-        wheel = repair(task, wheel, request, places, variables, self._toolchain.name, folders)
+        arguments = task, wheel, request, places, variables, self._toolchain.name, folders
+        if not request.options.repair_command:
+            wheel = repair(*arguments)
+        else:
+            request.package.copy_files(places["package"])
+            with self._as_checkout(observer, places):
+                wheel = _with_any_checkout(task, places["project"], lambda: repair(*arguments))
         return settle_search_paths(editor, wheel, platform, request.shipped, clean=strips), symbols
+
+    @contextlib.contextmanager
+    def _as_checkout(self, observer: Observer, places: Mapping[str, Path]) -> Iterator[None]:
+        """A project's commands may ask git. A monorepo's run in a copy, which has its own."""
+        source = places["package"]
+        if places["project"] != source:
+            yield
+            return
+        with lending_git(self._request.package, source) as has_git:
+            observer.lent_git = source if has_git else None
+            yield
 
     def _copy_of_workspace(self, environment: Environment) -> WorkCopy | None:
         """Make what `{project}` stands for in a monorepo, if an option can get at it."""
@@ -132,6 +151,18 @@ class LocalBuild:
             if name != "PATH":
                 variables[name] = inside.sub(lambda _: str(copy.place_of(root)), variables[name])
         return copy
+
+
+def _with_any_checkout(task: Task, project: Path, run: Callable[[], Path]) -> Path:
+    """Run a command that may ask git for a commit, where the project came as an sdist."""
+    try:
+        return run()
+    except CommandError as error:
+        if (project / ".git").exists() or not re.search(r"\bgit\b", error.output):
+            raise
+    task.note("the project has no git repository, so its repair command was given a new one")
+    commit_all(task, project, is_new=True)
+    return run()
 
 
 def _assigned_variables(task: Task, request: BuildRequest) -> dict[str, str]:

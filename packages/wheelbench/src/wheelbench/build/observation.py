@@ -61,6 +61,8 @@ class Observer:
     ) -> None:
         self._markers = markers
         self.environment = environment
+        # An unpacked sdist in which git has answered as in the work tree.
+        self.lent_git: Path | None = None
         self._package = package
         self._scratch = environment.task.scratch
         self._logs = self._scratch / LOG_FOLDER
@@ -117,6 +119,8 @@ class Observer:
                 observed.unknown.add(name)
             elif kind in ("environment", "program", "variable"):
                 observed.inputs.add(Input(kind, name))
+            elif kind == "git" and self.lent_git and _normal(name).is_relative_to(self.lent_git):
+                observed.inputs.add(Input("git", "branch"))
             elif kind == "tool-variable":
                 observed.inputs.update([] if describes_shell(name) else [Input("variable", name)])
             elif kind in ("file", "header", "library", "tool", "exists", "folder", "git"):

@@ -106,7 +106,10 @@ class Programs:
             words = [word for each in call["args"] for word in each.split(";") if word]
             if name == "set" and re.fullmatch(r"CMake\w+Compiler\.cmake", Path(call["file"]).name):
                 if len(words) == 2 and re.fullmatch(r"CMAKE_[A-Za-z]+_COMPILER", words[0]):
-                    yield from self.of_command(folder, words[1:])
+                    # CMake names a resource compiler for Windows even if there is none.
+                    exists = shutil.which(words[1], path=self.variables.get("PATH"))
+                    missing = [("program", words[1])]
+                    yield from self.of_command(folder, words[1:]) if exists else missing
             elif name.startswith(_CMAKE_FETCHES) or (name, words[:1]) == ("file", ["DOWNLOAD"]):
                 yield "unknown", "CMake fetches or builds another project"
             elif name in ("pkg_check_modules", "pkg_search_module"):

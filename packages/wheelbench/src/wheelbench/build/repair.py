@@ -20,6 +20,7 @@ from wheelbench.platforms.zig import auditwheel_options, repairwheel_variables
 from wheelbench.process import Command, CommandError, Task, fill
 from wheelbench.storage import payload
 from wheelbench.target import Target, host_target
+from wheelbench.target.environment import with_folder
 from wheelbench.target.image import with_image_programs
 
 
@@ -50,12 +51,10 @@ def repair(
     notes = stand_ins / "notes.txt"
     stand_in = _write_stand_ins(stand_ins, notes, request, toolchain, library_folders)
     # patchelf is installed beside the harness, which need not be on PATH.
-    # It comes right after the build environment, so that an older system copy does not win.
-    first, _, rest = variables["PATH"].partition(os.pathsep)
-    folders = [str(stand_ins), first, sysconfig.get_path("scripts"), rest]
-    if target.is_native:  # A project may install a version of its own.
-        folders[:2] = first, str(stand_ins)
-    variables = {**variables, "PATH": os.pathsep.join(folders)}
+    path = with_folder(variables["PATH"], sysconfig.get_path("scripts"))
+    # For this machine's platform, a project may install a repair tool of its own.
+    path = with_folder(path, stand_ins) if target.is_native else f"{stand_ins}{os.pathsep}{path}"
+    variables = {**variables, "PATH": path}
 
     def run(command: Command, variables: Mapping[str, str]) -> Path:
         shutil.rmtree(destination, ignore_errors=True)

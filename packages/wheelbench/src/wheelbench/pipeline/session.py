@@ -83,6 +83,7 @@ def _in_order(outcomes: Sequence[Outcome], plan: Plan) -> tuple[Outcome, ...]:
 
     def place(outcome: Outcome) -> tuple[int, int, int]:
         targets = [str(target) for target in plan.configurations[outcome.package].targets]
+        targets += (str(target) for _, target in plan.cases)
         target = targets.index(outcome.target) if outcome.target in targets else -1
         return packages.index(outcome.package), target, get_args(Step).index(outcome.step)
 

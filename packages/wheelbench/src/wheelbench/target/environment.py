@@ -28,6 +28,12 @@ def constraint_files(value: str, folder: Path) -> list[str]:
     return [word if re.match(r"\w\w+:", word) else (folder / word).as_uri() for word in words]
 
 
+def with_folder(search_path: str, folder: Path | str) -> str:
+    """Put a folder into an environment's PATH, before all but the environment's own scripts."""
+    scripts, _, rest = search_path.partition(os.pathsep)
+    return os.pathsep.join([scripts, str(folder), rest])
+
+
 @dataclass(frozen=True)
 class Siblings:
     """The packages of a workspace, none of which may come from an index or from its source."""

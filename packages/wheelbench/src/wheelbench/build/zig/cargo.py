@@ -1,6 +1,5 @@
 """The adapter for maturin and setuptools-rust: the target's Rust, and cargo's settings."""
 
-import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,12 +8,25 @@ from packaging.utils import canonicalize_name
 
 from wheelbench.build.zig.kit import CrossKit
 from wheelbench.errors import UnavailableError
-from wheelbench.platforms import Platform
+from wheelbench.platforms import HOST_OS, Platform
 from wheelbench.platforms.description import rust_triple
+from wheelbench.platforms.host import write_script
 from wheelbench.process import Task, query
+from wheelbench.storage import write_text
 from wheelbench.target import host_target
 from wheelbench.target.conda import conda_prefix
+from wheelbench.target.environment import with_folder
 from wheelbench.workspace import Package
+
+_SET_BY_XWIN = (
+    "CC",
+    "CXX",
+    "RANLIB",
+    "CFLAGS",
+    "CXXFLAGS",
+    "CMAKE_TOOLCHAIN_FILE",
+    "BINDGEN_EXTRA_CLANG_ARGS",
+)
 
 
 def uses_cargo(package: Package) -> bool:
@@ -34,9 +46,10 @@ def cargo_variables(task: Task, kit: CrossKit, variables: Mapping[str, str]) -> 
     """Return what makes cargo and PyO3 build for the target. Rust is set up if need be."""
     platform = kit.zig.platform
     triple = rust_triple(platform)
+    linker = f"CARGO_TARGET_{triple.upper().replace('-', '_')}_LINKER"
     added = {
         "CARGO_BUILD_TARGET": triple,
-        f"CARGO_TARGET_{triple.upper().replace('-', '_')}_LINKER": str(kit.programs["rust-linker"]),
+        linker: str(kit.programs["rust-linker"]),
         "PYO3_CONFIG_FILE": str(_write_pyo3_configuration(kit)),
         # Build scripts are compiled for this machine, and CC is the target's.
         "HOST_CC": "cc",
@@ -46,9 +59,23 @@ def cargo_variables(task: Task, kit: CrossKit, variables: Mapping[str, str]) -> 
     if not _has_library(platform):
         specs = [f"rust-std-{triple}", "rust"]
         programs = conda_prefix(task, host_target().facts.conda, specs) / "bin"
-        first, _, rest = variables["PATH"].partition(os.pathsep)
-        added["PATH"] = os.pathsep.join([first, str(programs), rest])
+        added["PATH"] = with_folder(variables["PATH"], programs)
+    if triple.endswith("msvc") and not HOST_OS.uses_visual_studio:
+        search_path = added.get("PATH", variables["PATH"])
+        added |= _without_xwin(kit, triple, f"{linker}={added[linker]}", search_path)
     return added
+
+
+def _without_xwin(kit: CrossKit, triple: str, linker: str, search_path: str) -> dict[str, str]:
+    """maturin would download Microsoft's SDK for this target, and give cargo tools for that."""
+    write_text(kit.folder / "xwin" / "DONE", "x86_64 aarch64 x86")
+    suffix = triple.replace("-", "_")
+    names = (each for name in _SET_BY_XWIN for each in (f"{name}_{suffix}", f"TARGET_{name}"))
+    removed = [word for name in names for word in ("-u", name)]
+    cargo = shutil.which("cargo", path=search_path) or "cargo"
+    command = ["env", *removed, linker, f"AR_{suffix}={kit.programs['lib']}", cargo]
+    folder = write_script(kit.folder / "rust" / "cargo", command).parent
+    return {"XWIN_CACHE_DIR": str(kit.folder), "PATH": with_folder(search_path, folder)}
 
 
 def _has_library(platform: Platform) -> bool:

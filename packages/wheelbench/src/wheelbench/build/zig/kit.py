@@ -13,8 +13,8 @@ from wheelbench.target import Target
 class CrossKit:
     """The tools of one build. An adapter writes its files to `folder`.
 
-    `programs` has `cc`, `c++`, `ar`, `ranlib`, `strip`, `rust-linker` and `run`. The last starts a
-    program for the target, which works if `can_run`. `site` holds the target's own packages.
+    `programs` has `cc`, `c++`, `ar`, `lib`, `ranlib`, `strip`, `rust-linker` and `run`. The last
+    starts a program for the target, if `can_run`. `site` holds the target's own packages.
     """
 
     target: Target

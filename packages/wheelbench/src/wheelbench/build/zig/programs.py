@@ -37,7 +37,8 @@ def write_programs(
     zig = zig_program(task)
     on_path = wrappers.folder / "zig"
     programs = {
-        each: write_script(on_path / f"target-{each}", [zig, each]) for each in ("ar", "ranlib")
+        each: write_script(on_path / f"target-{each}", [zig, each])
+        for each in ("ar", "lib", "ranlib")
     }
     llvm = conda_prefix(task, host_target().facts.conda, ["llvm-tools"])
     for tool in _FROM_LLVM:

@@ -1,6 +1,5 @@
 """zig from PyPI, as the compilers of one build."""
 
-import os
 import re
 import shlex
 import sys
@@ -35,7 +34,7 @@ from wheelbench.platforms.zig import zig_obstacle, zig_target
 from wheelbench.process import CommandError, Task
 from wheelbench.storage import payload, sha256_of, tools_folder
 from wheelbench.target.conda import require_zig_extra
-from wheelbench.target.environment import Environment
+from wheelbench.target.environment import Environment, with_folder
 from wheelbench.target.runner import check_runner
 
 _COMPILER_VARIABLES = {"CC": "cc", "CXX": "c++", "AR": "ar", "RANLIB": "ranlib", "STRIP": "strip"}
@@ -115,14 +114,13 @@ class ZigToolchain:
             self._folder,
             self._site,
         )
-        first, _, rest = environment.variables["PATH"].partition(os.pathsep)
         added = {
             **wrappers.variables,
             # By name alone, since tools split a path with a space in different ways.
             **{name: programs[program].name for name, program in _COMPILER_VARIABLES.items()},
             **self._platform.variables,
             **self._cmake_variables(kit),
-            "PATH": os.pathsep.join([first, str(programs["cc"].parent), rest]),
+            "PATH": with_folder(environment.variables["PATH"], programs["cc"].parent),
             "PKG_CONFIG_LIBDIR": self._variables.get("PKG_CONFIG_LIBDIR", str(self._folder)),
             # ccache would take each build's new scripts for a new compiler.
             "CCACHE_COMPILERCHECK": f"string:{self._compiler_identity()}",

@@ -16,7 +16,7 @@ _IGNORED = re.compile(
     r"-mmacosx?-version-min=.*|--target=.*|-flto(=.*)?|-f(no-)?fat-lto-objects|-mtune=.*"
     r"|-stdlib=libc\+\+|-static-lib(gcc|stdc\+\+)"
 )
-_IGNORED_WITH_VALUE = ("-arch", "-isysroot", "-target")
+_IGNORED_WITH_VALUE = ("-arch", "-flavor", "-isysroot", "-target")
 _SEARCH = re.compile(r"(-I|-isystem|-L)(.*)", re.DOTALL)
 _MACHINE_FOLDERS = re.compile(
     r"(/usr(/local)?|/opt/(homebrew|local))?/(include(/.*)?|lib(64)?(/\w+-linux-\w+)?)"
