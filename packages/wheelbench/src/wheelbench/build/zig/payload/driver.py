@@ -148,6 +148,8 @@ def for_rust(arguments: list[str], triple: str) -> list[str]:
     """Adapt what rustc links with. Its library names libiconv on macOS, and uses none of it."""
     kept = [each for each in arguments if each not in ("-liconv", "-nodefaultlibs")]
     if "windows" in triple:
+        # zig's runtime has the same functions, and the linker for Windows takes only one of each.
+        kept = [each for each in kept if "libcompiler_builtins-" not in each]
         kept.append(str(Path(__file__).with_name("rust_for_windows.c")))
     return kept
 
