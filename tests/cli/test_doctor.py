@@ -65,7 +65,10 @@ def test_win_arm64_needs_abi3_only_before_its_first_python(tmp_path, own_cache):
     ("installed", "reason"),
     [
         ("", "wine is not installed, and Python 3.14 needs wine 8 or later"),
-        ("wine-6.0.3 (Ubuntu)", "Python 3.14 needs wine 8 or later, and this machine has wine 6.0.3"),
+        (
+            "wine-6.0.3 (Ubuntu)",
+            "Python 3.14 needs wine 8 or later, and this machine has wine 6.0.3",
+        ),
         ("wine-10.0 (Debian 10.0~repack-6)", ""),
     ],
 )

@@ -108,7 +108,7 @@ def test_a_static_python_is_refused(task, mirror, tmp_path):
 @pytest.mark.parametrize(
     ("fault", "target", "cause"),
     [
-        (lambda archive: archive.unlink(), TARGET, "uv could not download"),
+        (lambda archive: archive.unlink(), TARGET, "-musl: failed to query metadata of file"),
         (lambda archive: archive.with_name("downloads.json").unlink(), TARGET, "uv cannot list"),
         (lambda archive: None, "cp312-musllinux_x86_64", "uv has no Python for cp312-musl"),
     ],

@@ -1,11 +1,16 @@
 import json
 import signal
 import uuid
+from pathlib import Path
 
 import samples
 import targets
 from targets import WINDOWS, needs_wine
 from verify.native import pe
+from wheelbench.process import Task
+from wheelbench.target import Target
+from wheelbench.target.environment import Siblings
+from wheelbench.target.runner import create_environment
 
 pytestmark = needs_wine
 
@@ -78,6 +83,17 @@ def test_real_tests_run_under_wine(cli, tmp_path, monkeypatch):
     assert outcome["status"] == "passed", outcome["log_tail"]
     assert (outcome["runner"], outcome["reason"]) == ("wine", "4 passed")
     assert list(scratch.glob("w*")) == []
+
+
+def test_wine_gets_no_tmpdir_and_leaves_no_folder(own_cache, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with Task(tmp_path / "log", 900) as task:
+        environment = create_environment(task, Target.parse(WINDOWS), Siblings(frozenset(), {}, ()))
+        code = "import os; print(os.environ.get('TMPDIR'))"
+        assert environment.run_python("Python", ["-c", code]).split() == ["None"]
+        folders = [Path("/tmp", file.read_text()) for file in task.scratch.glob("wine/wineserver")]
+        assert all(folder.is_dir() for folder in folders)
+    assert not any(folder.exists() for folder in folders)
 
 
 def test_parallel_jobs_each_get_their_own_verdict(cli, tmp_path):

@@ -15,7 +15,7 @@ from wheelbench.target.conda import require_zig_extra
 from wheelbench.target.debian import Release, has_apt
 from wheelbench.target.elf_program import read_program
 from wheelbench.target.identifier import Target
-from wheelbench.target.uv import call_uv, install_python
+from wheelbench.target.uv import call_uv, install_python, root_cause
 
 # The first with musl 1.2.5. Libraries in PyPI's wheels have relocations that 1.2.3 does not know.
 SUITE = "trixie"
@@ -48,9 +48,8 @@ def musl_python(task: Task, target: Target) -> Path:
             try:
                 install_python(task, key, folder)
             except CommandError as error:
-                cause = error.output.strip().rpartition("\n")[2].strip()
                 raise UnavailableError(
-                    f"uv could not download {key}: {cause.rpartition('Caused by: ')[2]}. "
+                    f"uv could not download {key}: {root_cause(error)}. "
                     "Set UV_PYTHON_INSTALL_MIRROR, or name a Python in [tool.wheelbench.pythons]."
                 ) from error
         program = read_program(python)
@@ -90,8 +89,7 @@ def _download_key(task: Task, target: Target) -> str:
     try:
         listed = json.loads(call_uv(task, "finding Python", arguments))
     except CommandError as error:
-        cause = error.output.strip().partition("\n")[0].removeprefix("error: ")
-        raise UnavailableError(f"uv cannot list its Pythons: {cause}") from error
+        raise UnavailableError(f"uv cannot list its Pythons: {root_cause(error)}") from error
     if target.implementation != "cp" or not listed:
         raise UnavailableError(
             f"uv has no Python for {target}. Name one in [tool.wheelbench.pythons]."

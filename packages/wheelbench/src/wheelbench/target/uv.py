@@ -1,6 +1,7 @@
 """Call uv, which goes on from its cache when the index cannot be reached."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -35,6 +36,12 @@ def install_python(task: Task, key: str, folder: Path) -> None:
     """Download one of uv's Pythons into a folder, where no other use of uv finds it."""
     options = ["--no-bin", "--no-registry", f"--install-dir={folder}"]
     task.run(f"downloading {key}", [*_uv(task), "python", "install", *options, key])
+
+
+def root_cause(error: CommandError) -> str:
+    """Return the last of the causes that uv printed."""
+    causes = re.findall(r"^ *(?:error|cause|Caused by): (.*)", error.output, re.MULTILINE)
+    return str(causes[-1] if causes else error).rstrip(".")
 
 
 def _uv(task: Task) -> list[str]:

@@ -1,5 +1,6 @@
 """One job's own wine: a prefix and a server that no other job shares."""
 
+import contextlib
 import json
 import os
 import re
@@ -91,28 +92,19 @@ class Wine:
             what,
             [*relay, self._server, self._loader, *start, windows_path(order)],
             cwd=cwd,
-            variables={**inherited_variables(), **self._settings(self._prefix)},
+            variables=_variables(self._prefix),
         )
-
-    def _settings(self, prefix: Path) -> dict[str, str]:
-        return {
-            "WINEPREFIX": str(prefix),
-            "WINEDEBUG": "-all",
-            "WINEDLLOVERRIDES": ";".join(_OVERRIDES),
-            # wine reads file names in the locale's encoding. With no display it opens no window.
-            "LC_ALL": "C.UTF-8",
-            "DISPLAY": "",
-            "WAYLAND_DISPLAY": "",
-            # Debian's wine leaves a folder here for each server.
-            "TMPDIR": str(self._prefix.parent),
-        }
 
     def _stop(self, prefix: Path) -> None:
         """End a prefix's server, and with it every process that it knows."""
         # A task starts nothing more after Ctrl-C or its time limit, which is when this matters.
-        settings = [f"{name}={value}" for name, value in self._settings(prefix).items()]
-        query(["/usr/bin/env", *settings, self._server, "--kill"])
-        query(["/usr/bin/env", *settings, self._server, "--wait"])
+        for option in ("--kill", "--wait"):
+            query(["/usr/bin/env", "-u", "TMPDIR", f"WINEPREFIX={prefix}", self._server, option])
+        # Debian's wine leaves a folder in /tmp for each prefix, and its name in this file.
+        with contextlib.suppress(FileNotFoundError):
+            name = Path((prefix / "wineserver").read_text(encoding="utf-8")).name
+            if name.startswith("wine-"):
+                shutil.rmtree(Path("/tmp", name), ignore_errors=True)
 
     def _template(self) -> Path:
         """Return the prefix that jobs copy. Each version of wine sets one up, once."""
@@ -120,7 +112,7 @@ class Wine:
         return self._task.make_once(tools_folder() / "wine" / "-".join(version), self._boot)
 
     def _boot(self, prefix: Path) -> None:
-        variables = {**inherited_variables(), **self._settings(prefix), "WINEARCH": "win64"}
+        variables = {**_variables(prefix), "WINEARCH": "win64"}
         try:
             self._task.run("setting up wine", [self._loader, "wineboot", "-i"], variables=variables)
             # The server writes the registry as it exits.
@@ -131,6 +123,21 @@ class Wine:
         finally:
             self._stop(prefix)
         _add_random_numbers(prefix)
+
+
+def _variables(prefix: Path) -> dict[str, str]:
+    variables = inherited_variables()
+    # Debian's wine 10 crashes at its start if this is set.
+    variables.pop("TMPDIR", None)
+    return variables | {
+        "WINEPREFIX": str(prefix),
+        "WINEDEBUG": "-all",
+        "WINEDLLOVERRIDES": ";".join(_OVERRIDES),
+        # wine reads file names in the locale's encoding. With no display it opens no window.
+        "LC_ALL": "C.UTF-8",
+        "DISPLAY": "",
+        "WAYLAND_DISPLAY": "",
+    }
 
 
 def _version(loader: Path) -> str:
