@@ -42,6 +42,10 @@ def test_it_is_musl():
     assert markupsafe._speedups.__file__.endswith("-linux-musl.so")
     assert "libc.so.6" not in open("/proc/self/maps").read()
 
+def test_an_sdist_is_compiled_for_it():
+    import helper._native
+    assert b"libc.so.6" not in open(helper._native.__file__, "rb").read()
+
 def test_a_child_is_too():
     code = "import sysconfig; print(sysconfig.get_config_var('SOABI'))"
     assert subprocess.check_output([sys.executable, "-c", code]).endswith(b"-musl\\n")
@@ -134,6 +138,13 @@ def test_without_apt_the_system_has_to_have_the_loader(task, tmp_path, monkeypat
     assert musl_loader(task, TARGET) == tmp_path / "ld-musl"
 
 
+def helper(folder):
+    setup = "from setuptools import *\n"
+    setup += "setup(name='helper', ext_modules=[Extension('helper._native', ['native.c'])])"
+    source = samples.EXTENSION + "void *hold(size_t size) { return malloc(size); }"
+    return samples.write(folder, {"setup.py": setup, "native.c": source})
+
+
 @pytest.mark.parametrize(("cpu", "runner"), [("x86_64", "native"), ("aarch64", "qemu-aarch64")])
 def test_real_tests_run_on_musl(cli, tmp_path, monkeypatch, cpu, runner):
     if not (REAL_MIRROR / cpu).exists():
@@ -142,8 +153,13 @@ def test_real_tests_run_on_musl(cli, tmp_path, monkeypatch, cpu, runner):
     monkeypatch.setenv("UV_PYTHON_DOWNLOADS_JSON_URL", (REAL_MIRROR / "downloads.json").as_uri())
     options = {"test-command": "pytest {project}/tests"}
     options["test-requires"] = ["pytest", "markupsafe", "ninja"]
+    if runner == "native":
+        options["test-requires"].append(str(helper(tmp_path / "helper")))
+    else:
+        options["test-command"] += " -k 'not sdist'"
     folder = targets.project(tmp_path / "a démo", options, files={"tests/test_musl.py": TESTS})
     targets.Draft(tag=f"py3-none-musllinux_1_2_{cpu}").write(folder / "dist")
     ran = cli(*targets.arguments(folder, f"cp311-musllinux_{cpu}"), "--require-run", expect=0)
-    assert (ran.one("test")["runner"], ran.one("test")["reason"]) == (runner, "3 passed")
-    assert ran.one("old-cpu")["reason"].endswith(": 3 passed")
+    counts = "4 passed" if runner == "native" else "3 passed, 1 deselected"
+    assert (ran.one("test")["runner"], ran.one("test")["reason"]) == (runner, counts)
+    assert ran.one("old-cpu")["reason"].endswith(counts)

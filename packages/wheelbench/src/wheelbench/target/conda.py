@@ -12,7 +12,7 @@ from wheelbench.process import CommandError, Task
 from wheelbench.storage import payload, tools_folder
 from wheelbench.target.identifier import Target
 
-_ZIG_EXTRA = "pip install '.[zig]'"
+ZIG_EXTRA = "pip install '.[zig]'"
 _COMPLETE = "wheelbench-complete"
 
 
@@ -20,7 +20,7 @@ def require_zig_extra(module: str, purpose: str) -> None:
     """Raise with the command that installs the `zig` extra, if one of its modules is missing."""
     if find_spec(module) is None:
         raise MissingToolError(
-            f"{purpose} needs the zig extra, from a clone of wheelbench", _ZIG_EXTRA
+            f"{purpose} needs the zig extra, from a clone of wheelbench", ZIG_EXTRA
         )
 
 
@@ -29,7 +29,7 @@ def require_conda_python(target: Target) -> None:
     prefix = _prefix(*_python_specs(target))
     if find_spec("rattler") is None and not (prefix / _COMPLETE).exists():
         cause = f"a Python for {target} needs the zig extra, from a clone of wheelbench"
-        raise UnavailableError(cause, _ZIG_EXTRA)
+        raise UnavailableError(cause, ZIG_EXTRA)
 
 
 def conda_python(task: Task, target: Target) -> Path:

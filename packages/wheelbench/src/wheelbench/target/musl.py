@@ -3,19 +3,20 @@
 import json
 import os
 import shutil
-import sys
 import sysconfig
+from importlib.util import find_spec
 from pathlib import Path
 
 from wheelbench.errors import UnavailableError
 from wheelbench.platforms.host import system_install
-from wheelbench.process import CommandError, Task
+from wheelbench.process import CommandError, Task, inherited_variables
 from wheelbench.storage import replacing, tools_folder
-from wheelbench.target.conda import require_zig_extra
+from wheelbench.target.conda import ZIG_EXTRA
 from wheelbench.target.debian import Release, has_apt
 from wheelbench.target.elf_program import read_program
 from wheelbench.target.identifier import Target
 from wheelbench.target.uv import call_uv, install_python, root_cause
+from wheelbench.target.zig import zig_caches, zig_program
 
 # The first with musl 1.2.5. Libraries in PyPI's wheels have relocations that 1.2.3 does not know.
 SUITE = "trixie"
@@ -29,11 +30,10 @@ def system_loader(target: Target) -> Path:
 def require_musl_python(task: Task, target: Target) -> None:
     """Raise unless `musl_python` has somewhere to get an interpreter and a loader."""
     _download_key(task, target)
-    if _root(target).exists():
-        return
-    if has_apt():
-        require_zig_extra("ziglang", f"Running {target.platform}")
-    elif not system_loader(target).exists():
+    if find_spec("ziglang") is None:
+        cause = f"running {target.platform} needs the zig extra, from a clone of wheelbench"
+        raise UnavailableError(cause, ZIG_EXTRA)
+    if not (_root(target).exists() or has_apt() or system_loader(target).exists()):
         cause = f"{system_loader(target)} is not installed, and there is no apt-get to fetch it"
         raise UnavailableError(cause, system_install("musl"))
 
@@ -68,13 +68,22 @@ def musl_loader(task: Task, target: Target) -> Path:
     return root / "lib" / system_loader(target).name
 
 
+def musl_compiler(task: Task, target: Target, language: str) -> list[str]:
+    """Return the command of zig's `cc` or `c++` for the target."""
+    # Without -O2 and -s, zig builds for debugging.
+    options = ["-target", f"{target.facts.cpu.name}-linux-musl", "-O2", "-fPIC", "-s"]
+    return [str(zig_program(task)), language, *options]
+
+
 def supply_loader(task: Task, target: Target, path: Path) -> None:
-    """If the file is a program that asks for the system's musl, have it ask for the cache's."""
+    """If the file is a program that asks for another musl loader, have it ask for this one."""
     program = read_program(path)
-    if not program or program.loader != str(system_loader(target)):
+    if not program or Path(program.loader).name != system_loader(target).name:
+        return
+    loader = musl_loader(task, target)
+    if program.loader == str(loader):
         return
     patchelf = shutil.which("patchelf", path=sysconfig.get_path("scripts")) or "patchelf"
-    loader = musl_loader(task, target)
     # An installed file may be a hard link into uv's cache.
     with replacing(path) as copy:
         shutil.copy(path, copy)
@@ -116,14 +125,11 @@ def _make_root(task: Task, target: Target, folder: Path) -> None:
 
 def _compile_zlib(task: Task, target: Target, source: Path, library: Path) -> None:
     """Debian's own build calls functions that only glibc has."""
-    zig = [sys.executable, "-P", "-m", "ziglang"]
-    variables = {**os.environ, "ZIG_GLOBAL_CACHE_DIR": str(task.scratch / "zlib-cache")}
-    variables["ZIG_LOCAL_CACHE_DIR"] = variables["ZIG_GLOBAL_CACHE_DIR"]
-    options = ["-target", f"{target.facts.cpu.name}-linux-musl", "-O2", "-fPIC", "-g0"]
-    options += ["-DHAVE_UNISTD_H", "-DHAVE_HIDDEN", "-D_LARGEFILE64_SOURCE"]
+    variables = inherited_variables() | zig_caches(task.scratch / "zlib-cache")
+    options = ["-DHAVE_UNISTD_H", "-DHAVE_HIDDEN", "-D_LARGEFILE64_SOURCE", "-o", "zlib.o", "-c"]
     names = sorted(path.name for path in source.glob("*.c"))
-    compiling = [*zig, "cc", *options, "-c", *names, "-o", "zlib.o"]
+    compiling = [*musl_compiler(task, target, "cc"), *options, *names]
     task.run("compiling zlib", compiling, cwd=source, variables=variables)
     # The linker alone, since `zig cc` would first build its runtime.
-    linking = [*zig, "ld.lld", "-shared", "-soname", library.name, "-o", str(library), "zlib.o"]
-    task.run("linking zlib", linking, cwd=source, variables=variables)
+    linking = ["ld.lld", "-shared", "-soname", library.name, "-o", str(library), "zlib.o"]
+    task.run("linking zlib", [zig_program(task), *linking], cwd=source)

@@ -1,4 +1,4 @@
-"""Set zig up, with a compiler runtime that lacks its own versions of libc's functions.
+"""Build a compiler runtime for zig that lacks its own versions of libc's functions.
 
 zig's runtime is one object file that also defines memcmp, strlen, expf and more, many times slower
 than libc does. A linker prefers those to a shared library's.
@@ -7,11 +7,10 @@ than libc does. A linker prefers those to a shared library's.
 import hashlib
 import shutil
 from collections.abc import Mapping
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 
 from wheelbench.errors import StepError
-from wheelbench.platforms import HOST_OS
 from wheelbench.platforms.zig import ZigTarget
 from wheelbench.process import Task
 from wheelbench.storage import tools_folder
@@ -20,20 +19,6 @@ _OPTIONS = """
     -OReleaseFast -fPIC -fstrip -fno-builtin -fno-compiler-rt -ffunction-sections -fdata-sections
 """.split()
 _EXPORTER = "comptime name: []const u8) void {\n"
-
-
-def zig_program(task: Task) -> Path:
-    """Return a copy of the installed zig, made on first use.
-
-    zig compiles its C and C++ libraries again, which takes minutes, whenever their path changes.
-    """
-
-    def copy(folder: Path) -> None:
-        task.activity = "setting zig up"
-        shutil.copytree(str(resources.files("ziglang")), folder)
-
-    folder = tools_folder() / "zig" / f"zig-{metadata.version('ziglang')}"
-    return task.make_once(folder, copy) / f"zig{HOST_OS.executable_suffix}"
 
 
 def runtime_library(task: Task, zig: Path, target: ZigTarget, variables: Mapping[str, str]) -> Path:

@@ -24,7 +24,7 @@ from wheelbench.build.zig.python import (
     restrict_to_abi3,
     target_python,
 )
-from wheelbench.build.zig.runtime import runtime_library, zig_program
+from wheelbench.build.zig.runtime import runtime_library
 from wheelbench.errors import UnavailableError
 from wheelbench.platforms.host import write_script
 from wheelbench.platforms.zig import zig_obstacle, zig_target
@@ -32,6 +32,7 @@ from wheelbench.process import CommandError, Task
 from wheelbench.storage import payload, sha256_of, tools_folder
 from wheelbench.target.conda import require_zig_extra
 from wheelbench.target.environment import Environment
+from wheelbench.target.zig import zig_program
 from wheelbench.workspace import Package
 
 _PAYLOAD = payload("build/zig")
