@@ -8,7 +8,8 @@ from pathlib import Path
 from wheelbench.build.symbols import LINKED_FOLDER
 from wheelbench.build.wrappers import BARE_PYTHON, Wrappers
 from wheelbench.build.zig.python import TargetPython
-from wheelbench.build.zig.runtime import runtime_library, zig_program
+from wheelbench.build.zig.runtime import runtime_library
+from wheelbench.target.zig import zig_program
 from wheelbench.platforms import HOST_OS
 from wheelbench.platforms.host import write_script
 from wheelbench.platforms.zig import ZigTarget
