@@ -17,6 +17,7 @@ from wheelbench.storage import write_text
 from wheelbench.wheel import FileName, UnreadableError, Wheel, read_wheel
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.filename import parse_file_name
+from wheelbench.wheel.sdist import find_sdists, parse_sdist_name
 from wheelbench.workspace import Package, Workspace
 from wheelbench.workspace.records import current_wheels
 
@@ -43,10 +44,16 @@ def update_manifests(
 def record_release(
     project: Path | str = ".", options: Options | None = None, *, wheels: Path | str | None = None
 ) -> Result:
-    """Verify the wheels, then record every one's RECORD and hash. If one is refused, none is."""
+    """Verify the wheels, then record every one's RECORD and hash. If one is refused, none is.
+
+    They must be fit for PyPI, and so must their sdists in the folder `wheels`.
+    """
     options = options or Options()
     workspace, chosen = _choose(Path(project), options, wheels)
     paths = [path for each in chosen.values() for path in each]
+    if wheels is not None:
+        releases = {(name.package, name.version) for name in map(_file_name, paths)}
+        paths += (p for p in find_sdists(Path(wheels)) if parse_sdist_name(p.name) in releases)
     return Result(release(workspace, paths, strict=options.strict))
 
 

@@ -19,11 +19,15 @@ def verify_wheels(
     strict: bool = False,
     root: Path | str | None = None,
     against: Path | str | None = None,
+    pypi: bool = False,
+    since: Path | str | None = None,
 ) -> Result:
-    """Verify wheels, folders of wheels, or a RECORD whose files are under `root`.
+    """Verify wheels, sdists, folders of them, or a RECORD whose files are under `root`.
 
     `project` supplies waivers and contracts. `against` is the RECORD of the release that a wheel
     has to be. It takes the place of the contracts, which may have changed since that release.
+    `pypi` also fails what PyPI would refuse. `since` also fails what would break the users of an
+    earlier release: a wheel, a folder, "NAME==VERSION", or "latest" on the index.
     """
     workspace = _workspace(project)
     waivers = workspace.waivers if workspace else ()
@@ -39,6 +43,9 @@ def verify_wheels(
         strict=strict,
         root=None if root is None else Path(root),
         against=None if against is None else Path(against),
+        pypi=pypi,
+        # A path is never taken for a release on the index.
+        since=str(since.absolute()) if isinstance(since, Path) else since,
     )
     return Result(outcomes)
 

@@ -18,11 +18,12 @@ from wheelbench.workspace.sources import source_files
 
 
 class SharedSdist:
-    """The sdist that every target of one package is built from. A copy goes to `folder`."""
+    """The sdist that every target of one package is built from. Its copy in `folder` is `path`."""
 
     def __init__(self, package: Package, folder: Path) -> None:
         self._package = package
         self._folder = folder
+        self.path: Path | None = None
         self._lock = threading.Lock()
         self._made: tuple[str, bytes, Observed] | None = None
         self._sources: set[tuple[str, str]] = set()
@@ -38,7 +39,7 @@ class SharedSdist:
             if self._made is None:
                 self._sources = self._present_sources()
                 sdist, observed = _make(self._package, root, observer())
-                copy_into(sdist, self._folder)
+                self.path = copy_into(sdist, self._folder)
                 self._made = sdist.name, sdist.read_bytes(), observed
         name, content, observed = self._made
         (task.scratch / name).write_bytes(content)

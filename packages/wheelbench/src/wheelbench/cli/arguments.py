@@ -64,13 +64,13 @@ def make_parser() -> Parser:
     _run(command("run", "steps:run", "build, verify, test, benchmark and report"))
     _plan(command("plan", "plan:plan", "list the jobs"))
     _build(command("build", "steps:build", "build and repair the wheels"))
-    _verify(command("verify", "verify:verify", "check wheels, a RECORD or an environment"))
+    _verify(command("verify", "verify:verify", "check wheels, sdists, a RECORD or an environment"))
     _test(command("test", "steps:test", "test each wheel in a new environment"))
     _bench(command("bench", "steps:bench", "measure each installed wheel"))
     _compare(command("compare", "steps:compare", "say whether HEAD is slower than BASE"))
     _bisect(command("bisect", "steps:bisect", "find the commit that made a workload slower"))
     _publish(command("publish", "publish:publish", "build the asv dashboard of the history"))
-    _diff(command("diff", "diff:diff", "show what changed between two wheels or RECORDs"))
+    _diff(command("diff", "diff:diff", "show what changed between two wheels or releases"))
     _manifest(command("manifest", "manifest:manifest", "draft contracts, or record a release"))
     _report(command("report", "report:report", "merge results into one page"))
     _init(command("init", "init:init", "give a project its configuration and workflow"))
@@ -233,7 +233,7 @@ def _gate(parser: Parser) -> None:
 
 def _compare(parser: Parser) -> None:
     for name in "base", "head":
-        kinds = "a wheel, a folder of wheels, a project's folder or a git revision"
+        kinds = "a wheel, a folder of wheels, NAME==VERSION, a project's folder or a git revision"
         parser.add_argument(name, metavar=name.upper(), help=kinds)
     _gate(parser)
 
@@ -258,7 +258,13 @@ def _verify(parser: Parser) -> None:
         "paths",
         metavar="PATH",
         nargs="*",
-        help="a wheel, a folder of wheels, or a RECORD; default: the wheels built here",
+        help="a wheel, an sdist, a folder of them, or a RECORD; default: the wheels built here",
+    )
+    parser.add_argument("--pypi", action="store_true", help="also fail what PyPI would refuse")
+    parser.add_argument(
+        "--since",
+        metavar="OLD",
+        help="also fail what breaks the users of a wheel, a folder, NAME==VERSION, or `latest`",
     )
     parser.add_argument("--root", metavar="DIR", help="the folder that a bare RECORD describes")
     parser.add_argument("--against", metavar="RECORD", help="prove that PATH is this release")
@@ -275,8 +281,11 @@ def _verify(parser: Parser) -> None:
 
 
 def _diff(parser: Parser) -> None:
-    parser.add_argument("old", metavar="OLD", help="a wheel or a RECORD")
-    parser.add_argument("new", metavar="NEW", help="a wheel or a RECORD")
+    for name in "old", "new":
+        kinds = "a wheel, a RECORD, a folder of wheels, or NAME==VERSION"
+        parser.add_argument(name, metavar=name.upper(), help=kinds)
+    wheels = "the wheels to compare; default: all, or between two releases this machine's"
+    _repeatable(parser, "--target", "GLOB", "targets", wheels)
     _format(parser)
 
 

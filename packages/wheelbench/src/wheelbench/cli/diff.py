@@ -10,7 +10,7 @@ from wheelbench.report.difference import difference_json, difference_tables, dif
 
 def diff(arguments: Namespace) -> int:
     """Show what changed. A difference is no failure."""
-    difference = diff_wheels(arguments.old, arguments.new)
+    difference = diff_wheels(arguments.old, arguments.new, targets=arguments.targets)
     if arguments.format == "json":
         sys.stdout.write(difference_json(difference))
     else:

@@ -28,9 +28,11 @@ def verify(arguments: Namespace) -> int:
             strict=arguments.strict,
             root=arguments.root,
             against=arguments.against,
+            pypi=arguments.pypi,
+            since=arguments.since,
         )
-    elif arguments.root or arguments.against:
-        raise UsageError("--root and --against go with a PATH, not with --installed.")
+    elif arguments.root or arguments.against or arguments.pypi or arguments.since:
+        raise UsageError("--root, --against, --pypi and --since go with a PATH, not --installed.")
     if arguments.installed is not None:
         installed = verify_installed(arguments.installed, project=project, strict=arguments.strict)
         result = Result(result.outcomes + installed.outcomes)

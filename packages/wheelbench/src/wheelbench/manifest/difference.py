@@ -1,14 +1,14 @@
 """What changed between two wheels, two RECORDs, or one of each."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from wheelbench.manifest.linking import outside_libraries
 from wheelbench.manifest.names import DIST_INFO, loose_path, portable_path, without_version
-from wheelbench.wheel import Record, Wheel
+from wheelbench.wheel import FileName, Record, Wheel
 from wheelbench.wheel.requirements import spell_requirement
 
 ChangeKind = Literal["added", "removed", "changed", "renamed", "unknown"]
@@ -47,7 +47,11 @@ class SetChange:
 
 @dataclass(frozen=True, kw_only=True)
 class Difference:
-    """The sizes are of the unpacked files. The last three are None unless both sides are wheels."""
+    """The sizes are of the unpacked files. A `SetChange` is None unless both sides are wheels.
+
+    Where a side is a folder or a release, `pairs` has the difference of each two wheels that were
+    compared, and the rest is their sum.
+    """
 
     old: Path
     new: Path
@@ -58,6 +62,7 @@ class Difference:
     tags: SetChange | None = None
     dependencies: SetChange | None = None
     libraries: SetChange | None = None
+    pairs: tuple["Difference", ...] = ()
 
 
 class _File(NamedTuple):
@@ -74,8 +79,7 @@ def compare(old_path: Path, old: Wheel | Record, new_path: Path, new: Wheel | Re
     def between(facts: Callable[[Wheel], Iterable[str]]) -> SetChange | None:
         if not (isinstance(old, Wheel) and isinstance(new, Wheel)):
             return None
-        before, after = set(facts(old)), set(facts(new))
-        return SetChange(tuple(sorted(after - before)), tuple(sorted(before - after)))
+        return _set_change(set(facts(old)), set(facts(new)))
 
     return Difference(
         old=old_path,
@@ -88,6 +92,43 @@ def compare(old_path: Path, old: Wheel | Record, new_path: Path, new: Wheel | Re
         dependencies=between(_dependencies),
         libraries=between(outside_libraries),
     )
+
+
+def combine(
+    old: Path,
+    new: Path,
+    pairs: Sequence[Difference],
+    names: tuple[Sequence[FileName], Sequence[FileName]] | None = None,
+) -> Difference:
+    """Add up the differences of several wheels. With all their `names`, the tags are of those."""
+
+    def joined(changes: Iterable[SetChange | None]) -> SetChange | None:
+        known = [each for each in changes if each]
+        added = sorted({item for each in known for item in each.added})
+        removed = sorted({item for each in known for item in each.removed})
+        return SetChange(tuple(added), tuple(removed)) if known else None
+
+    tags = joined(each.tags for each in pairs)
+    if names:
+        tags = _set_change(*({str(t) for name in side for t in name.tags} for side in names))
+    files = dict.fromkeys(change for each in pairs for change in each.files)
+    return Difference(
+        old=old,
+        new=new,
+        old_size=sum(each.old_size for each in pairs),
+        new_size=sum(each.new_size for each in pairs),
+        unchanged=sum(each.unchanged for each in pairs),
+        files=tuple(sorted(files, key=lambda change: change.path)),
+        tags=tags,
+        dependencies=joined(each.dependencies for each in pairs),
+        libraries=joined(each.libraries for each in pairs),
+        # A download is gone by now, so each side is given by its name.
+        pairs=tuple(replace(e, old=Path(e.old.name), new=Path(e.new.name)) for e in pairs),
+    )
+
+
+def _set_change(before: set[str], after: set[str]) -> SetChange:
+    return SetChange(tuple(sorted(after - before)), tuple(sorted(before - after)))
 
 
 def _files(side: Wheel | Record) -> list[_File]:

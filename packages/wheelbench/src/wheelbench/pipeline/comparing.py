@@ -1,15 +1,18 @@
-"""Compare two sides, each a wheel, a folder of wheels, a project's work tree or a git revision."""
+"""Compare two sides, each some wheels, a release, a project's work tree or a git revision."""
 
 import contextlib
 import dataclasses
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from packaging.tags import platform_tags
 from packaging.utils import canonicalize_name
 
 from wheelbench.bench.gate import GateRequest, Side, compare_sides, status_of
 from wheelbench.bench.suite import Suite, suite_at, suite_of
 from wheelbench.errors import UnavailableError, UsageError, suggestion
+from wheelbench.index.releases import Released, Releases, is_pin
 from wheelbench.pipeline.graph import Details, Node
 from wheelbench.pipeline.options import part_of
 from wheelbench.pipeline.planning import words
@@ -19,6 +22,7 @@ from wheelbench.pipeline.stages.bench import BenchSettings, workload_requirement
 from wheelbench.pipeline.stages.wheels import best_wheels
 from wheelbench.process import Task
 from wheelbench.results import Commit, Outcome, Step
+from wheelbench.storage import copy_into
 from wheelbench.target import Target, host_target
 from wheelbench.target.environment import Siblings
 from wheelbench.workspace import Package, load_workspace
@@ -49,12 +53,14 @@ class Comparer:
         path = Path(side)
         if side and (path.is_file() or (not is_project(path) and any(path.glob("*.whl")))):
             return path.resolve()
+        if is_pin(side):
+            return self._download(side)
         repository = Repository.find(self._project)
         if repository and repository.resolve(side):
             return repository.commit(side)
         if side and path.is_dir():
             return path.resolve()
-        kinds = "a wheel, a folder, or a git revision of"
+        kinds = "a wheel, a folder, NAME==VERSION, or a git revision of"
         raise UsageError(f"'{side}' is not {kinds} {self._project.resolve()}.")
 
     def wheels_of(self, side: Path | Commit) -> SideWheels:
@@ -121,6 +127,26 @@ class Comparer:
         """End the command with an outcome that takes no work."""
         package = package or " ".join(self._options.packages or self._packages) or "wheels"
         self.scheduler.run([Node(step, package, self._target, details)])
+
+    def _download(self, pin: str) -> Path:
+        """Fetch the wheel that an installer would choose for the target."""
+        platforms = list(platform_tags())
+
+        def rank(wheel: Released) -> tuple[bool, bool, int]:
+            places = [platforms.index(e) for e in wheel.name.platforms if e in platforms]
+            return not places, f"-{self._target.python}-" not in wheel.name.text, min(places or [0])
+
+        with Releases() as releases:
+            fitting = [
+                each
+                for each in releases.named(pin)
+                if self._target.accepts(each.name.text)
+                and not {"any", *platforms}.isdisjoint(each.name.platforms)
+            ]
+            if not fitting:
+                raise UsageError(f"{pin} has no wheel for {self._target} on this machine.")
+            folder = Path(tempfile.mkdtemp(dir=self.scheduler.scratch))
+            return copy_into(releases.path_of(min(fitting, key=rank)), folder)
 
     def _build(self, side: Path | Commit) -> Revision:
         if isinstance(side, Path):

@@ -9,7 +9,9 @@ from wheelbench.manifest.releases import Release, append, release_of
 from wheelbench.pipeline.contracts import contract_inspection, manifests_folder
 from wheelbench.results import Finding, Outcome
 from wheelbench.verify import verify_paths
+from wheelbench.verify.wheels import with_remark
 from wheelbench.wheel import Wheel
+from wheelbench.wheel.sdist import is_sdist
 from wheelbench.workspace import Workspace
 
 _HOST_BUILD = (
@@ -19,7 +21,7 @@ _HOST_BUILD = (
 
 
 def release(workspace: Workspace, paths: Sequence[Path], *, strict: bool) -> tuple[Outcome, ...]:
-    """Return each wheel's verification, with what became of its entry as the reason."""
+    """Return each file's verification, with what became of a wheel's entry as the reason."""
     check_contract = contract_inspection(workspace)
     wheels: dict[Path, Wheel] = {}
 
@@ -28,10 +30,11 @@ def release(workspace: Workspace, paths: Sequence[Path], *, strict: bool) -> tup
         return check_contract(wheel) if check_contract else ()
 
     verdicts = verify_paths(
-        paths, waivers=workspace.waivers, strict=strict, inspect=inspect, together=True
+        paths, waivers=workspace.waivers, strict=strict, inspect=inspect, together=True, pypi=True
     )
     outcomes = dict(zip(paths, verdicts, strict=True))
     refusals = {path: each.reason for path, each in outcomes.items() if each.status != "passed"}
+    paths = [path for path in paths if not is_sdist(path)]
     for path in paths:
         # A waiver can let a wheel pass from which no entry can be made.
         if path not in wheels or wheels[path].record is None:
@@ -49,8 +52,10 @@ def release(workspace: Workspace, paths: Sequence[Path], *, strict: bool) -> tup
         if path in refusals:
             reason = f"refused: {refusals[path]}"
             return dataclasses.replace(outcome, status="failed", reason=reason)
-        news = "not recorded, since another wheel was refused" if refusals else done[path]
-        return dataclasses.replace(outcome, reason="; ".join(filter(None, [outcome.reason, news])))
+        if is_sdist(path):
+            return outcome
+        news = "not recorded, since another file was refused" if refusals else done[path]
+        return with_remark(outcome, news)
 
     return tuple(conclude(path, outcome) for path, outcome in outcomes.items())
 

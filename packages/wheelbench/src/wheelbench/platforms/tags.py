@@ -70,6 +70,17 @@ class PlatformTag:
         return platform_name(self.family.name, self.machine)
 
     @property
+    def floors(self) -> dict[str, tuple[int, ...]]:
+        """The oldest system on each platform that takes the tag. universal2 stands for two."""
+        if self.family is not MACOSX:
+            return {self.name: self.version}
+        # No Mac with arm64 is older than macOS 11.
+        return {
+            platform_name(MACOSX.name, each): max(self.version, (11, 0) if each == "arm64" else ())
+            for each in self.architectures
+        }
+
+    @property
     def title(self) -> str:
         """The system's name in a message."""
         return self.family.name if self.system == "linux" else self.system

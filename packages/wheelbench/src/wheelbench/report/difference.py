@@ -16,7 +16,11 @@ _MOST_ROWS = 2000
 
 def difference_json(difference: Difference) -> str:
     """Return the difference. No step has run, so there are no outcomes."""
-    content = {"outcomes": [], **vars(difference)}
+    return to_json({"outcomes": [], **_content(difference)})
+
+
+def _content(difference: Difference) -> dict[str, object]:
+    content = {**vars(difference), "pairs": list(map(_content, difference.pairs))}
     content["files"] = [
         {"path": each.path, **vars(each), "size_change": each.size_change}
         for each in difference.files
@@ -24,12 +28,15 @@ def difference_json(difference: Difference) -> str:
     for name in ("tags", "dependencies", "libraries"):
         change = getattr(difference, name)
         content[name] = change and dataclasses.asdict(change)
-    return to_json(content)
+    return content
 
 
 def difference_tables(difference: Difference) -> list[Table]:
     """Return a table for each kind of thing that differs."""
     tables = []
+    if pairs := difference.pairs:
+        names = [(one_line(str(e.old)), one_line(str(e.new)), f"{len(e.files):,}") for e in pairs]
+        tables.append(Table("Wheels", ("Old", "New", "Changes"), names, ("Changes",)))
     if files := difference.files:
         title = "Files"
         if len(files) > _MOST_ROWS:
@@ -50,7 +57,8 @@ def difference_tables(difference: Difference) -> list[Table]:
 
 def difference_totals(difference: Difference) -> str:
     """Count the files by their change, and their bytes."""
-    counts = Counter(each.change for each in difference.files)
+    pairs = difference.pairs or (difference,)
+    counts = Counter(each.change for pair in pairs for each in pair.files)
     parts = [f"{counts[kind]:,} {kind}" for kind in get_args(ChangeKind) if counts[kind]]
     parts.append(f"{difference.unchanged:,} unchanged")
     old, new = difference.old_size, difference.new_size

@@ -40,7 +40,7 @@ class Finding(_Redacted):
 
 @dataclass(frozen=True)
 class Waiver:
-    """Sets aside the findings with this code whose path matches the glob."""
+    """Sets aside the findings with this code, or as `pypi-*` this subject, at a matching path."""
 
     code: str
     reason: str
@@ -50,9 +50,13 @@ class Waiver:
         if not self.reason.strip():
             raise ValueError("a waiver needs a reason.")
 
+    def names(self, code: str) -> bool:
+        """Whether it is about findings with this code."""
+        return self.code in (code, f"{code.partition('-')[0]}-*")
+
     def covers(self, code: str, path: str) -> bool:
         """Whether it sets aside a finding with this code and path."""
-        return code == self.code and (path == self.path or fnmatchcase(path, self.path))
+        return self.names(code) and (path == self.path or fnmatchcase(path, self.path))
 
 
 @dataclass(frozen=True)

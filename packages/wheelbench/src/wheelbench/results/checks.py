@@ -14,6 +14,10 @@ from wheelbench.results.wording import one_line
 _DECLARING = (
     "verify.checks.order",
     "verify.checks.folder.agreement",
+    "verify.checks.sdist.contents",
+    "verify.checks.sdist.beside",
+    "verify.checks.pypi.codes",
+    "verify.checks.since.codes",
     "manifest.breaches",
     "testing.imports",
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from wheelbench.errors import UsageError
 from wheelbench.results import Finding, Outcome, Waiver
-from wheelbench.results.checks import Check, lookup
+from wheelbench.results.checks import Check, all_checks, lookup
 
 WAIVER_UNUSED = Check.warning(
     "waiver-unused", "A waiver matched no finding.", "Remove it from `ignore`."
@@ -14,6 +14,7 @@ WAIVER_UNUSED = Check.warning(
 
 # The first words of the codes that only a wheel can get.
 WHEEL_SUBJECTS = ("archive", "metadata", "sbom", "binary", "content", "folder")
+_NEVER_WAIVED = ("since-most-modules",)
 # A wheel of 200,000 members may have as many findings, and nobody reads them all.
 MOST_OF_ONE_CODE = 1000
 
@@ -24,7 +25,8 @@ class Waivers:
     def __init__(self, waivers: Sequence[Waiver]) -> None:
         for waiver in waivers:
             try:
-                lookup(waiver.code)
+                if not (waiver.code.endswith("-*") and any(map(waiver.names, all_checks()))):
+                    lookup(waiver.code)
             except UsageError as error:
                 raise UsageError(f"In a waiver, {error}") from error
         self._waivers = waivers
@@ -33,6 +35,9 @@ class Waivers:
     def apply(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         """Yield the findings that no waiver matches."""
         for item in findings:
+            if item.code in _NEVER_WAIVED:
+                yield item
+                continue
             matching = [waiver for waiver in self._waivers if waiver.covers(item.code, item.path)]
             self._used.update(matching)
             if not matching:

@@ -1,5 +1,8 @@
-"""Verify what the user names: wheels, folders of wheels, or a RECORD and its tree."""
+"""Verify what the user names: wheels, sdists, folders of them, or a RECORD and its tree."""
 
+import contextlib
+import dataclasses
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -17,6 +20,7 @@ from wheelbench.verify.tree import verify_tree
 from wheelbench.wheel import Record, UnreadableError, Wheel, read_record, read_wheel, read_wheels
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.filename import parse_file_name
+from wheelbench.wheel.sdist import Sdist, find_sdists, is_sdist, parse_sdist_name, read_sdist
 
 if TYPE_CHECKING:
     from wheelbench.verify.checks.folder.agreement import Summary
@@ -42,22 +46,45 @@ def verify_paths(
     against: Path | None = None,
     inspect: Inspection | None = None,
     together: bool = False,
+    pypi: bool = False,
+    since: str | None = None,
 ) -> tuple[Outcome, ...]:
-    """Return an outcome for each wheel or tree, in the order given.
+    """Return an outcome for each wheel, sdist or tree, in the order given.
 
     `inspect` adds findings from the same facts. An unused waiver warns on the last outcome.
     With `together`, the wheels are compared as if they lay in one folder.
+    `pypi` and `since` are the command's options of those names.
     """
     release = _read_release(against) if against else None
-    verifier = Verifier(waivers, strict, inspect, release, together=together)
+    verifier = Verifier(waivers, strict, inspect, release, together=together, pypi=pypi)
     subjects = _find_subjects(paths, root, trees=release is not None)
-    wheels = [path for path, tree in subjects.items() if tree is None]
-    verifier.check(wheels, compared=len(wheels) > 1)
+    files = [path for path, tree in subjects.items() if tree is None]
+    if (pypi or since is not None) and len(files) < len(subjects):
+        raise UsageError("--pypi and --since go with wheels and sdists, not with a RECORD.")
+    remarks: dict[Path, str] = {}
+    with contextlib.ExitStack() as downloads:
+        if since is not None:
+            from wheelbench.index.releases import Releases
+            from wheelbench.verify.since import Since
+
+            earlier = Since(downloads.enter_context(Releases()), since, files)
+        verifier.check([path for path in files if not is_sdist(path)], compared=len(files) > 1)
+        for path in filter(is_sdist, files):
+            verifier.check_sdist(path)
+        if since is not None:
+            for path, each in *earlier.findings(), *(earlier.published_findings() if pypi else ()):
+                verifier.add(path, [each])
+            remarks = earlier.remarks
     for path, tree in subjects.items():
         if tree is not None:
             verifier.check_tree(path, tree)
-    verifier.finish(list(subjects), [path for path in paths if path.is_dir()])
-    return tuple(map(verifier.outcome, subjects))
+    verifier.finish(list(subjects), [path for path in paths if path.is_dir()], since=bool(since))
+    return tuple(with_remark(verifier.outcome(path), remarks.get(path, "")) for path in subjects)
+
+
+def with_remark(outcome: Outcome, remark: str) -> Outcome:
+    """Add to an outcome's reason."""
+    return dataclasses.replace(outcome, reason="; ".join(filter(None, [outcome.reason, remark])))
 
 
 class Verifier:
@@ -71,10 +98,12 @@ class Verifier:
         release: Record | None = None,
         *,
         together: bool,
+        pypi: bool = False,
     ) -> None:
         self._waiving = Waivers(waivers)
         self._strict, self._inspect, self._release = strict, inspect, release
-        self._together = together
+        self._together, self._pypi = together, pypi
+        self._sdists: dict[Path, tuple[Sdist, Path]] = {}
         self._tallies: dict[Path, Tally] = {}
         self._summaries: dict[Path, Summary] = {}
 
@@ -99,19 +128,51 @@ class Verifier:
                     tally.add(apply(record.compare_release(release, wheel.files, own)))
                 if self._inspect:
                     tally.add(apply(self._inspect(wheel)))
+                if self._pypi:
+                    from wheelbench.verify.checks.pypi.files import wheel_refusals
+
+                    tally.add(apply(wheel_refusals(wheel)))
                 if compared:
-                    folder = Path() if self._together else path.absolute().parent
-                    self._summaries[path] = summarise(wheel, folder)
+                    self._summaries[path] = summarise(wheel, self._folder_of(path))
                 tally.seconds = wheel.seconds + time.perf_counter() - started
+
+    def check_sdist(self, path: Path) -> None:
+        """Run the checks on one sdist, and keep it to compare it with the wheels."""
+        with IMPORT_LOCK:
+            from wheelbench.verify.checks.sdist.contents import UNREADABLE, sdist_findings
+
+        started = time.perf_counter()
+        release = parse_sdist_name(path.name)
+        package = release[0] if release else canonicalize_name(re.split(r"[-.]", path.name)[0])
+        tally = self._tallies[path] = Tally(package, "sdist", path.name)
+        try:
+            sdist = read_sdist(path)
+        except UnreadableError as error:
+            self.add(path, [UNREADABLE.at("", f"It cannot be read: {error.fault.detail}")])
+            return
+        self.add(path, sdist_findings(sdist))
+        if self._pypi:
+            from wheelbench.verify.checks.pypi.files import sdist_refusals
+
+            self.add(path, sdist_refusals(sdist))
+        self._sdists[path] = sdist, self._folder_of(path)
+        tally.seconds = time.perf_counter() - started
+
+    def add(self, path: Path, findings: Iterable[Finding]) -> None:
+        """Give more findings to a file that has been checked."""
+        self._tallies[path].add(self._waiving.apply(findings))
 
     def check_tree(self, path: Path, tree: Path) -> None:
         """Hold the files under `tree` against the RECORD at `path`."""
         self._tallies[path] = verify_tree(path, tree, self._release, self._waiving)
 
-    def finish(self, paths: Sequence[Path], named: Sequence[Path] = ()) -> set[Path]:
+    def finish(
+        self, paths: Sequence[Path], named: Sequence[Path] = (), *, since: bool = False
+    ) -> set[Path]:
         """Compare what was checked, in this order, and return the paths that gain a finding.
 
-        `named` holds the folders that the user named. An unused waiver warns on the last path.
+        `named` holds the folders that the user named. `since` says that those checks have run.
+        An unused waiver warns on the last path that is no sdist.
         """
         from wheelbench.verify.checks.folder import agreement
 
@@ -124,13 +185,23 @@ class Verifier:
             for key, each in agreement.check_subfolders(below):
                 if (key, each.code, each.path) not in reported:
                     found += ((key, agreement.as_subfolder_warning(f)) for f in apply([each]))
+        if self._sdists:
+            from wheelbench.verify.checks.sdist.beside import check_beside_wheels
+
+            keys = {path: key for key, path in enumerate(paths)}
+            sdists = {path: each for path, each in self._sdists.items() if path in keys}
+            beside = check_beside_wheels(sdists, list(summaries.values()))
+            found += ((keys[path], each) for path, each in beside)
         found = [(key, kept) for key, each in found for kept in apply([each])]
         has_wheels = any(path.suffix == ".whl" for path in paths)
         not_run = ["installed", *([] if has_wheels else WHEEL_SUBJECTS)]
         not_run += [] if self._inspect else ["manifest"]
         not_run += [] if self._release else ["release"]
+        ran = {"sdist": any(map(is_sdist, paths)), "pypi": self._pypi, "since": since}
+        not_run += [subject for subject, has_run in ran.items() if not has_run]
         if paths:
-            found += ((-1, each) for each in apply(self._waiving.unused(tuple(not_run))))
+            last = max(range(len(paths)), key=lambda key: (not is_sdist(paths[key]), key))
+            found += ((last, each) for each in apply(self._waiving.unused(tuple(not_run))))
         for key, each in found:
             self._tallies[paths[key]].add([each])
         return {paths[key] for key, _ in found}
@@ -138,6 +209,9 @@ class Verifier:
     def outcome(self, path: Path) -> Outcome:
         """Judge a path by its findings so far."""
         return self._tallies[path].outcome(self._strict)
+
+    def _folder_of(self, path: Path) -> Path:
+        return Path() if self._together else path.absolute().parent
 
 
 def _blank_tally(path: Path) -> Tally:
@@ -158,7 +232,7 @@ def _read_release(path: Path) -> Record:
 def _find_subjects(
     paths: Sequence[Path], root: Path | None, trees: bool
 ) -> dict[Path, Path | None]:
-    """Map each wheel to None, and each RECORD to the root of its tree."""
+    """Map each wheel and sdist to None, and each RECORD to the root of its tree."""
     if root is not None and not root.is_dir():
         raise UsageError(f"{root}: there is no such folder.")
     subjects: dict[Path, Path | None] = {}
@@ -168,10 +242,12 @@ def _find_subjects(
         elif not path.is_file():
             hint = near_miss(path.name, (sibling.name for sibling in path.parent.glob("*")))
             raise UsageError(f"{path}: there is no such file or folder. {hint}".rstrip())
-        elif path.suffix == ".whl":
+        elif is_sdist(path) and trees:
+            raise UsageError(f"{path} is an sdist, and --against is for wheels.")
+        elif path.suffix == ".whl" or is_sdist(path):
             subjects[path] = None
         elif root is None:
-            raise UsageError(f"{path} is no wheel. If it is a RECORD, name its tree with --root.")
+            raise UsageError(f"{path} is no wheel or sdist. For a RECORD, give its tree as --root.")
         else:
             subjects[path] = root
     if root is not None and root not in subjects.values():
@@ -184,6 +260,7 @@ def _search(path: Path, trees: bool) -> dict[Path, Path | None]:
     if len(records) == 1:
         return {records[0]: path}
     wheels = sorted(wheel for wheel in path.rglob("*.whl") if wheel.is_file())
-    if not wheels:
-        raise UsageError(f"{path} holds no wheel. For an environment, use --installed.")
-    return dict.fromkeys(wheels)
+    files = wheels if trees else wheels + find_sdists(path)
+    if not files:
+        raise UsageError(f"{path} holds no wheel or sdist. For an environment, use --installed.")
+    return dict.fromkeys(files)

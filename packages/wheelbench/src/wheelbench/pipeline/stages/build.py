@@ -9,11 +9,14 @@ from wheelbench.build.request import BuildRequest
 from wheelbench.build.sdist import SharedSdist
 from wheelbench.build.select import choose_builder
 from wheelbench.build.step import build_wheel
-from wheelbench.errors import UnavailableError
+from wheelbench.errors import StepError, UnavailableError
+from wheelbench.importing import IMPORT_LOCK
 from wheelbench.pipeline.graph import Action, Details, Node
+from wheelbench.pipeline.stages.sdist import SdistNode
 from wheelbench.pipeline.stages.verify import Verification, VerifyNode
 from wheelbench.pipeline.stages.wheels import Artifact, WheelNode, WheelSource
 from wheelbench.process import Task
+from wheelbench.results.wording import some
 from wheelbench.target import ANY, Target, host_target
 from wheelbench.target.environment import Siblings
 from wheelbench.workspace import Package
@@ -46,8 +49,14 @@ class Builds(WheelSource):
         self._nodes: dict[tuple[Package, Target], BuildNode] = {}
 
     def planned(self) -> list[Node]:
-        """Return the builds of the plan's jobs."""
-        return [self.node(job.package, job.target) for job in self.plan.jobs]
+        """Return the builds of the plan's jobs, and the verification of their sdists."""
+        builds = [self.node(job.package, job.target) for job in self.plan.jobs]
+        nodes: list[Node] = [*builds]
+        for package in self.sdists:
+            own = [each for each in builds if each.package == package.name]
+            if own and self.verification:
+                nodes.append(SdistNode(package, own, self.verification, self.scratch))
+        return nodes
 
     def node(self, package: Package, target: Target) -> "BuildNode":
         """Return the one node that builds the package for a target."""
@@ -107,13 +116,29 @@ class BuildNode(WheelNode):
         return functools.partial(self._build, request)
 
     def _build(self, request: BuildRequest, task: Task) -> Details:
-        built = build_wheel(task, self._builder, request, self._builds.out)
+        try:
+            built = build_wheel(task, self._builder, request, self._builds.out)
+        except StepError as error:
+            self._blame_sdist(task, request.sdist.path, error)
+            raise
+        self.sdist = built.sdist
         self.artifact = Artifact.copy_of(built.wheel, self._builder.name, self._builds.scratch)
         return self.artifact.details | Details(
             wheel_size=built.wheel.stat().st_size,
             cached=built.cached,
             reason="from the cache" if built.cached else "",
         )
+
+    def _blame_sdist(self, task: Task, sdist: Path | None, error: StepError) -> None:
+        """Raise a better error if the build failed for a file that the sdist leaves out."""
+        with IMPORT_LOCK:
+            from wheelbench.build.left_out import left_out_files
+
+        self.sdist = sdist
+        self.left_out = left_out_files(task.output(), self._package, sdist) if sdist else ()
+        if self.left_out:
+            cause = f"the sdist lacks {some(self.left_out)}, which the build needs"
+            raise StepError(f"{str(error).rstrip('.')}: {cause}") from error
 
     def _older_targets(self) -> list[Target]:
         plan = self._builds.plan

@@ -77,7 +77,7 @@ class VerifyNode(Node):
         if artifact in verification.started:
             return None
         verification.started.add(artifact)
-        self.followers.append(_ComparingNode(self, artifact, verification))
+        self.followers.append(ComparingNode(self, artifact, verification))
         self.known |= artifact.details
         verification.rejected.add(artifact)
 
@@ -88,17 +88,18 @@ class VerifyNode(Node):
         return verify
 
 
-class _ComparingNode(Node):
+class ComparingNode(Node):
     """Revises a verification with what shows only among all wheels, such as an unused waiver."""
 
     alone = True
 
-    def __init__(self, first: VerifyNode, artifact: Artifact, verification: Verification) -> None:
+    def __init__(self, first: Node, artifact: Artifact, verification: Verification) -> None:
         super().__init__("verify", first.package, first.target, limit=first.limit)
-        self.revises, self.known = first, artifact.details
+        self.revises, self.known = first, first.known
         self._artifact, self._verification = artifact, verification
 
     def prepare(self) -> Action | None:
+        """Judge the file again, if the comparison gave it a finding."""
         if self._artifact.path not in self._verification.revised:
             return None
         self._verification.rejected.add(self._artifact)

@@ -3,7 +3,7 @@
 import abc
 import itertools
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -52,9 +52,14 @@ class Artifact:
 
 
 class WheelNode(Node):
-    """A step that makes a wheel. `artifact` is set once it has."""
+    """A step that makes a wheel. `artifact` is set once it has.
+
+    `sdist` is what it built from. `left_out` has the source files that it failed to find there.
+    """
 
     artifact: Artifact | None = None
+    sdist: Path | None = None
+    left_out: Sequence[str] = ()
 
 
 class WheelSource(abc.ABC):

@@ -13,7 +13,7 @@ from wheelbench.results import Finding
 from wheelbench.results.checks import Check, lookup
 from wheelbench.results.wording import some
 from wheelbench.verify.checks.metadata.entry_points import command_names
-from wheelbench.wheel import FileName, Member, Wheel, install_location
+from wheelbench.wheel import FileName, Headers, Member, Wheel, install_location
 from wheelbench.wheel.requirements import parse_specifiers, spell_requirement
 
 METADATA = Check.error(
@@ -72,10 +72,7 @@ class _Claim:
 
 def summarise(wheel: Wheel, folder: Path) -> Summary:
     """Keep what the checks across wheels need."""
-    fields = {}
-    if wheel.metadata:
-        for field in _FIELDS:
-            fields[field] = frozenset(_normal(field, v) for v in wheel.metadata.get_all(field))
+    fields = resolver_fields(wheel.metadata) if wheel.metadata else {}
     entry_points = wheel.documents.get(f"{wheel.dist_info}/entry_points.txt", b"")
     lines = entry_points.decode(errors="replace").replace(" ", "").split()
     fields["entry points"] = frozenset(line for line in lines if "=" in line)
@@ -88,6 +85,20 @@ def summarise(wheel: Wheel, folder: Path) -> Summary:
     commands = {f"<scripts>/{name}": declaration for name in command_names(wheel)}
     platforms, dist_info = wheel.name.platform_tags, wheel.dist_info or ""
     return Summary(folder, wheel.name, platforms, dist_info, fields, files, commands)
+
+
+def resolver_fields(metadata: Headers) -> dict[str, frozenset[str]]:
+    """Return what resolvers read, spelled one way."""
+    return {
+        field: frozenset(_normal(field, value) for value in metadata.get_all(field))
+        for field in _FIELDS
+    }
+
+
+def describe_change(own: frozenset[str], other: frozenset[str]) -> str:
+    """Say what one field has and lacks, beside the same field elsewhere."""
+    sides = (("has", own - other), ("lacks", other - own))
+    return " and ".join(f"{verb} {some(items)}" for verb, items in sides if items)
 
 
 def check_folders(summaries: Mapping[int, Summary]) -> Iterator[tuple[int, Finding]]:
@@ -129,8 +140,7 @@ def check_same_metadata(release: Mapping[int, Summary]) -> Iterator[tuple[int, F
     for field in (*_FIELDS, "entry points"):
         values = {key: each.fields[field] for key, each in release.items() if field in each.fields}
         for key, model in _outliers(values):
-            sides = (("has", values[key] - values[model]), ("lacks", values[model] - values[key]))
-            change = " and ".join(f"{verb} {some(items)}" for verb, items in sides if items)
+            change = describe_change(values[key], values[model])
             found = f"Unlike {release[model].name.text}, in {field} it {change}"
             file = "METADATA" if field in _FIELDS else "entry_points.txt"
             is_optional = all("extra ==" in item for item in values[key] ^ values[model])
@@ -146,7 +156,7 @@ def check_same_python(release: Mapping[int, Summary]) -> Iterator[tuple[int, Fin
         values = {
             key: member.text_crc if member else None
             for key, member in members.items()
-            if not (member and _is_patched_by_repair(member, release[key]))
+            if not (member and is_patched_by_repair(member, release[key]))
         }
         for key, model in _outliers(values):
             member, other = members[key], release[model].name.text
@@ -197,8 +207,8 @@ def _meet(a: PlatformTag, b: PlatformTag, *, same_case: bool) -> bool:
     return is_alike or "any" in (a.text, b.text)
 
 
-def _is_patched_by_repair(member: Member, summary: Summary) -> bool:
-    # delvewheel and repairwheel write the code that finds bundled DLLs into a Python file.
+def is_patched_by_repair(member: Member, summary: Summary) -> bool:
+    """Whether delvewheel or repairwheel wrote the code that finds bundled DLLs into this file."""
     is_patched = member.finds_dlls or member.sets_path
     return is_patched and any(".libs/" in place for place in summary.files)
 

@@ -124,7 +124,7 @@ def check_identity(wheel: Wheel) -> Iterator[Finding]:
     ):
         found = f"METADATA has {_quote('Name', name)}, the file name {wheel.name.package!r}"
         yield NAME.at(path, found)
-    if _parse_version(version or "") != wheel.name.version:
+    if parse_version(version or "") != wheel.name.version:
         found = f"METADATA has {_quote('Version', version)}, the file name '{wheel.name.version}'"
         yield VERSION.at(path, found)
 
@@ -252,12 +252,13 @@ def _is_named_as_file(wheel: Wheel, stem: str) -> bool:
     # Old tools left hyphens in the name, so either end may hold the one that counts.
     return any(
         canonicalize_name(name) == wheel.name.package
-        and wheel.name.version in map(_parse_version, (version, version.replace("_", "+", 1)))
+        and wheel.name.version in map(parse_version, (version, version.replace("_", "+", 1)))
         for name, _, version in (stem.partition("-"), stem.rpartition("-"))
     )
 
 
-def _parse_version(text: str) -> Version | None:
+def parse_version(text: str) -> Version | None:
+    """Return None for text that is no version."""
     try:
         return Version(text)
     except ValueError:

@@ -1,0 +1,1 @@
+"""What PyPI refuses at upload, after the rules of its server, warehouse."""

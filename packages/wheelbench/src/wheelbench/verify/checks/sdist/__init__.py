@@ -1,0 +1,1 @@
+"""Checks of an sdist, alone and beside its wheels."""

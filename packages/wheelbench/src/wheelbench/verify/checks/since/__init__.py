@@ -1,0 +1,1 @@
+"""What would break the users of an earlier release."""
