@@ -171,6 +171,13 @@ def reference(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def pairs(session: nox.Session) -> None:
+    """Take real releases through `verify --pypi --since`, each against the one before it."""
+    install(session)
+    session.run("python", "ci/release_pairs.py", *session.posargs)
+
+
+@nox.session(default=False)
 def lint(session: nox.Session) -> None:
     """Check formatting, lints, types and the import layers."""
     install(session, "lint", extras="[all]")

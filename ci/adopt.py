@@ -145,7 +145,8 @@ def install_harness(folder: Path) -> Path:
 
 def tests_passed(release: Release, outcomes: Sequence[dict[str, Any]]) -> str:
     """Return pytest's counts, once sure that the wheel was verified and its own tests ran."""
-    steps = {each["step"]: each for each in outcomes if each["package"] == release.name}
+    own = (each for each in outcomes if each["package"] == release.name)
+    steps = {each["step"]: each for each in own if each["target"] != "sdist"}
     for step in "build", "verify", "test":
         if steps[step]["status"] != "passed":
             raise TrialError(f"{release.name}: {step} did not run: {steps[step]['reason']}")

@@ -50,6 +50,27 @@ PAIRS = (
     Pair("psutil", "7.2.1", "7.2.2"),
     Pair("pyyaml", "6.0.4", "6.0.5"),
     Pair("ujson", "6.0.0", "6.1.0"),
+    # Chosen after the checks had been mended for the twenty above.
+    Pair("anyio", "4.15.1", "4.16.0"),
+    Pair("babel", "2.18.0", "2.19.0"),
+    Pair("beautifulsoup4", "4.14.3", "4.15.0"),
+    Pair("filelock", "4.6.2", "4.7.0"),
+    Pair("fsspec", "2026.7.0", "2026.9.0"),
+    Pair("idna", "3.21", "3.22"),
+    Pair("marshmallow", "4.3.1", "4.4.0"),
+    Pair("more-itertools", "11.2.0", "11.2.1"),
+    Pair("networkx", "3.6.1", "3.7"),
+    Pair("pygments", "2.21.0", "2.21.1"),
+    Pair("python-dateutil", "3.0.0", "4.0.0"),
+    Pair("sqlparse", "0.6.0", "0.6.1"),
+    Pair("starlette", "1.11.1", "1.11.2"),
+    Pair("tomlkit", "0.15.2", "0.15.3"),
+    Pair("typer", "0.30.1", "0.30.3"),
+    Pair("websocket-client", "1.9.1", "1.9.2"),
+    Pair("cffi", "2.1.0", "2.1.1"),
+    Pair("greenlet", "3.5.5", "3.5.6"),
+    Pair("simplejson", "4.2.0", "4.3.0"),
+    Pair("wrapt", "2.5.1", "2.5.2"),
 )
 
 

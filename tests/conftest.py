@@ -28,7 +28,7 @@ class Ran:
             for each in self.outcomes
             if each["step"] == step
             and package in (None, each["package"])
-            and target in (None, each["target"])
+            and (target == each["target"] or (target is None and each["target"] != "sdist"))
         ]
         return outcome
 

@@ -5,6 +5,7 @@ It packs `src/`, compiles each `*.c` there into an extension, and runs `hook.py`
 
 import base64
 import hashlib
+import io
 import os
 import runpy
 import shlex
@@ -47,8 +48,11 @@ def build_sdist(sdist_directory, config_settings=None):
     started("sdist")
     with tarfile.open(Path(sdist_directory, f"{stem()}.tar.gz"), "w:gz") as archive:
         for path in sorted(Path().iterdir()):
-            if path.name not in (".git", "build", "not-in-sdist"):
+            if path.name not in (".git", "build", "not-in-sdist", "PKG-INFO"):
                 archive.add(path, f"{stem()}/{path.name}")
+        info = tarfile.TarInfo(f"{stem()}/PKG-INFO")
+        info.size = len(metadata())
+        archive.addfile(info, io.BytesIO(metadata()))
     return f"{stem()}.tar.gz"
 
 

@@ -35,7 +35,7 @@ jobs:
         with:
           name: wheelbench
           path: built
-      - run: wheelbench verify built/wheels
+      - run: wheelbench verify built/wheels built/sdists --pypi
       - run: wheelbench manifest release --wheels built/wheels
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:

@@ -52,9 +52,8 @@ def test_a_fresh_process_knows_every_code_that_the_source_declares():
 
 
 def test_every_module_of_checks_on_one_wheel_is_run():
-    files = {
-        path for path in SOURCE.glob("verify/checks/*/[!_]*.py") if path.parent.name != "folder"
-    }
+    others = "folder", "pypi", "sdist", "since"
+    files = {p for p in SOURCE.glob("verify/checks/*/[!_]*.py") if p.parent.name not in others}
     assert {Path(module.__file__) for module in order.MODULES} == files
 
 

@@ -1,4 +1,4 @@
-"""Find the files that a failed build asked for, which the source has and the sdist lacks."""
+"""Find the files that a build needs, which the source has and the sdist lacks."""
 
 import contextlib
 import posixpath
@@ -22,6 +22,11 @@ _WARNING = re.compile(r"^\W*warning\b|^-- ", re.IGNORECASE)
 _WORD = re.compile(r"""[^\s'"`‘’:;,()<>\[\]=]+""")
 _QUOTED = re.compile(r"""(?=['"`‘]([^'"`’]{1,1000})['"`’])|(?:: )([^:]{1,1000})(?=: )""")
 _MODULE = re.compile(r"No module named '([\w.]+)'")
+_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc", ".pxi")
+_COMPILED = re.compile(r"(?!(.*/)?(tests?|examples?|benchmarks?)/).*\.([ch](c|h|pp|xx)?|pyx|pxd)")
+_INCLUDE = re.compile(
+    r'^[ \t]*(?:#[ \t]*include|include|cdef extern from)[ \t]*"(?:\.+/)*(.+?)"', re.M
+)
 _SEARCHED_CHARACTERS = 200_000
 _MOST_COMPLAINTS = 50
 _LONGEST_LINE = 4000
@@ -30,7 +35,7 @@ _CMAKE_LINES = 5
 
 
 def left_out_files(log: str, package: Package, sdist: Path) -> list[str]:
-    """Return their paths, relative to the package's folder."""
+    """Return those that the log of a failed build asks for, relative to the package's folder."""
     try:
         packed = read_sdist(sdist)
     except UnreadableError:
@@ -51,6 +56,25 @@ def left_out_files(log: str, package: Package, sdist: Path) -> list[str]:
             if f"/{name}".endswith(f"/{path}") or path.endswith(f"/{name}"):
                 found.add(name)
     return sorted(found)
+
+
+def left_out_headers(package: Package, sdist: Sdist) -> dict[str, str]:
+    """Map each header that the sdist lacks to a source file in it that includes the header.
+
+    A build can pass without one: on another platform, or after `before-build`, which is given
+    every source file.
+    """
+    packed = set(map(posixpath.basename, sdist.files))
+    headers = (name for name in package.files if name.endswith(_HEADERS))
+    lacking = [name for name in headers if posixpath.basename(name) not in packed]
+    found = {}
+    for source in package.files if lacking else ():
+        if source in sdist.files and _COMPILED.fullmatch(source):
+            with contextlib.suppress(OSError):
+                text = (package.folder / source).read_text(encoding="utf-8", errors="replace")
+                endings = tuple(f"/{name}" for name in _INCLUDE.findall(text))
+                found |= {name: source for name in lacking if f"/{name}".endswith(endings)}
+    return found
 
 
 def _named(log: str) -> Iterator[str]:

@@ -34,7 +34,7 @@ def _is_alike(one: FileName, other: FileName) -> bool:
 
 
 def _machines(wheel: FileName) -> set[str]:
-    return {name for tag in wheel.platform_tags for name in tag.floors}
+    return {name for tag in wheel.platform_tags for name in tag.floors()}
 
 
 def _minor(wheel: FileName) -> int:

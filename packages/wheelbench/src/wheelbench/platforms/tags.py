@@ -69,14 +69,19 @@ class PlatformTag:
         """The tag without its version, as in a cibuildwheel identifier."""
         return platform_name(self.family.name, self.machine)
 
-    @property
-    def floors(self) -> dict[str, tuple[int, ...]]:
-        """The oldest system on each platform that takes the tag. universal2 stands for two."""
+    def floors(self, python: tuple[int, ...] = ()) -> dict[str, tuple[int, ...]]:
+        """The oldest system on each platform that takes the tag, and runs this Python.
+
+        universal2 stands for two platforms.
+        """
         if self.family is not MACOSX:
             return {self.name: self.version}
-        # No Mac with arm64 is older than macOS 11.
+        # python.org's installers need these, and no Mac with arm64 is older than macOS 11.
+        least = (10, 15) if python >= (3, 14) else (10, 13) if python >= (3, 12) else ()
         return {
-            platform_name(MACOSX.name, each): max(self.version, (11, 0) if each == "arm64" else ())
+            platform_name(MACOSX.name, each): max(
+                self.version, (11, 0) if each == "arm64" else least
+            )
             for each in self.architectures
         }
 

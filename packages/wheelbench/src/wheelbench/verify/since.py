@@ -173,6 +173,6 @@ def _requires_python(wheel: Wheel) -> SpecifierSet:
 def _holder(found: Finding, names: Mapping[Path, FileName]) -> Path | None:
     """Choose the wheel that reports a loss of the whole release: one for its platform, if any."""
     own = (
-        p for p, name in names.items() if any(found.path in t.floors for t in name.platform_tags)
+        p for p, name in names.items() if any(found.path in t.floors() for t in name.platform_tags)
     )
     return next(own, next(iter(names), None))

@@ -136,7 +136,9 @@ class Verifier:
                     self._summaries[path] = summarise(wheel, self._folder_of(path))
                 tally.seconds = wheel.seconds + time.perf_counter() - started
 
-    def check_sdist(self, path: Path) -> None:
+    def check_sdist(
+        self, path: Path, inspect: Callable[[Sdist], Iterable[Finding]] | None = None
+    ) -> None:
         """Run the checks on one sdist, and keep it to compare it with the wheels."""
         with IMPORT_LOCK:
             from wheelbench.verify.checks.sdist.contents import UNREADABLE, sdist_findings
@@ -151,6 +153,7 @@ class Verifier:
             self.add(path, [UNREADABLE.at("", f"It cannot be read: {error.fault.detail}")])
             return
         self.add(path, sdist_findings(sdist))
+        self.add(path, inspect(sdist) if inspect else ())
         if self._pypi:
             from wheelbench.verify.checks.pypi.files import sdist_refusals
 

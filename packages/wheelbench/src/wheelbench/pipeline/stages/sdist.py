@@ -1,14 +1,19 @@
 """Verify the sdist that a package's wheels were built from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wheelbench.importing import IMPORT_LOCK
 from wheelbench.pipeline.graph import Action, Details, Node
 from wheelbench.pipeline.stages.verify import ComparingNode, Verification
 from wheelbench.pipeline.stages.wheels import Artifact, WheelNode
 from wheelbench.process import Task
+from wheelbench.results import Finding
 from wheelbench.workspace import Package
+
+if TYPE_CHECKING:
+    from wheelbench.wheel.sdist import Sdist
 
 
 class SdistNode(Node):
@@ -23,6 +28,7 @@ class SdistNode(Node):
     ) -> None:
         super().__init__("verify", package.name, "sdist", limit=package.settings.timeout)
         self._builds, self._verification, self._scratch = builds, verification, scratch
+        self._package = package
         self.needs += builds
 
     def prepare(self) -> Action | None:
@@ -30,21 +36,26 @@ class SdistNode(Node):
         sdist = next((each.sdist for each in self._builds if each.sdist), None)
         if sdist is None:
             return None
-        artifact, verifier = (
-            Artifact.copy_of(sdist, None, self._scratch),
-            self._verification.verifier,
-        )
+        artifact = Artifact.copy_of(sdist, None, self._scratch)
+        verifier = self._verification.verifier
         self.known = Details(wheel=sdist.name)
         self.followers.append(ComparingNode(self, artifact, self._verification))
 
         def verify(task: Task) -> Details:
-            with IMPORT_LOCK:
-                from wheelbench.verify.checks.sdist.contents import MISSING_FILE
-
-            task.call("verifying", lambda: verifier.check_sdist(artifact.path))
-            for name in sorted({name for each in self._builds for name in each.left_out}):
-                found = "The build needs it, and the source has it, but the sdist lacks it"
-                verifier.add(artifact.path, [MISSING_FILE.at(name, found)])
+            task.call("verifying", lambda: verifier.check_sdist(artifact.path, self._left_out))
             return self._verification.judge(artifact, task)
 
         return verify
+
+    def _left_out(self, sdist: "Sdist") -> Iterator[Finding]:
+        with IMPORT_LOCK:
+            from wheelbench.build.left_out import left_out_headers
+            from wheelbench.verify.checks.sdist.contents import DUBIOUS, MISSING_FILE
+
+        needed = {name for each in self._builds for name in each.left_out}
+        for name in sorted(needed):
+            yield MISSING_FILE.at(name, "The build needs it, but the sdist lacks it")
+        for name, source in sorted(left_out_headers(self._package, sdist).items()):
+            if name not in needed:
+                found = f"{source} includes it, but the sdist lacks it"
+                yield DUBIOUS.at(name, found, MISSING_FILE.remedy)

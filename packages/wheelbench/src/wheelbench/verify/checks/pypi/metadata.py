@@ -16,7 +16,8 @@ from wheelbench.results import Finding
 from wheelbench.verify.checks.pypi.codes import DESCRIPTION, METADATA
 from wheelbench.wheel.requirements import parse_requirement
 
-_METADATA_VERSIONS = ("1.0", "1.1", "1.2", "2.1", "2.2", "2.3", "2.4", "2.5")
+_BEFORE_LICENSE_FILES = ("1.0", "1.1", "1.2", "2.1", "2.2", "2.3")
+_METADATA_VERSIONS = (*_BEFORE_LICENSE_FILES, "2.4", "2.5")
 _LONGEST_SUMMARY = 512
 _LONGEST_LABEL = 32
 # A suggestion compares a classifier with all the others.
@@ -31,6 +32,10 @@ def metadata_findings(data: bytes, path: str) -> Iterator[Finding]:
         if value in ("", "UNKNOWN", ["UNKNOWN"]) or str(value).strip() == "UNKNOWN":
             del raw[key]  # type: ignore[misc]
     problems = [f"The field {name[:80]!r} is unknown, repeated or malformed" for name in unparsed]
+    if raw.get("license_files") and raw.get("metadata_version") in _BEFORE_LICENSE_FILES:
+        del raw["license_files"]
+        found = "PyPI takes License-File only since metadata 2.4, and not every uploader drops it"
+        yield METADATA.at(path, found, "Update the build backend: setuptools 77 writes 2.4.")
     for check in _invalid_fields, _classifiers, _addresses, _urls, _dependencies:
         problems += check(raw)
     yield from (METADATA.at(path, problem) for problem in problems)

@@ -49,7 +49,7 @@ MISSING_FILE = Check.error(
 )
 DUBIOUS = Check.warning(
     "sdist-dubious",
-    "An sdist stores a name twice, or has a link to nothing.",
+    "An sdist stores a name twice, links to nothing, or lacks a header that its source includes.",
     "Store each file once, and the file itself in place of a link.",
 )
 

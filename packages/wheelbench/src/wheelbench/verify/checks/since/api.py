@@ -112,6 +112,8 @@ def _changed_call(breakage: griffe.Breakage, before: Source, label: str) -> Iter
         is_renaming = breakage.kind in _RENAMING
         if is_renaming and _has_unnamed_twin(parameter, old, new):
             return
+        if parameter.kind in _VARIADIC:  # It may have been spelled out.
+            is_sure &= all(each.name in old.parameters for each in new.parameters)
         # A decorator that comes with the change usually takes the old call, and warns.
         is_sure &= len(new.decorators) <= len(old.decorators)
     found = f"Since {label}, the parameter {parameter.name!r} {_PARAMETER_CHANGES[breakage.kind]}"

@@ -1,6 +1,7 @@
 """Compare who can install two releases, by their wheels' tags and Requires-Python."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from packaging.specifiers import SpecifierSet
 
 from wheelbench.manifest.floors import spell_floor
-from wheelbench.platforms import parse_tag
+from wheelbench.platforms import PlatformTag, parse_tag
 from wheelbench.platforms.systems import Floor
 from wheelbench.results import Finding
 from wheelbench.results.wording import some
@@ -43,8 +44,10 @@ class _Interpreter(NamedTuple):
 class _Build(NamedTuple):
     python: Python
     platform: str
-    floor: Floor
-    floor_name: str
+    tag: PlatformTag
+
+    def floor(self, interpreter: _Interpreter) -> Floor:
+        return self.tag.floors(interpreter.version)[self.platform]
 
 
 def check_coverage(old: Offer, new: Offer, label: str) -> Iterator[Finding]:
@@ -53,52 +56,41 @@ def check_coverage(old: Offer, new: Offer, label: str) -> Iterator[Finding]:
     # An open tag such as abi3 also serves Pythons that are too new for anyone to build for.
     exact = [each.python.version for each in before | after if each.python.is_exact]
     newest = max(exact)[1] if any(each.python.is_exact for each in after) else _NEWEST_KNOWN
-    served = {build: _interpreters(build.python, old.requires_python, newest) for build in before}
-    versions = {each.version for found in served.values() for each in found}
+    served: dict[tuple[str, _Interpreter], list[_Build]] = defaultdict(list)
+    for build in before:
+        for interpreter in _interpreters(build.python, old.requires_python, newest):
+            served[build.platform, interpreter].append(build)
+    versions = {interpreter.version for _, interpreter in served}
     if excluded := _excluded(versions, old.requires_python, new.requires_python):
         change = f"from {str(old.requires_python) or 'any'} in {label} to {new.requires_python}"
-        yield FLOOR.at("Requires-Python", f"It went {change}, which excludes {some(excluded)}")
-    floors: dict[tuple[str, _Interpreter], _Build] = {}
-    for build in sorted(before, key=lambda each: each.floor, reverse=True):
-        admitted = (each for each in served[build] if _admits(new.requires_python, each.version))
-        floors |= {(build.platform, each): build for each in admitted}
-    lost = []
-    risen: dict[str, dict[str, list[str]]] = {}
-    for (platform, interpreter), build in sorted(floors.items()):
-        fitting = (each for each in after if each.platform in (platform, "any"))
-        now = [each.floor for each in fitting if _serves(each.python, interpreter)]
-        if not now:
-            lost.append((platform, interpreter))
-        elif min(now) > build.floor:
-            change = f"from {spell_floor(build.floor)} in {label} to {spell_floor(min(now))}"
-            changes = risen.setdefault(platform, {})
-            changes.setdefault(f"{build.floor_name} rose {change}", []).append(str(interpreter))
-    yield from _losses(lost, after, label)
-    for platform, changes in risen.items():
-        for change, names in changes.items():
-            yield FLOOR.at(platform, f"For {some(names)}, the oldest {change}")
-
-
-def _losses(
-    lost: Sequence[tuple[str, _Interpreter]], after: set[_Build], label: str
-) -> Iterator[Finding]:
-    """Report a whole platform or a whole Python once, and what is left by its identifier."""
-    for platform, interpreter in lost:
-        if all(each.platform not in (platform, "any") for each in after):
-            yield PLATFORM.at(platform, f"{label} has a wheel for it, and this release has none")
+        yield FLOOR.at("Requires-Python", f"It went {change}, which excludes {', '.join(excluded)}")
+    risen: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for (platform, interpreter), builds in sorted(served.items()):
+        if not _admits(new.requires_python, interpreter.version):
+            continue
+        there = [each for each in after if each.platform in (platform, "any")]
+        floors = [each.floor(interpreter) for each in there if _serves(each.python, interpreter)]
+        earlier = min(each.floor(interpreter) for each in builds)
+        found = f"{label} has a wheel for it, and this release has none"
+        if not there:
+            yield PLATFORM.at(platform, found)
         elif not any(_serves(each.python, interpreter) for each in after):
-            yield PYTHON.at(str(interpreter), f"{label} has wheels for it, and this release none")
-        else:
-            found = f"{label} has a wheel for it, and this release has none"
+            yield PYTHON.at(str(interpreter), found)
+        elif not floors:
             yield PLATFORM.at(f"{interpreter}-{platform}", found)
+        elif min(floors) > earlier:
+            family = builds[0].tag.family
+            change = f"from {spell_floor(earlier)} in {label} to {spell_floor(min(floors))}"
+            rise = f"{family.floor_name or family.name} rose {change}"
+            risen[platform, rise].append(str(interpreter))
+    for (platform, rise), names in risen.items():
+        yield FLOOR.at(platform, f"For {some(names)}, the oldest {rise}")
 
 
 def _builds(wheels: Iterable[FileName]) -> Iterator[_Build]:
     for tag in {tag for wheel in wheels for tag in wheel.tags}:
         platform = parse_tag(tag.platform)
-        floor_name = platform.family.floor_name or platform.family.name
-        for name, floor in platform.floors.items():
-            yield _Build(parse_python(tag), name, floor, floor_name)
+        yield from (_Build(parse_python(tag), name, platform) for name in platform.floors())
 
 
 def _interpreters(python: Python, required: SpecifierSet, newest: int) -> list[_Interpreter]:

@@ -18,6 +18,7 @@ from wheelbench.wheel.sdist import ZIP_ERRORS
 
 # griffe logs what it cannot follow, which would otherwise reach the terminal.
 logging.getLogger("griffe").addHandler(logging.NullHandler())
+_LONGEST_CHAIN = 10
 UNRESOLVED = (griffe.GriffeError, KeyError, RecursionError)
 
 
@@ -84,8 +85,8 @@ def load_source(wheel: Wheel) -> Source:
                 loader.extensions.call("on_package", pkg=module, loader=loader)
     for module in source.modules.values():
         for member in module.members.values():
-            if isinstance(member, griffe.Alias) and member.wildcard_imported:
-                _mark_if_exported(module, member, is_used=False)
+            if module.exports is None and isinstance(member, griffe.Alias):
+                _mark_if_incidental(member)
     return source
 
 
@@ -112,17 +113,29 @@ def _visit(
         parent=parent,
         modules_collection=loader.modules_collection,
     )
-    words = Counter(re.findall(r"(?<![.\w])\w+", text)) if module.is_init_module else Counter()
-    for member in module.members.values():
-        if isinstance(member, griffe.Alias) and member.name in words:
-            is_redundant = f"{member.name} as {member.name}" in text
-            _mark_if_exported(module, member, is_used=words[member.name] > 1 and not is_redundant)
+    if module.is_init_module and module.exports is None:
+        _mark_exports(module, text)
     return module
 
 
-def _mark_if_exported(module: griffe.Module, alias: griffe.Alias, *, is_used: bool) -> None:
+def _mark_exports(package: griffe.Module, text: str) -> None:
     """griffe takes every import for private. A package imports for its users what it never uses."""
-    is_own_name = alias.target_path.partition(".")[0].lstrip("_") == module.path.partition(".")[0]
-    is_offered = module.is_init_module and module.exports is None and is_own_name and not is_used
-    if is_offered and alias.name.isidentifier() and not alias.name.startswith("_"):
-        alias.public = True
+    uses = Counter(re.findall(r"(?<![.\w])\w+", text))
+    redundant = set(re.findall(r"\b(\w+) as \1\b", text))
+    top = package.path.partition(".")[0]
+    for name, member in package.members.items():
+        if isinstance(member, griffe.Alias) and not name.startswith("_"):
+            is_own_name = member.target_path.partition(".")[0].lstrip("_") == top
+            if is_own_name and (uses[name] == 1 or name in redundant):
+                member.public = True
+
+
+def _mark_if_incidental(alias: griffe.Alias) -> None:
+    """`import *` also brings what the other module imported for its own use."""
+    origin: griffe.Object | griffe.Alias = alias
+    with contextlib.suppress(*UNRESOLVED):
+        for _ in range(_LONGEST_CHAIN):
+            if isinstance(origin, griffe.Alias) and origin.wildcard_imported:
+                origin = origin.target
+        if origin is not alias and not origin.is_public:
+            alias.public = False
