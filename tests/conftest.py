@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from local_index import Index
 from wheelbench.storage import tools_folder
 
 
@@ -45,6 +46,24 @@ def own_cache(tmp_path_factory, monkeypatch):
     for name in [name for name in os.environ if name.startswith(("CIBW_", "GITHUB_"))]:
         monkeypatch.delenv(name)
     return folder
+
+
+@pytest.fixture
+def no_index_settings(tmp_path, monkeypatch):
+    """Hide this machine's settings of uv and pip. An empty folder stands in for PyPI."""
+    for name in [name for name in os.environ if name.startswith(("UV_", "PIP_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("UV_NO_CONFIG", "1")
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("PIP_INDEX_URL", (tmp_path / "no index").as_uri())
+
+
+@pytest.fixture
+def index(no_index_settings, tmp_path, monkeypatch):
+    """A package index on this machine, which the user has configured."""
+    with Index(tmp_path / "index") as server:
+        monkeypatch.setenv("PIP_INDEX_URL", server.url)
+        yield server
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Build small wheels for tests. A Draft is a sound wheel until a test changes it."""
+"""Build small wheels and sdists for tests. A Draft is a sound wheel until a test changes it."""
 
 import base64
 import csv
@@ -6,6 +6,7 @@ import hashlib
 import io
 import itertools
 import stat
+import tarfile
 import warnings
 import zipfile
 from collections.abc import Mapping, Sequence
@@ -116,6 +117,23 @@ class Draft:
         path = folder / self.file_name
         path.write_bytes(self.to_bytes())
         return path
+
+    def write_sdist(self, folder: Path, changes: Mapping[str, object] | None = None) -> Path:
+        """Write the wheel's sdist. A change is a file's content, None for no file, or a TarInfo."""
+        stem = self.dist_info.removesuffix(".dist-info")
+        own = {f"src/{p}": data for p, data in self._contents().items() if ".dist-info/" not in p}
+        own |= {"PKG-INFO": self.files[f"{self.dist_info}/METADATA"], "pyproject.toml": ""}
+        folder.mkdir(parents=True, exist_ok=True)
+        with tarfile.open(folder / f"{stem}.tar.gz", "w:gz") as archive:
+            for path, content in {**own, **(changes or {})}.items():
+                if isinstance(content, tarfile.TarInfo):
+                    archive.addfile(content)
+                elif content is not None:
+                    data = content.encode() if isinstance(content, str) else content
+                    member = tarfile.TarInfo(f"{stem}/{path}")
+                    member.size = len(data)
+                    archive.addfile(member, io.BytesIO(data))
+        return folder / f"{stem}.tar.gz"
 
     def _contents(self) -> dict[str, bytes]:
         return {

@@ -122,3 +122,18 @@ def test_wheels_in_different_folders_must_agree(project, tmp_path):
     outcomes = release(load_workspace(project.folder), paths, strict=False)
     assert [finding.code for finding in outcomes[1].findings] == ["folder-python-files"]
     assert stored(project) == {}
+
+
+def test_what_pypi_would_refuse_is_not_recorded_unless_waived(project):
+    wheel = project.add_wheel("py3-none-linux_x86_64")
+    [outcome] = record_release(project.folder).outcomes
+    assert [each.code for each in outcome.findings] == ["pypi-tag"]
+    assert not stored(project)
+    with (project.folder / "pyproject.toml").open("a") as file:
+        file.write('[tool.wheelbench]\nignore = [{ code = "pypi-*", reason = "private" }]')
+    sdist = Draft().write_sdist(wheel.parent, {"PKG-INFO": None})
+    assert not record_release(project.folder, wheels=wheel.parent).ok
+    assert not stored(project)
+    Draft().write_sdist(sdist.parent)
+    assert record_release(project.folder, wheels=wheel.parent).ok
+    assert len(stored(project)) == 2

@@ -67,7 +67,7 @@ def left_out_headers(package: Package, sdist: Sdist) -> dict[str, str]:
     packed = set(map(posixpath.basename, sdist.files))
     headers = (name for name in package.files if name.endswith(_HEADERS))
     lacking = [name for name in headers if posixpath.basename(name) not in packed]
-    found = {}
+    found: dict[str, str] = {}
     for source in package.files if lacking else ():
         if source in sdist.files and _COMPILED.fullmatch(source):
             with contextlib.suppress(OSError):

@@ -81,9 +81,10 @@ def _in_order(outcomes: Sequence[Outcome], plan: Plan) -> tuple[Outcome, ...]:
     """Sort as planned, since parallel jobs end in any order."""
     packages = list(plan.workspace.packages)
 
-    def place(outcome: Outcome) -> tuple[int, int, int]:
+    def place(outcome: Outcome) -> tuple[int, bool, int, int]:
         targets = [str(target) for target in plan.configurations[outcome.package].targets]
         target = targets.index(outcome.target) if outcome.target in targets else -1
-        return packages.index(outcome.package), target, get_args(Step).index(outcome.step)
+        step = get_args(Step).index(outcome.step)
+        return packages.index(outcome.package), outcome.target != "sdist", target, step
 
     return tuple(sorted(outcomes, key=place))
