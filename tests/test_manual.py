@@ -112,8 +112,8 @@ def test_the_readme_and_the_reference_work_on_a_project(cli, folder):
     git(project, "branch", "--move", "main")
     cli("build", "--out", "dist", cwd=project, expect=0)
     for arguments in commands("README.md", "wheelbench"):
-        # The cross builds and the gate have tests of their own.
-        if "--target" not in arguments and "compare" not in arguments:
+        # The cross builds, the gate and the index have tests of their own.
+        if {"--target", "compare", "--since"}.isdisjoint(arguments):
             cli(*arguments, cwd=project, expect=0)
     shutil.copytree(project / "dist", folder / "dist")
     run_python("docs/reference.md", {})

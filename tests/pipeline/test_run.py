@@ -42,6 +42,7 @@ def test_one_command_builds_repairs_verifies_and_tests_a_native_wheel(tmp_path, 
     ran = cli("run", project, "--format", "json", expect=0)
     # The step old-cpu depends on the system and on qemu, and has tests of its own.
     assert [(o["step"], o["status"]) for o in ran.outcomes if o["step"] != "old-cpu"] == [
+        ("verify", "passed"),
         ("build", "passed"),
         ("verify", "passed"),
         ("test", "passed"),
@@ -255,7 +256,7 @@ def test_targets_that_cannot_be_served_are_listed_as_skipped(tmp_path, cli):
 
 def test_run_can_leave_out_the_benchmarks(tmp_path, cli):
     ran = cli("run", package(tmp_path / "demo"), "--no-bench", "--format", "json", expect=0)
-    assert [each["step"] for each in ran.outcomes] == ["build", "verify", "test"]
+    assert [each["step"] for each in ran.outcomes] == ["verify", "build", "verify", "test"]
     assert Path(json.loads(ran.stdout)["report"]).is_file()
 
 
@@ -263,7 +264,7 @@ def test_run_can_leave_out_the_benchmarks(tmp_path, cli):
 def test_a_step_uses_its_own_runs_wheel_whatever_becomes_of_the_output_folder(tmp_path):
     overwrite = 'before-test = "echo other > .wheelbench/wheels/demo-1.0-py3-none-any.whl"'
     result = Project(package(tmp_path, toml=f"{checks('import demo')}\n{overwrite}")).run()
-    ran = [each for each in result.outcomes if each.status == "passed"]
+    ran = [each for each in result.outcomes if each.status == "passed" and each.target != "sdist"]
     assert [each.step for each in ran] == ["build", "verify", "test"]
     assert len({each.wheel_sha256 for each in ran} - {None}) == 1
     assert ran[1].log.read_text().startswith("passed")
@@ -282,7 +283,7 @@ def test_the_wheels_of_a_run_are_also_verified_together(tmp_path):
     for name in "a", "b":
         package(tmp_path / "packages" / name, name, files={"src/both.py": f"NAME = {name!r}"})
     outcomes = Project(tmp_path).run().outcomes
-    verdicts = [each for each in outcomes if each.step == "verify"]
+    verdicts = [each for each in outcomes if each.step == "verify" and each.target != "sdist"]
     assert [each.package for each in verdicts] == ["a", "b"]
     codes = [finding.code for each in verdicts for finding in each.findings]
     assert codes.count("waiver-unused") == 1

@@ -157,7 +157,9 @@ class TestRehearsal:
             r"^\| (core|app) \| \S+ \| (\w+) \| passed", report.summary.read_text(), re.M
         )
         assert rows == [
-            (name, step) for name in ("core", "app") for step in ("build", "verify", "test")
+            (name, step)
+            for name in ("core", "app")
+            for step in ("verify", "build", "verify", "test")
         ]
         merged = rehearsal.artifacts / "wheelbench"
         for kind in "wheels", "sdists":
