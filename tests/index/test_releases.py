@@ -65,7 +65,7 @@ def test_a_project_on_uvs_first_index_comes_from_no_other(index, tmp_path, monke
         monkeypatch.setenv("PIP_EXTRA_INDEX_URL", private.url)
         assert fetch()
         monkeypatch.setenv("UV_INDEX", private.url)
-        with pytest.raises(UsageError, match="has no wheel of demo 1"):
+        with pytest.raises(UsageError, match="is no wheel of demo 1"):
             fetch()
 
 
@@ -88,7 +88,7 @@ def test_a_faulty_index_gets_a_clear_error(index):
     with pytest.raises(UsageError, match="does not have the SHA-256"):
         fetch()
     index.facts[wheel.name] = {"url": wheel.as_uri()}
-    with pytest.raises(UsageError, match="has no wheel"):
+    with pytest.raises(UsageError, match="is no wheel"):
         fetch()
     for index.page in "{", "[]", '{"files": [1]}', '{"files": [{"url": "a", "hashes": 1}]}':
         with pytest.raises(UsageError, match="no page of a package index"):

@@ -45,7 +45,7 @@ class Tools:
         )
         if name in self.spoiled:
             draft.rows[f"{name}/core.py"] = []
-        return SimpleNamespace(wheel=draft.write(self.folder), cached=False)
+        return SimpleNamespace(wheel=draft.write(self.folder), sdist=None, cached=False)
 
     def test(self, task, request):
         self.siblings[request.package.name, str(request.target)] = {
@@ -65,7 +65,7 @@ def tools(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(build, "build_wheel", tools.build)
     monkeypatch.setattr(test, "test_wheel", tools.test)
     monkeypatch.setattr(test, "check_tests", lambda *_: "native")
-    monkeypatch.setattr(test, "has_old_cpu_step", lambda *_: False)
+    monkeypatch.setattr(test, "chosen_old_cpu", lambda *_: None)
     monkeypatch.setattr(bench, "suite_of", lambda _: None)
     monkeypatch.setattr(bench, "bench_wheel", tools.bench)
     return tools
@@ -152,7 +152,7 @@ def test_benchmarks_come_last_and_only_after_passed_tests(tmp_path, tools):
 
 
 def test_the_old_cpu_step_is_skipped_after_failed_tests(tmp_path, tools, monkeypatch):
-    monkeypatch.setattr(test, "has_old_cpu_step", lambda *_: True)
+    monkeypatch.setattr(test, "chosen_old_cpu", lambda *_: "Nehalem")
     monkeypatch.setattr(test, "test_on_old_cpu", tools.test)
     tools.faults[f"test demo {OLD}"] = StepError("no")
     found = run(package(tmp_path, toml=NATIVE), OLD, NEW)

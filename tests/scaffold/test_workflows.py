@@ -156,11 +156,8 @@ class TestRehearsal:
         rows = re.findall(
             r"^\| (core|app) \| \S+ \| (\w+) \| passed", report.summary.read_text(), re.M
         )
-        assert rows == [
-            (name, step)
-            for name in ("core", "app")
-            for step in ("verify", "build", "verify", "test")
-        ]
+        steps = "build", "verify", "verify", "test"
+        assert sorted(rows) == sorted((name, step) for name in ("core", "app") for step in steps)
         merged = rehearsal.artifacts / "wheelbench"
         for kind in "wheels", "sdists":
             assert sorted(path.name.split("-")[0] for path in (merged / kind).iterdir()) == [

@@ -229,7 +229,7 @@ def test_a_release_that_is_only_an_sdist_has_lost_its_wheels(tmp_path, index):
 @pytest.mark.parametrize(
     ("old", "words"),
     [
-        ("demo==0.8", "no wheel of demo 0.8. The newest with wheels: 0.9"),
+        ("demo==0.8", "no wheel of demo 0.8 on .* The newest with wheels: 0.9"),
         ("demo==one", "not a version"),
         ("other==1.0", "gives no wheel of demo"),
         ("absent", "no wheel, no folder"),

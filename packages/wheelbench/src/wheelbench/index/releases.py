@@ -73,6 +73,11 @@ class Releases(contextlib.ExitStack):
                 raise UsageError(f"{each} is not named as a wheel: {error}") from error
         return wheels
 
+    @property
+    def index(self) -> str:
+        """The places that are asked, for a message."""
+        return f"the index ({self._client})"
+
     def listed(self, package: str) -> list["Listed"]:
         """Return the files that the index lists for a project."""
         if package not in self._listings:
@@ -109,7 +114,7 @@ class Releases(contextlib.ExitStack):
         if matching := list(wanted.filter(versions, prereleases=True)):
             return of_version(wheels, matching[0])
         newest = f" The newest with wheels: {some(map(str, versions[-3:]))}." if versions else ""
-        raise UsageError(f"The index ({self._client}) has no wheel of {name} {number}.{newest}")
+        raise UsageError(f"There is no wheel of {name} {number} on {self.index}.{newest}")
 
     @cached_property
     def _client(self) -> "IndexClient":

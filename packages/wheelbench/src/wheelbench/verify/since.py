@@ -38,7 +38,7 @@ class Since:
     """Finds the earlier releases as it is made, so that a wrong OLD shows before any work."""
 
     def __init__(self, releases: Releases, old: str, paths: Sequence[Path]) -> None:
-        self._releases = releases
+        self._releases, self._named = releases, old
         self._is_on_index = old == LATEST or is_pin(old)
         self._new: dict[_Release, list[Path]] = defaultdict(list)
         for path in paths:
@@ -64,7 +64,10 @@ class Since:
         """Yield what breaks the earlier release's users, with the file that it belongs to."""
         for (package, version), paths in self._new.items():
             if not (old := self._old[package, version]):
-                self.remarks |= dict.fromkeys(paths, "no earlier release to compare with")
+                place = (
+                    f"on {self._releases.index}" if self._named == LATEST else f"in {self._named}"
+                )
+                self.remarks |= dict.fromkeys(paths, f"not compared: no earlier release {place}")
                 continue
             earlier = old[0].name.version
             for path, each in self._compare(old, paths, f"{package} {earlier}"):

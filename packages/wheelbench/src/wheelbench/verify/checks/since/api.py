@@ -32,25 +32,28 @@ _Member = griffe.Object | griffe.Alias
 
 def check_api(old: Wheel, new: Wheel, label: str) -> Iterator[Finding]:
     """Code that used the release `label` still finds its names, and its calls still fit."""
-    before, after = load_source(old), load_source(new)
+    try:
+        yield from _compare(load_source(old), load_source(new), old.name.package, label)
+    except Exception as error:  # Such as a damaged archive, or code that griffe cannot follow.
+        found = f"Not all names were compared: {str(error)[:200]}"
+        yield API_UNSURE.at("", found, "Compare them by other means.")
+
+
+def _compare(before: Source, after: Source, package: str, label: str) -> Iterator[Finding]:
     for source, side in (before, f"In {label}, it"), (after, "It"):
         for name, cause in source.unread.items():
             if name in before.modules and name in after.modules:
                 found = f"{side} does not parse, so its names were not compared: {cause}"
                 yield API_UNSURE.at(name, found, "Run wheelbench on a Python that reads it.")
     for name, module in before.modules.items():
-        if module.parent or name not in after.modules or not is_public([name], old.name.package):
+        if module.parent or name not in after.modules or not is_public([name], package):
             continue
-        try:
-            for breakage in griffe.find_breaking_changes(module, after.modules[name]):
-                with contextlib.suppress(*UNRESOLVED):
-                    if breakage.kind is BreakageKind.OBJECT_REMOVED:
-                        yield from _lost_name(breakage.obj, after, label)
-                    elif breakage.kind in _PARAMETER_CHANGES:
-                        yield from _changed_call(breakage, before, label)
-        except UNRESOLVED as error:
-            found = f"Not all of its names were compared: {str(error)[:200]}"
-            yield API_UNSURE.at(name, found, "Look for imports that go round in a circle.")
+        for breakage in griffe.find_breaking_changes(module, after.modules[name]):
+            with contextlib.suppress(*UNRESOLVED):
+                if breakage.kind is BreakageKind.OBJECT_REMOVED:
+                    yield from _lost_name(breakage.obj, after, label)
+                elif breakage.kind in _PARAMETER_CHANGES:
+                    yield from _changed_call(breakage, before, label)
 
 
 def _lost_name(member: _Member, after: Source, label: str) -> Iterator[Finding]:

@@ -9,10 +9,16 @@ from packaging.utils import canonicalize_name
 from wheelbench.manifest.names import BUNDLED, DIST_INFO, is_library, loose_path, portable_path
 from wheelbench.results import Finding
 from wheelbench.results.metrics import BYTES
-from wheelbench.results.wording import some
+from wheelbench.results.wording import counted, some
 from wheelbench.verify.checks.metadata.entry_points import command_names
 from wheelbench.verify.checks.since import codes
-from wheelbench.verify.checks.since.layout import is_own, is_public, module_of, modules_of
+from wheelbench.verify.checks.since.layout import (
+    is_own,
+    is_public,
+    module_of,
+    modules_of,
+    with_packages,
+)
 from wheelbench.wheel import Wheel
 from wheelbench.wheel.requirements import parse_requirement
 
@@ -45,10 +51,10 @@ def _check_modules(old: Wheel, new: Wheel, label: str) -> Iterator[Finding]:
     tops = {name.partition(".")[0] for name in own}
     kept = [n for n in after if n.partition(".")[0] in tops and is_own(n.split("."), package)]
     if 2 * len(kept) < len(own):
-        found = f"{label} has {len(own):,} modules in {some(tops)}, and this wheel {len(kept):,}"
+        found = f"{label} has {counted(len(own), 'module')} in {some(tops)}, this wheel {len(kept)}"
         yield codes.MOST_MODULES.at("", found)
     # A folder without __init__.py can still be imported.
-    present = {".".join(name.split(".")[:end]) for name in after for end in range(1, 64)}
+    present = with_packages(after)
     for name, path in sorted(before.items()):
         if name not in present:
             check = codes.MODULE if is_public(name.split("."), package) else codes.OTHER_FILE

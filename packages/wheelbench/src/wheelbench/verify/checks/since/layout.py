@@ -10,6 +10,7 @@ from wheelbench.wheel import Wheel
 _TESTS = re.compile(r"tests?|conftest|test_\w+|\w+_tests?")
 _BORROWED = re.compile(r"_?(vendor|vendored|extern|third_?party)")
 _STRAY_AT_TOP = ("benchmarks", "build", "doc", "docs", "example", "examples", "scripts", "setup")
+_DEEPEST = 64
 _CODE = (".py", ".pyc", EXTENSION)
 
 
@@ -19,6 +20,7 @@ def module_of(path: str) -> str | None:
     ending = next((each for each in _CODE if place.endswith(each)), None)
     parts = place.removesuffix(ending or "").removesuffix("/__init__").split("/")
     is_importable = all(re.fullmatch(r"\w+", part) for part in parts) and "__pycache__" not in parts
+    is_importable &= len(parts) <= _DEEPEST
     return ".".join(parts) if ending and is_importable else None
 
 
@@ -26,6 +28,11 @@ def modules_of(wheel: Wheel) -> dict[str, str]:
     """Map each module to its member. Where a module is compiled too, that is its source."""
     paths = sorted(wheel.files, key=lambda path: path.endswith(".py"))
     return {name: path for path in paths if (name := module_of(path))}
+
+
+def with_packages(modules: Iterable[str]) -> set[str]:
+    """Return these modules, and every package that holds one."""
+    return {name.rsplit(".", n)[0] for name in modules for n in range(name.count(".") + 1)}
 
 
 def is_own(parts: Iterable[str], package: str) -> bool:

@@ -12,9 +12,8 @@ from pathlib import Path
 
 import griffe
 
-from wheelbench.verify.checks.since.layout import is_own, module_of, modules_of
+from wheelbench.verify.checks.since.layout import is_own, module_of, modules_of, with_packages
 from wheelbench.wheel import Wheel, limits
-from wheelbench.wheel.sdist import ZIP_ERRORS
 
 # griffe logs what it cannot follow, which would otherwise reach the terminal.
 logging.getLogger("griffe").addHandler(logging.NullHandler())
@@ -57,14 +56,13 @@ def load_source(wheel: Wheel) -> Source:
     """Parse the modules, and follow their `__all__` and `import *`."""
     source, paths = Source(), source_members(wheel)
     loader = griffe.GriffeLoader(allow_inspection=False, store_source=False)
-    folders = {name.rsplit(".", n)[0] for name in paths for n in range(name.count(".") + 1)}
     with zipfile.ZipFile(wheel.path) as archive, warnings.catch_warnings(action="ignore"):
-        for name in sorted(folders):
+        for name in sorted(with_packages(paths)):
             folder, _, own = name.rpartition(".")
             parent, path = source.modules.get(folder), paths.get(name)
             try:
                 module = _visit(loader, own, parent, path, _text(archive, path))
-            except (SyntaxError, MemoryError, OSError, *ZIP_ERRORS, *UNRESOLVED) as error:
+            except Exception as error:  # griffe has no one error for source that it cannot take.
                 source.unread[name] = str(error)[:200]
                 module = _visit(loader, own, parent, path, "")
             if name in source.unread or (path and not path.endswith((".py", ".pyi"))):
