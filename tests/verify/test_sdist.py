@@ -93,7 +93,7 @@ def test_old_forms_pass_but_not_for_pypi(tmp_path):
     old = "Metadata-Version: 1.1\r\nName: My.Demo\r\nVersion: 1.0-rc1\r\nHome-page: UNKNOWN\r\n"
     with zipfile.ZipFile(tmp_path / "My.Demo-1.0rc1.zip", "w") as archive:
         archive.writestr("My.Demo-1.0rc1/PKG-INFO", old)
-        archive.writestr("My.Demo-1.0rc1/setup.py", "")
+        archive.writestr("My.Demo-1.0rc1/pyproject.toml", "project.version = '1.0'")
     assert found(tmp_path) == []
     [finding] = verify_wheels(tmp_path, pypi=True).outcomes[0].findings
     assert "my_demo-1.0rc1.tar.gz" in finding.message

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from wheelbench.results import Finding
 from wheelbench.results.checks import Check
@@ -130,7 +131,9 @@ def _check_identity(sdist: Sdist, pyproject: dict[str, Any]) -> Iterator[Finding
     for path, (name, number) in claims.items():
         if name is not None and canonicalize_name(str(name)) != package:
             yield NAME.at(path, f"It has the name {str(name)[:80]!r}, the file name {package!r}")
-        if number is not None and parse_version(str(number)) != version:
+        # setuptools' tag_build adds a suffix to the version in pyproject.toml.
+        allowed = [version] if path == "PKG-INFO" else [version, Version(version.base_version)]
+        if number is not None and parse_version(str(number)) not in allowed:
             yield NAME.at(path, f"It has the version {str(number)[:80]!r}, the file name {version}")
 
 
