@@ -31,6 +31,13 @@ _VISUAL_CPP = re.compile(
     r"(?:msvc[pr]|concrt|vcomp|vccorlib|vcamp|mfc|vcruntime)\d{2,3}u?"
     r"(?:_\d|_atomic_wait|_codecvt_ids|_threads)?\.dll"
 )
+# The first Python that comes with each C runtime, and the first that no longer does.
+_SHIPPED: dict[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
+    "msvcr90.dll": ((2, 6), (3, 3)),
+    "msvcr100.dll": ((3, 3), (3, 5)),
+    "vcruntime140.dll": ((3, 5), (99,)),
+    "vcruntime140_1.dll": ((3, 8), (99,)),
+}
 _ANDROID = re.compile(
     r"lib(?:c|m|dl|z|log|android|stdc\+\+|EGL|GLESv\w+|vulkan|OpenSLES|aaudio|jnigraphics"
     r"|mediandk|camera2ndk|nativewindow|neuralnetworks)\.so"
@@ -54,6 +61,12 @@ def is_system_library(tag: PlatformTag, name: str, rpath: tuple[str, ...]) -> bo
     # The wrong C library has a finding of its own.
     is_libc = GLIBC.fullmatch(name) or MUSL.fullmatch(name)
     return bool(is_libc) or policy_for(tag).supplies(name)
+
+
+def lacked_runtime(name: str, python: tuple[int, ...]) -> bool:
+    """Whether python.org ships this DLL with some versions of Python, and not with this one."""
+    first, after = _SHIPPED.get(name.lower(), ((), (99,)))
+    return not first <= python < after
 
 
 def is_visual_cpp_runtime(name: str) -> bool:

@@ -91,11 +91,13 @@ class Family:
     searches_beside: bool = False
     passes_runpath_on: bool = False
     needs_rpath_prefix: bool = False
+    refuses_executable_stack: bool = False
+    has_execute_bits: bool = True
 
 
 ANY_SYSTEM = Family("any", has_windows_names=True)
 _ELF = Family("", "linux", "ELF", is_case_sensitive=True)
-PLAIN_LINUX = replace(_ELF, name="linux", promises_libraries=False)
+PLAIN_LINUX = replace(_ELF, name="linux", promises_libraries=False, refuses_executable_stack=True)
 ANDROID = replace(_ELF, name="android", python_library="allowed")
 MANYLINUX = replace(
     _ELF,
@@ -105,6 +107,7 @@ MANYLINUX = replace(
     c_runtime="ld-linux* libc.so.6 libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1",
     cxx_runtime="libgcc_s.so.1 libstdc++.so.6",
     uv_name="{cpu}-manylinux_2_{glibc}",
+    refuses_executable_stack=True,
 )
 MUSLLINUX = replace(
     MANYLINUX,
@@ -114,6 +117,7 @@ MUSLLINUX = replace(
     c_runtime="libc.musl-* libc.so",
     uv_name="{cpu}-unknown-linux-musl",
     passes_runpath_on=True,
+    refuses_executable_stack=False,
 )
 IOS = Family("ios", "ios", "Mach-O", python_library="allowed", needs_rpath_prefix=True)
 MACOSX = replace(
@@ -130,5 +134,6 @@ WIN = replace(
     extension_ending="pyd",
     python_library="required",
     lacks_features=("HAVE_FORK",),
+    has_execute_bits=False,
 )
 PYODIDE = Family("pyodide", "wasm")

@@ -80,6 +80,12 @@ class PlatformTag:
         return _EMULATED.get(self.text, ())
 
     @property
+    def largest_page(self) -> int:
+        """The largest page size among its kernels that a binary's layout has to allow for."""
+        is_large = self.family in _LINUX and self.machine in ("aarch64", "ppc64", "ppc64le")
+        return 1 << 16 if is_large else 1
+
+    @property
     def is_impossible(self) -> bool:
         """Whether no system has this tag."""
         if self.family is WIN:

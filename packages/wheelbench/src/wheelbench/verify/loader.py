@@ -2,12 +2,13 @@
 
 import posixpath
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from wheelbench.platforms import PlatformTag
-from wheelbench.wheel import Image, Wheel, install_location
+from wheelbench.wheel import Image, Wheel, install_location, once_per_wheel
 
 # A stand-in for the environment, which no absolute path in a binary can name by chance.
 PREFIX = "/<prefix>"
@@ -43,6 +44,7 @@ class Loader:
 
     def __init__(self, wheel: Wheel, platform: PlatformTag, architecture: str) -> None:
         self.platform = platform
+        self.architecture = architecture
         self.nodes = [
             Node(binary.path, _place(binary.path), image)
             for binary in wheel.binaries
@@ -54,7 +56,7 @@ class Loader:
 
     def base_name(self, name: str) -> str:
         """The file name in a needed name, as this platform compares it."""
-        return self._key(posixpath.basename(name))
+        return self._key(name.rpartition("/")[2])
 
     def bundled(self, name: str) -> Node | None:
         """A library of this file name, wherever it lies."""
@@ -77,6 +79,34 @@ class Loader:
                     # A name that starts at its loader's folder means another file elsewhere.
                     known_as = (found.image.soname, self._key(name))
                     loaded |= {key: found for key in known_as if not _OWN_FOLDER.match(key)}
+
+    def users_of(self, node: Node) -> set[Node]:
+        """An image, and those that need it, directly or not, wherever they would look for it."""
+        users, queue = {node}, [node]
+        while queue:
+            new = self._direct_users[queue.pop()] - users
+            users |= new
+            queue += new
+        return users
+
+    def outside_needs(self, root: Node) -> Iterator[tuple[Node, str]]:
+        """Yield each library from outside the wheel that an image brings in, with what names it."""
+        nodes = [root]
+        for node in nodes:
+            for name in node.image.needed + node.image.optional:
+                bundled = self.bundled(name)
+                if not bundled:
+                    yield node, name
+                elif bundled not in nodes:
+                    nodes.append(bundled)
+
+    @cached_property
+    def _direct_users(self) -> dict[Node | None, set[Node]]:
+        users = defaultdict(set)
+        for node in self.nodes:
+            for name in node.image.needed:
+                users[self.bundled(name)].add(node)
+        return users
 
     def _search_path(
         self, root: Node, node: Node, inherited: tuple[str, ...]
@@ -107,6 +137,13 @@ class Loader:
 
     def _key(self, name: str) -> str:
         return name.lower() if self.platform.family.searches_beside else name
+
+
+@once_per_wheel
+def loaders_of(wheel: Wheel) -> list[Loader]:
+    """A loader for each platform and architecture that the tags name, if there are binaries."""
+    platforms = wheel.name.platform_tags if wheel.binaries else ()
+    return [Loader(wheel, each, name) for each in platforms for name in each.architectures]
 
 
 def _place(path: str) -> str:

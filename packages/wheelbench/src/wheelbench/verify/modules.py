@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from wheelbench.wheel import Binary, Image, Wheel, install_location
+from wheelbench.wheel import Binary, Image, Wheel, install_location, once_per_wheel
 
 _FILE_NAME = re.compile(r"([^.]+)(?:\.((?:cpython-|cp\d|abi3|pypy|graalpy)[^.]*))?\.(so|pyd)")
 
@@ -35,6 +35,7 @@ def is_named_as_extension(path: str) -> bool:
     return match is not None and bool(match[2] or match[3] == "pyd")
 
 
+@once_per_wheel
 def extensions_of(wheel: Wheel) -> list[Extension]:
     """The extension modules. A plain NAME.so may as well be a library, so its symbols decide."""
     needed = {name.rpartition("/")[2] for binary in wheel.binaries for name in binary.needed}

@@ -50,10 +50,13 @@ class Python:
             if (stable[1] or stable[2]) and self.version < (3, 15):
                 return False
             return bool(stable[1]) or not self.is_free_threaded
-        own = re.fullmatch(rf"cpython-{self.digits}[dmu]*(?:-(.+))?", marker)
+        own = re.fullmatch(rf"cpython-{self.digits}(d?)[mu]*(?:-(.+))?", marker)
         if own is None or self.is_stable:
             return False
-        return platform.has_triplet(own[1] or "", self.version)
+        # Only a debug build of Python imports one of an extension.
+        if own[1] and not re.match(r"cp\d+t?d", self.abi):
+            return False
+        return platform.has_triplet(own[2] or "", self.version)
 
 
 def parse_python(tag: Tag) -> Python:

@@ -1,7 +1,7 @@
 """Read an archive, a RECORD, and ELF, PE or Mach-O headers into plain facts."""
 
 from wheelbench.wheel.binary import Binary, Image
-from wheelbench.wheel.facts import Member, Wheel, install_location
+from wheelbench.wheel.facts import Member, Wheel, install_location, once_per_wheel
 from wheelbench.wheel.faults import Fault, UnreadableError
 from wheelbench.wheel.filename import FileName
 from wheelbench.wheel.metadata import Headers
@@ -21,6 +21,7 @@ __all__ = [
     "Wheel",
     "format_digest",
     "install_location",
+    "once_per_wheel",
     "parse_record",
     "read_record",
     "read_wheel",

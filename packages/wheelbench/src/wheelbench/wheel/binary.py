@@ -1,7 +1,8 @@
 """Facts about compiled code, the same for ELF, PE and Mach-O."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from wheelbench.platforms import PlatformTag
@@ -12,7 +13,7 @@ Kind = Literal["library", "program", "other"]
 _INITIALIZERS = ("PyInit_", "PyInitU_", "PyModExport_", "PyModExportU_")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Image:
     """The code for one architecture, which is named as in the format's own wheel tags."""
 
@@ -35,13 +36,27 @@ class Image:
     imports: frozenset[str] = frozenset()
     # The exported symbols that are named like Python's own.
     exports: frozenset[str] = frozenset()
+    # The symbols that it cannot load without, by the library that it names for them, or else by "".
+    # Of an ELF file, only those without a version: the linker has seen the others defined.
+    undefined: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # `hash` of each exported name, since the names of a large library take megabytes.
+    defined: Sequence[int] = ()
+    # Whether a symbol under "" may be one that a needed library had when it was linked.
+    is_flat: bool = False
+    # Whether it passes another library's symbols off as its own.
+    reexports: bool = False
+    # Of an ELF file only. It loads with pages of at most `largest_page` bytes.
+    has_executable_stack: bool = False
+    largest_page: int = 1 << 30
+    # Of a Mach-O file for arm64 only.
+    signature_problem: str = ""
     # Of a PE file only: whether it exports anything but initializers.
     has_other_exports: bool = False
     # Whether it is a Windows program or a .NET assembly, which packages carry under any tag.
     may_be_data: bool = False
     debug_size: int = 0
 
-    @property
+    @cached_property
     def initializers(self) -> frozenset[str]:
         """The exported symbols by which Python could start a module."""
         return frozenset(name for name in self.exports if name.startswith(_INITIALIZERS))
@@ -61,7 +76,7 @@ class Binary:
         """One for each image."""
         return tuple(image.architecture for image in self.images)
 
-    @property
+    @cached_property
     def needed(self) -> tuple[str, ...]:
         """Every library that any image links to, even weakly."""
         return _distinct(image.needed + image.optional for image in self.images)

@@ -8,21 +8,24 @@ import re
 import struct
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 from wheelbench.platforms.table import ELF_MACHINES
 from wheelbench.wheel import limits
 from wheelbench.wheel.binary import Image, Kind
 from wheelbench.wheel.faults import DamageError
-from wheelbench.wheel.symbols import Symbols, blocks, both, selector
+from wheelbench.wheel.symbols import Symbols, blocks, both, by_library, c_names, numbers, selector
 from wheelbench.wheel.window import Window, text_at
 
 _ET_EXEC, _ET_DYN = 2, 3
-_PT_LOAD, _PT_DYNAMIC, _PT_INTERP = 1, 2, 3
+_PT_LOAD, _PT_DYNAMIC, _PT_INTERP, _PT_GNU_STACK = 1, 2, 3, 0x6474E551
+_PF_X = 1
 _SHT_NOBITS, _SHT_DYNSYM = 8, 11
 _DT_NEEDED, _DT_HASH, _DT_STRTAB, _DT_SYMTAB, _DT_STRSZ = 1, 4, 5, 6, 10
 _DT_SONAME, _DT_RPATH, _DT_RUNPATH = 14, 15, 29
 _DT_GNU_HASH, _DT_FLAGS_1, _DT_VERNEED = 0x6FFFFEF5, 0x6FFFFFFB, 0x6FFFFFFE
+_DT_VERSYM = 0x6FFFFFF0
 _DF_1_PIE = 0x08000000
 _ZERO = selector(0)
 # The high half of a symbol's info byte is its binding: 0 for local, 1 for global, 2 for weak.
@@ -51,6 +54,7 @@ class _Segment(NamedTuple):
     offset: int
     address: int
     size: int
+    flags: int
 
 
 @dataclass(frozen=True)
@@ -82,8 +86,12 @@ def read_elf(window: Window) -> tuple[Image, ...]:
     if machine in _DEVICES:
         return (Image(architecture=_DEVICES[machine], kind="other", system=system),)
 
-    layout = order + ("I4xQQ8xQ16x" if bits == 64 else "III4xI12x")
-    segments = [_Segment(*row) for row in window.table(layout, segments_at, segment_count)]
+    if bits == 64:
+        rows = window.table(order + "IIQQ8xQ16x", segments_at, segment_count)
+        segments = [_Segment._make((kind, *rest, mode)) for kind, mode, *rest in rows]
+    else:
+        rows = window.table(order + "III4xI4xI4x", segments_at, segment_count)
+        segments = [_Segment(*row) for row in rows]
     if len(segments) > _MOST_NAMES:
         raise DamageError(f"it has over {_MOST_NAMES:,} segments")
     if any(s.type == _PT_LOAD and s.size and s.offset + s.size > window.size for s in segments):
@@ -97,11 +105,31 @@ def read_elf(window: Window) -> tuple[Image, ...]:
     tags = _read_dynamic(file, dynamic) if dynamic else {}
     interpreter = window.string(by_type[_PT_INTERP].offset) if _PT_INTERP in by_type else ""
     kind = _kind(file_type, tags, interpreter)
-    image = Image(architecture=architecture, kind=kind, system=system, interpreter=interpreter)
+    image = Image(
+        architecture=architecture,
+        kind=kind,
+        system=system,
+        interpreter=interpreter,
+        is_flat=True,
+        has_executable_stack=_has_executable_stack(segments, architecture),
+        largest_page=_largest_page(segments),
+    )
     if _DT_STRTAB in tags:
         image = _with_links(image, file, tags, sections[1] if sections else None)
     debug_size, _ = sections or _read_sections(file, sections_at, count, names)
     return (replace(image, debug_size=debug_size),)
+
+
+def _has_executable_stack(segments: list[_Segment], architecture: str) -> bool:
+    stacks = [segment.flags for segment in segments if segment.type == _PT_GNU_STACK]
+    # On x86, glibc takes a file that does not say for one that needs it.
+    return bool(stacks[-1] & _PF_X) if stacks else architecture in ("x86_64", "i686")
+
+
+def _largest_page(segments: list[_Segment]) -> int:
+    """A segment can be mapped only if its offset and its address are alike within a page."""
+    shifts = [s.address - s.offset for s in segments if s.type == _PT_LOAD]
+    return min((shift & -shift for shift in shifts if shift), default=Image.largest_page)
 
 
 def _kind(file_type: int, tags: dict[int, list[int]], interpreter: str) -> Kind:
@@ -155,7 +183,13 @@ def _with_links(
     def folders(tag: int) -> tuple[str, ...]:
         return tuple(folder for text in texts(tag)[-1:] if text for folder in text.split(":"))
 
-    imports, exports = _read_symbols(file, tags, symbols_size).read_names(file.window, strings)
+    symbols, imported_rows = _read_symbols(file, tags, symbols_size)
+    symbols.read_names(file.window, strings)
+    unversioned = symbols.imports
+    if _DT_VERSYM in tags:
+        column = file.window.read(file.offset(tags[_DT_VERSYM][-1]), 2 * len(imported_rows))
+        indices = compress(numbers("H", column, file.order), imported_rows)
+        unversioned = list(compress(symbols.imports, (index < 2 for index in indices)))
     versions = _read_versions(file, tags[_DT_VERNEED][-1], start) if _DT_VERNEED in tags else ()
     return replace(
         image,
@@ -165,8 +199,10 @@ def _with_links(
         runpath=folders(_DT_RUNPATH),
         symbol_versions=versions,
         minimum_os=_newest_glibc(versions),
-        imports=imports,
-        exports=exports,
+        imports=c_names(symbols.imports),
+        exports=frozenset(symbols.exports),
+        undefined=by_library(("", name) for name in unversioned),
+        defined=symbols.defined,
     )
 
 
@@ -200,10 +236,13 @@ def _newest_glibc(versions: tuple[tuple[str, str], ...]) -> tuple[int, ...] | No
     return max(((int(match[1]), int(match[2])) for match in matches if match), default=None)
 
 
-def _read_symbols(file: _File, tags: dict[int, list[int]], size: int | None) -> Symbols:
-    symbols = Symbols(file.order)
+def _read_symbols(
+    file: _File, tags: dict[int, list[int]], size: int | None
+) -> tuple[Symbols, bytes]:
+    """Also return the column that selects the imported rows."""
+    symbols, rows = Symbols(), b""
     if _DT_SYMTAB not in tags:
-        return symbols
+        return symbols, rows
     row_size, info_at, section_at = (24, 4, 6) if file.bits == 64 else (16, 12, 14)
     count = size // row_size if size else _count_symbols(file, tags)
     for block in blocks(file.window, file.offset(tags[_DT_SYMTAB][-1]), count, row_size):
@@ -212,8 +251,9 @@ def _read_symbols(file: _File, tags: dict[int, list[int]], size: int | None) -> 
         undefined = both(*halves)
         defined = undefined.translate(_ZERO)
         imported = both(undefined, info.translate(_GLOBAL))
-        symbols.add(block, imported, exported=both(defined, info.translate(_VISIBLE)))
-    return symbols
+        symbols.add(block, file.order, imported, exported=both(defined, info.translate(_VISIBLE)))
+        rows += imported
+    return symbols, rows
 
 
 def _count_symbols(file: _File, tags: dict[int, list[int]]) -> int:

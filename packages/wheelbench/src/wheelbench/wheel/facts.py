@@ -1,15 +1,19 @@
 """Everything that one pass over a wheel learns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
+from typing import TypeVar, cast
 
 from wheelbench.wheel.binary import Binary
 from wheelbench.wheel.faults import Fault
 from wheelbench.wheel.filename import FileName
 from wheelbench.wheel.metadata import Headers
 from wheelbench.wheel.record import Record
+from wheelbench.wheel.sources import Source
+
+_Derived = TypeVar("_Derived")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +60,10 @@ class Wheel:
     # entry_points.txt and the SBOMs, by their paths in the archive.
     documents: Mapping[str, bytes]
     binaries: tuple[Binary, ...]
+    # The Python files that users may import, by path, if they import something or start a package.
+    sources: Mapping[str, Source]
+    # The oldest Python 3 that the tags and Requires-Python allow, if either says.
+    oldest_python: tuple[int, ...] | None
     faults: tuple[Fault, ...]
     seconds: float
 
@@ -68,6 +76,19 @@ class Wheel:
     def requirements(self) -> tuple[str, ...]:
         """The Requires-Dist lines."""
         return self.metadata.get_all("Requires-Dist") if self.metadata else ()
+
+
+def once_per_wheel(derive: Callable[[Wheel], _Derived]) -> Callable[[Wheel], _Derived]:
+    """Keep a function's result for as long as its wheel lives."""
+    key = f"{derive.__module__}.{derive.__name__}"
+
+    @wraps(derive)
+    def cached(wheel: Wheel) -> _Derived:
+        if key not in vars(wheel):
+            vars(wheel)[key] = derive(wheel)
+        return cast(_Derived, vars(wheel)[key])
+
+    return cached
 
 
 def install_location(path: str) -> tuple[str, str]:

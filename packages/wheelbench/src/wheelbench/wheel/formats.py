@@ -26,7 +26,7 @@ def read_binary(path: str, kind: Format, window: Window) -> Binary:
     """Read a binary's headers. Damage to them is a fact, and damage to the archive is raised."""
     try:
         return Binary(path, kind, _READERS[kind](window))
-    except struct.error:
+    except (struct.error, OverflowError):
         return Binary(path, kind, (), "a header is cut short")
     except DamageError as error:
         if error.kind != "unreadable":

@@ -75,6 +75,20 @@ def pieces(file: BinaryIO, entry: ZipEntry, start: int) -> Iterator[bytes]:
     raise DamageError(f"it uses compression method {entry.method}, which pip cannot read", "data")
 
 
+def whole(file: BinaryIO, entry: ZipEntry, start: int) -> bytes:
+    """Like `pieces`, and with less work for a small, sound member, as nearly all are."""
+    if entry.method == DEFLATE and entry.compressed_size <= PIECE:
+        file.seek(start)
+        stream = _inflater()
+        try:
+            data = stream.decompress(file.read(entry.compressed_size), entry.size + 1)
+            if stream.eof and len(data) == entry.size and not stream.unused_data:
+                return data
+        except _InflateError:
+            pass  # The other way says what is wrong.
+    return b"".join(pieces(file, entry, start))
+
+
 def _blocks(file: BinaryIO, start: int, size: int, step: int) -> Iterator[bytes]:
     for at in range(0, size, step):
         # A second reader of this member may have moved the file.

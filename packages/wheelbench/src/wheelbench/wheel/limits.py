@@ -9,6 +9,8 @@ RECORD_BYTES = 128 * MIB
 DOCUMENT_BYTES = 16 * MIB
 ALL_DOCUMENTS_BYTES = 64 * MIB
 HEADER_LINES = 100_000
+# The Python files, when a binary's fault calls for a closer look at them.
+ALL_SOURCES_BYTES = 128 * MIB
 
 # A wheel may inflate to the greater of these two.
 INFLATED_BYTES = 5 * 1024 * MIB

@@ -3,12 +3,14 @@
 import struct
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 
 from wheelbench.platforms.table import machine_names
 from wheelbench.wheel import limits
 from wheelbench.wheel.binary import Image, Kind
 from wheelbench.wheel.faults import DamageError
-from wheelbench.wheel.symbols import Symbols, blocks, both, selector
+from wheelbench.wheel.signature import signature_problem
+from wheelbench.wheel.symbols import Symbols, blocks, both, by_library, c_names, selector
 from wheelbench.wheel.window import Window, text_at
 
 # The byte order and the size of the header, by the first four bytes.
@@ -27,9 +29,12 @@ _KINDS: dict[int, Kind] = {2: "program", 6: "library", 8: "library"}
 _PLATFORMS = {1: "macos", 2: "ios", 3: "tvos", 4: "watchos", 6: "maccatalyst", 7: "ios-simulator"}
 _VERSION_COMMANDS = {0x24: "macos", 0x25: "ios", 0x2F: "tvos", 0x30: "watchos"}
 _LC_SYMTAB, _LC_DYSYMTAB, _LC_ID_DYLIB, _LC_BUILD_VERSION = 0x2, 0xB, 0xD, 0x32
-_LC_RPATH = 0x8000001C
-_NEEDED_COMMANDS = (0xC, 0x8000001F, 0x80000023)
+_LC_RPATH, _LC_REEXPORT_DYLIB, _LC_CODE_SIGNATURE = 0x8000001C, 0x8000001F, 0x1D
+_NEEDED_COMMANDS = (0xC, _LC_REEXPORT_DYLIB, 0x80000023)
 _OPTIONAL_COMMANDS = (0x80000018, 0x20)
+# No command has this number. It holds those of both kinds, in the order that symbols count them.
+_LIBRARY_COMMANDS = -1
+_MH_TWOLEVEL = 0x80
 _SEGMENT_COMMANDS = {0x1: "8x16s8xII", 0x19: "8x16s16xQQ"}
 # The types of external symbols: undefined; and absolute, indirect or in a section.
 _UNDEFINED, _DEFINED = selector(0x01), selector(0x03, 0x0B, 0x0F)
@@ -60,7 +65,7 @@ def _read_image(window: Window, extent: range) -> Image:
     if magic not in THIN:
         raise DamageError("a slice of the fat file is not Mach-O")
     order, header_size = THIN[magic]
-    cpu, file_type, count, size = window.unpack(order + "4xI4xIII", extent.start)
+    cpu, file_type, count, size, flags = window.unpack(order + "4xI4xIIII", extent.start)
     commands = _split_commands(window.read(extent.start + header_size, size), count, order)
 
     def texts(*kinds: int) -> tuple[str, ...]:
@@ -76,10 +81,14 @@ def _read_image(window: Window, extent: range) -> Image:
             debug_size += length
     architecture = _ARCHITECTURES.get(cpu, f"CPU type {cpu:#x}")
     system, minimum_os = _read_platform(commands, order, architecture)
-    imports = exports = frozenset[str]()
+    symbols, ordinals = Symbols(), b""
     if kind != "other" and commands[_LC_SYMTAB]:
         row_size = 16 if header_size == 32 else 12
-        imports, exports = _read_symbols(window, extent.start, commands, order, row_size)
+        symbols, ordinals = _read_symbols(window, extent.start, commands, order, row_size)
+    is_flat = not flags & _MH_TWOLEVEL
+    libraries = {} if is_flat else dict(enumerate(texts(_LIBRARY_COMMANDS), 1))
+    origins = (libraries.get(ordinal, "") for ordinal in ordinals)
+    must_be_signed = (system, architecture) == ("macos", "arm64") and kind != "other"
     return Image(
         architecture=architecture,
         kind=kind,
@@ -89,10 +98,21 @@ def _read_image(window: Window, extent: range) -> Image:
         optional=texts(*_OPTIONAL_COMMANDS),
         rpath=texts(_LC_RPATH),
         minimum_os=minimum_os,
-        imports=imports,
-        exports=exports,
+        imports=c_names(symbols.imports),
+        exports=frozenset(symbols.exports),
+        undefined=by_library(zip(origins, symbols.imports, strict=True)),
+        defined=symbols.defined,
+        is_flat=is_flat,
+        reexports=bool(commands[_LC_REEXPORT_DYLIB]),
+        signature_problem=_check_signature(window, extent, commands) if must_be_signed else "",
         debug_size=debug_size,
     )
+
+
+def _check_signature(window: Window, extent: range, commands: _Commands) -> str:
+    for command in commands[_LC_CODE_SIGNATURE]:
+        return signature_problem(window, extent, *struct.unpack_from("<8xII", command))
+    return "it has no code signature"
 
 
 def _split_commands(data: bytes, count: int, order: str) -> _Commands:
@@ -105,6 +125,8 @@ def _split_commands(data: bytes, count: int, order: str) -> _Commands:
         if size < 8 or at + size > len(data):
             raise DamageError("a load command has an impossible size")
         commands[kind].append(data[at : at + size])
+        if kind in _NEEDED_COMMANDS + _OPTIONAL_COMMANDS:
+            commands[_LIBRARY_COMMANDS].append(commands[kind][-1])
         at += size
     return commands
 
@@ -138,16 +160,20 @@ def _version(packed: int) -> tuple[int, int]:
 
 def _read_symbols(
     window: Window, base: int, commands: _Commands, order: str, row_size: int
-) -> tuple[frozenset[str], frozenset[str]]:
+) -> tuple[Symbols, bytes]:
+    """Also return the number of each import's library."""
     table, count, strings, size = struct.unpack_from(order + "8xIIII", commands[_LC_SYMTAB][0])
     first = 0
     # Local symbols come first, and are most of the table.
     for command in commands[_LC_DYSYMTAB][:1]:
         local_start, local_count = struct.unpack_from(order + "8xII", command)
         first = min(local_count, count) if not local_start else 0
-    symbols = Symbols(order)
+    symbols, ordinals = Symbols(), b""
+    flags_at, ordinal_at = (6, 7) if order == "<" else (7, 6)
     for block in blocks(window, base + table + first * row_size, count - first, row_size):
-        types, flags = block[4::row_size], block[6 if order == "<" else 7 :: row_size]
+        types, flags = block[4::row_size], block[flags_at::row_size]
         imported = both(types.translate(_UNDEFINED), flags.translate(_NOT_WEAK))
-        symbols.add(block, imported, exported=types.translate(_DEFINED))
-    return symbols.read_names(window, range(base + strings, base + strings + size), prefix=b"_")
+        symbols.add(block, order, imported, exported=types.translate(_DEFINED))
+        ordinals += bytes(compress(block[ordinal_at::row_size], imported))
+    symbols.read_names(window, range(base + strings, base + strings + size), prefix="_")
+    return symbols, ordinals

@@ -2,7 +2,6 @@
 
 import re
 import struct
-from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from wheelbench.platforms.table import machine_names
 from wheelbench.wheel import limits
 from wheelbench.wheel.binary import Image, Kind
 from wheelbench.wheel.faults import DamageError
-from wheelbench.wheel.symbols import check_count
+from wheelbench.wheel.symbols import Symbols, blocks, by_library, numbers
 from wheelbench.wheel.window import Window, text_at
 
 _ARCHITECTURES = {0x1C4: "arm", 0x200: "ia64", **machine_names("PE")}
@@ -45,6 +44,15 @@ class _File:
             return address
         raise DamageError("a table's address lies outside every section")
 
+    def offsets(self, addresses: list[int]) -> list[int]:
+        """Like `offset`, and quick for addresses in one section, as those of names are."""
+        ends = (min(addresses), max(addresses)) if addresses else ()
+        shifts = {self.offset(address) - address for address in ends}
+        if len(shifts) != 1:
+            return list(map(self.offset, addresses))
+        shift = shifts.pop()
+        return [address + shift for address in addresses]
+
     def string(self, address: int) -> str:
         return self.window.string(self.offset(address))
 
@@ -69,7 +77,7 @@ def is_pe(head: bytes) -> bool:
 def read_pe(window: Window) -> tuple[Image, ...]:
     """Return the file's one image."""
     at = window.unpack("<I", 0x3C)[0] + 4
-    machine, count, symbols, symbol_count, optional_size, flags = window.unpack("<HH4xIIHH", at)
+    machine, count, coff, coff_count, optional_size, flags = window.unpack("<HH4xIIHH", at)
     optional = window.read(at + 20, optional_size)
     magic, major, minor = struct.unpack_from("<H46xHH", optional)
     if magic not in (0x10B, 0x20B) or count > _MOST_SECTIONS:
@@ -82,9 +90,14 @@ def read_pe(window: Window) -> tuple[Image, ...]:
     file = _File(window, sections, wide=magic == 0x20B)
     addresses = _directories(optional, file.wide)
 
-    needed, imports = _read_imports(file, addresses.get(_IMPORTS))
+    symbols = Symbols()
+    needed, origins = _read_imports(file, addresses.get(_IMPORTS), symbols)
     delayed = _read_delayed(file, addresses.get(_DELAYED))
-    exports, export_count = _read_exports(file, addresses.get(_EXPORTS))
+    _read_exports(file, addresses.get(_EXPORTS), symbols)
+    symbols.read_names(window, range(window.size))
+    undefined = by_library(zip(origins, symbols.imports, strict=True))
+    pythons = filter(_PYTHON_DLL.fullmatch, undefined)
+    exports = frozenset(n for n in symbols.exports if n.startswith(("PyInit", "PyModExport")))
     kind: Kind = "library" if flags & _IMAGE_FILE_DLL else "program"
     # .NET assemblies and DLLs of resources state a machine, but run on any.
     is_managed = _CLR in addresses and not exports
@@ -97,11 +110,13 @@ def read_pe(window: Window) -> tuple[Image, ...]:
         needed=needed,
         optional=delayed,
         minimum_os=(major, minor),
-        imports=imports,
+        imports=frozenset(name for library in pythons for name in undefined[library]),
         exports=exports,
+        undefined=undefined,
+        defined=symbols.defined,
         may_be_data=kind != "library",
-        has_other_exports=export_count > len(exports),
-        debug_size=_debug_size(file, symbols + 18 * symbol_count if symbols else window.size),
+        has_other_exports=len(symbols.defined) > len(exports),
+        debug_size=_debug_size(file, coff + 18 * coff_count if coff else window.size),
     )
     return (image,)
 
@@ -113,17 +128,23 @@ def _directories(optional: bytes, wide: bool) -> dict[int, int]:
     return {index: address for index, (address,) in enumerate(rows) if address}
 
 
-def _read_imports(file: _File, address: int | None) -> tuple[tuple[str, ...], frozenset[str]]:
+def _read_imports(
+    file: _File, address: int | None, symbols: Symbols
+) -> tuple[tuple[str, ...], list[str]]:
+    """Return the DLLs, and the DLL of each name that is added to `symbols`."""
     descriptors = list(file.rows("<I8xII", address, _MOST_LIBRARIES)) if address else []
-    tables = {file.string(name): lookup or bound for lookup, name, bound in descriptors}
     layout, by_ordinal = ("<Q", 1 << 63) if file.wide else ("<I", 1 << 31)
-    imports: set[str] = set()
     # A linker may give one DLL several descriptors.
-    pythons = [row for row in descriptors if _PYTHON_DLL.fullmatch(file.string(row[1]))]
-    for lookup, _, bound in pythons[:16]:
-        entries = [entry for (entry,) in file.rows(layout, lookup or bound, limits.NAMES // 16)]
-        imports.update(file.string(entry + 2) for entry in entries if not entry & by_ordinal)
-    return tuple(tables), frozenset(imports)
+    libraries = [file.string(name) for _, name, _ in descriptors]
+    origins: list[str] = []
+    for library, (lookup, _, bound) in zip(libraries, descriptors, strict=True):
+        rows = file.rows(layout, lookup or bound, limits.NAMES)
+        # Two bytes of a hint come before each name.
+        names = [entry + 2 for (entry,) in rows if not entry & by_ordinal]
+        symbols.imported.extend(file.offsets(names))
+        symbols.check_imports()
+        origins += [library] * len(names)
+    return tuple(dict.fromkeys(libraries)), origins
 
 
 def _read_delayed(file: _File, address: int | None) -> tuple[str, ...]:
@@ -132,29 +153,10 @@ def _read_delayed(file: _File, address: int | None) -> tuple[str, ...]:
     return tuple(file.string(name) for attributes, name in descriptors if attributes & 1)
 
 
-def _read_exports(file: _File, address: int | None) -> tuple[frozenset[str], int]:
-    """Return the initializers, and the number of all exported names."""
-    if not address:
-        return frozenset(), 0
-    count, names = file.window.unpack("<24xI4xI", file.offset(address))
-    check_count(count)
-    if not count:
-        return frozenset(), 0
-    start = file.offset(names)
-
-    def name(index: int) -> str:
-        return file.string(file.window.unpack("<I", start + 4 * index)[0])
-
-    # The names are sorted, for the loader's own binary search.
-    found = set()
-    for prefix in ("PyInit", "PyModExport"):
-        first = bisect_left(range(count), prefix, key=name)
-        for index in range(first, min(count, first + limits.NAMES // 16)):
-            text = name(index)
-            if not text.startswith(prefix):
-                break
-            found.add(text)
-    return frozenset(found), count
+def _read_exports(file: _File, address: int | None, symbols: Symbols) -> None:
+    count, names = file.window.unpack("<24xI4xI", file.offset(address)) if address else (0, 0)
+    for block in blocks(file.window, file.offset(names), count, 4) if count else ():
+        symbols.exported.extend(file.offsets(numbers("I", block, "<").tolist()))
 
 
 def _debug_size(file: _File, strings: int) -> int:

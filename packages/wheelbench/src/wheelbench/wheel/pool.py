@@ -1,6 +1,7 @@
 """Spread the members of many wheels over threads. Inflating and hashing release the GIL."""
 
 import contextlib
+import gc
 import os
 import sys
 from collections import deque
@@ -21,6 +22,7 @@ _MOST_OPEN_WHEELS = 32
 _MOST_OPEN_ENTRIES = 50_000
 _LARGE_BLOCK = 12 << 20
 _SWITCH_SECONDS = 0.0002
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 Readout = tuple[int, Wheel | UnreadableError]
@@ -104,12 +106,16 @@ def _threads() -> Iterator[ThreadPoolExecutor]:
     # By default, a thread that has hashed a piece waits 5 ms for the GIL, twice the hashing time.
     interval = sys.getswitchinterval()
     sys.setswitchinterval(min(interval, _SWITCH_SECONDS))
+    # The facts are many and have no cycles, so the collector would only walk them again and again.
+    threshold = gc.get_threshold()[0]
+    gc.set_threshold(threshold and max(threshold, _OBJECTS_BETWEEN_COLLECTIONS))
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
         sys.setswitchinterval(max(interval, sys.getswitchinterval()))
+        gc.set_threshold(min(threshold, gc.get_threshold()[0]))
 
 
 def _size(path: Path) -> int:

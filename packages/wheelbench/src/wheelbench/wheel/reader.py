@@ -1,10 +1,12 @@
-"""Read one wheel: first its directory and RECORD, then its members in independent batches."""
+"""Read one wheel: first its directory, RECORD and METADATA, then its members in batches."""
 
+import contextlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 from packaging.utils import canonicalize_name
 
@@ -13,9 +15,13 @@ from wheelbench.wheel.directory import ZipEntry, read_directory
 from wheelbench.wheel.facts import Wheel
 from wheelbench.wheel.faults import DamageError, Fault, UnreadableError
 from wheelbench.wheel.filename import FileName, parse_file_name
+from wheelbench.wheel.inflate import whole
+from wheelbench.wheel.local_header import locate_data
 from wheelbench.wheel.metadata import Headers, parse_headers
 from wheelbench.wheel.record import Record, parse_record
-from wheelbench.wheel.scan import Scanned, scan
+from wheelbench.wheel.requirements import oldest_python
+from wheelbench.wheel.scan import Scanned, Scope, scan
+from wheelbench.wheel.sources import SourceReader
 
 _BATCH_BYTES = 4 * limits.MIB
 # The cost of a member apart from its bytes, in bytes.
@@ -41,7 +47,7 @@ class Reading:
         self.path = path
         self._documents: dict[str, bytes] = {}
         self._record: Record | None = None
-        self._records = [against] if against else []
+        self._scope = Scope([against] if against else [])
         try:
             self._open()
         except OSError as error:
@@ -55,15 +61,12 @@ class Reading:
         started = time.perf_counter()
         # Each entry is dropped as its member is made, to keep one of the two in memory.
         batch.entries.reverse()
-        windows = any(tag.family.searches_beside for tag in self._name.platform_tags)
         try:
             with self.path.open("rb", buffering=_BUFFER) as file:
                 while batch.entries:
                     entry = batch.entries.pop()
                     keep = entry.name in self._wanted
-                    data = scan(
-                        file, entry, self._records, batch.scanned, keep=keep, windows=windows
-                    )
+                    data = scan(file, entry, self._scope, batch.scanned, keep=keep)
                     if data is not None:
                         self._documents[entry.name] = data
         except OSError as error:
@@ -73,7 +76,8 @@ class Reading:
     def finish(self) -> Wheel:
         """Put the batches' facts together."""
         parts = [batch.scanned for batch in self.batches] + [self._scanned]
-        metadata, wheel_file = self._headers("METADATA"), self._headers("WHEEL")
+        wheel_file = self._headers("WHEEL")
+        self._documents.pop(f"{self._dist_info}/METADATA", None)
         return Wheel(
             path=self.path,
             name=self._name,
@@ -81,10 +85,12 @@ class Reading:
             members=tuple(member for scanned in parts for member in scanned.members),
             dist_info=self._dist_info,
             record=self._record,
-            metadata=metadata,
+            metadata=self._metadata,
             wheel_file=wheel_file,
             documents=dict(sorted(self._documents.items())),
             binaries=tuple(binary for scanned in parts for binary in scanned.binaries),
+            sources={each.entry.name: each for scanned in parts for each in scanned.sources},
+            oldest_python=self._oldest_python,
             faults=tuple(fault for scanned in parts for fault in scanned.faults),
             seconds=self._seconds + sum(batch.seconds for batch in self.batches),
         )
@@ -103,17 +109,46 @@ class Reading:
             if record:
                 if record.size > limits.RECORD_BYTES:
                     raise DamageError(f"RECORD is over {limits.RECORD_BYTES:,} bytes", "limit")
-                data = scan(file, record, (), self._scanned, keep=True)
+                data = scan(file, record, Scope([]), self._scanned, keep=True)
                 if data is not None:
                     self._record = parse_record(data)
-                    self._records.insert(0, self._record)
+                    self._scope.records.insert(0, self._record)
                     _share_names(entries, self._record)
+            self._metadata = self._read_metadata(file, entries)
+        stated = self._metadata.get("Requires-Python") if self._metadata else None
+        self._oldest_python = oldest_python(self._name.tags, stated)
+        self._scope.sources = SourceReader(self._oldest_python)
+        self._scope.seeks_dlls = any(tag.family.searches_beside for tag in self._name.platform_tags)
         self.count = len(entries)
         self.batches = list(_batches(entries, record))
+
+    def _read_metadata(self, file: BinaryIO, entries: list[ZipEntry]) -> Headers | None:
+        """Look ahead, to know what syntax is too new. Its own turn reports any damage."""
+        path = f"{self._dist_info}/METADATA"
+        for entry in reversed(entries) if path in self._wanted else ():
+            if entry.name == path:
+                data = _reread(file, entry)
+                return None if data is None else parse_headers(data)
+        return None
 
     def _headers(self, name: str) -> Headers | None:
         data = self._documents.pop(f"{self._dist_info}/{name}", None)
         return None if data is None else parse_headers(data)
+
+
+def read_sources(wheel: Wheel, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Read some of `wheel.sources` again, for a closer look. Leave out what is now unreadable."""
+    with contextlib.suppress(OSError), wheel.path.open("rb", buffering=_BUFFER) as file:
+        for path in paths:
+            if (data := _reread(file, wheel.sources[path].entry)) is not None:
+                yield path, data
+
+
+def _reread(file: BinaryIO, entry: ZipEntry) -> bytes | None:
+    try:
+        return whole(file, entry, locate_data(file, entry, []))
+    except DamageError:
+        return None
 
 
 def _choose_dist_info(entries: list[ZipEntry], name: FileName) -> str | None:

@@ -1,8 +1,8 @@
-"""The one pass over a member: inflate it, hash it, and read its headers if it is a binary."""
+"""The one pass over a member: inflate it, hash it, and look into it if it is a binary or Python."""
 
 import hashlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import BinaryIO
@@ -12,9 +12,10 @@ from wheelbench.wheel.directory import ZipEntry
 from wheelbench.wheel.facts import Member
 from wheelbench.wheel.faults import DamageError, Fault
 from wheelbench.wheel.formats import read_binary, recognise
-from wheelbench.wheel.inflate import crc32, pieces
+from wheelbench.wheel.inflate import PIECE, crc32, pieces, whole
 from wheelbench.wheel.local_header import locate_data
 from wheelbench.wheel.record import ALGORITHMS, Record, format_digest
+from wheelbench.wheel.sources import Source, SourceReader
 from wheelbench.wheel.window import Window
 
 _DLL_WORDS = (b"add_dll_directory", b"DLL(", b"LoadLibrary", b"DllDirectory")
@@ -28,32 +29,41 @@ class Scanned:
 
     members: list[Member] = field(default_factory=list)
     binaries: list[Binary] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
 
 
+@dataclass
+class Scope:
+    """What to look for in one wheel's members. `records` name the hash algorithms."""
+
+    records: list[Record]
+    sources: SourceReader | None = None
+    seeks_dlls: bool = False
+
+
 class _Sums:
-    """Sums up the pieces that pass through it."""
+    """Sums up the pieces that it is given."""
 
-    def __init__(self, entry: ZipEntry, algorithms: set[str], windows: bool) -> None:
+    crc = text_crc = 0
+    finds_dlls = sets_path = extends_path = False
+
+    def __init__(self, entry: ZipEntry, algorithms: list[str], seeks_dlls: bool) -> None:
         self.sha256 = hashlib.sha256()
-        self.others = {name: hashlib.new(name, usedforsecurity=False) for name in algorithms}
-        self.crc = self.text_crc = 0
-        self.finds_dlls = self.sets_path = self.extends_path = False
+        self.others = [(name, hashlib.new(name, usedforsecurity=False)) for name in algorithms]
         self._entry = entry
-        self._seeks_dlls = windows and "/tests/" not in entry.name
+        self._seeks_dlls = seeks_dlls and "/tests/" not in entry.name
 
-    def watch(self, stream: Iterator[bytes]) -> Iterator[bytes]:
-        is_python = self._entry.name.endswith((".py", ".pyi", ".pth"))
-        for piece in stream:
-            self.sha256.update(piece)
-            for other in self.others.values():
-                other.update(piece)
-            before, self.crc = self.crc, crc32(piece, self.crc)
-            if is_python:
-                self._watch_source(piece, before)
-            yield piece
+    def add(self, piece: bytes) -> bytes:
+        self.sha256.update(piece)
+        for _, other in self.others:
+            other.update(piece)
+        before, self.crc = self.crc, crc32(piece, self.crc)
+        if self._entry.name.endswith((".py", ".pyi", ".pth")):
+            self._add_source(piece, before)
+        return piece
 
-    def _watch_source(self, piece: bytes, crc_before: int) -> None:
+    def _add_source(self, piece: bytes, crc_before: int) -> None:
         if self.text_crc == crc_before and b"\r" not in piece:
             self.text_crc = self.crc
         else:
@@ -66,42 +76,44 @@ class _Sums:
 
 
 def scan(
-    file: BinaryIO,
-    entry: ZipEntry,
-    records: Sequence[Record],
-    scanned: Scanned,
-    *,
-    keep: bool = False,
-    windows: bool = False,
+    file: BinaryIO, entry: ZipEntry, scope: Scope, scanned: Scanned, *, keep: bool = False
 ) -> bytes | None:
     """Add one member's facts to `scanned`. With `keep`, return its bytes if they are readable."""
-    rows = [record.by_path[entry.name] for record in records if entry.name in record.by_path]
-    algorithms = {row.algorithm for row in rows if not row.digest.startswith("sha256=")}
-    sums = _Sums(entry, algorithms & ALGORITHMS, windows)
-    kept = None
+    path, own_row, algorithms = entry.name, None, []
+    for record in scope.records:
+        if row := record.by_path.get(path):
+            own_row = own_row or row
+            if not row.digest.startswith("sha256=") and row.algorithm in ALGORITHMS:
+                algorithms.append(row.algorithm)
+    sums = _Sums(entry, algorithms, scope.seeks_dlls)
+    sources = scope.sources if scope.sources and scope.sources.wants(entry) else None
+    data = b""
     try:
         start = locate_data(file, entry, scanned.faults)
-        stream = sums.watch(pieces(file, entry, start))
-        if keep:
-            kept = b"".join(stream)
+        if keep or sources or entry.size <= PIECE:
+            data = sums.add(whole(file, entry, start))
+            if not keep and recognise(data):
+                _drain(file, entry, start, iter([data]), scanned)
+            elif sources and (source := sources.read(entry, data)):
+                scanned.sources.append(source)
         else:
-            _drain(file, entry, start, stream, scanned)
+            _drain(file, entry, start, map(sums.add, pieces(file, entry, start)), scanned)
     except DamageError as error:
-        scanned.faults.append(Fault(error.kind, entry.name, str(error)))
-        scanned.members.append(Member(entry.name, entry.size, "", entry.mode, entry.method))
+        scanned.faults.append(Fault(error.kind, path, str(error)))
+        scanned.members.append(Member(path, entry.size, "", entry.mode, entry.method))
         return None
     if sums.crc != entry.crc:
         detail = f"its CRC-32 is {sums.crc:08x}, but the directory says {entry.crc:08x}"
-        scanned.faults.append(Fault("crc", entry.name, detail))
-    path, digest = entry.name, format_digest("sha256", sums.sha256.digest())
-    if rows and rows[0].digest == digest:
+        scanned.faults.append(Fault("crc", path, detail))
+    digest = format_digest("sha256", sums.sha256.digest())
+    if own_row and own_row.digest == digest:
         # One copy of each string instead of two, which counts with 200,000 members.
-        path, digest = rows[0].path, rows[0].digest
-    others = tuple(format_digest(name, other.digest()) for name, other in sums.others.items())
-    source = (sums.text_crc, sums.finds_dlls, sums.sets_path, sums.extends_path)
-    member = Member(path, entry.size, digest, entry.mode, entry.method, others, *source)
+        path, digest = own_row.path, own_row.digest
+    others = tuple([format_digest(name, other.digest()) for name, other in sums.others])
+    python = (sums.text_crc, sums.finds_dlls, sums.sets_path, sums.extends_path)
+    member = Member(path, entry.size, digest, entry.mode, entry.method, others, *python)
     scanned.members.append(member)
-    return kept
+    return data if keep else None
 
 
 def _drain(
@@ -111,9 +123,9 @@ def _drain(
     kind = recognise(head)
     binary = None
     if kind:
-        whole = itertools.chain([head], stream)
+        everything = itertools.chain([head], stream)
         with ExitStack() as cleanup:
-            window = Window(entry.size, whole, lambda: pieces(file, entry, start), cleanup)
+            window = Window(entry.size, everything, lambda: pieces(file, entry, start), cleanup)
             binary = read_binary(entry.name, kind, window)
         del window
     for _ in stream:

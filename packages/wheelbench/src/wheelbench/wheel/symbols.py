@@ -1,13 +1,13 @@
-"""Pick the few symbols that matter out of a large table.
+"""Read the imported and exported names out of a large symbol table.
 
-A C++ library exports 100,000 names or more. A Python loop over them would hold the GIL for longer
-than hashing the file takes, so the tables are cut into columns and searched as bytes.
+A C++ library exports 100,000 names or more. Unpacking each row would hold the GIL for longer than
+hashing the file takes, so the tables are cut into columns of bytes.
 """
 
-import re
 import sys
 from array import array
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import compress
@@ -16,17 +16,18 @@ from wheelbench.wheel import limits
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.window import Window
 
-# A linker may store a name as the tail of another, so an initializer counts wherever it starts.
-_PYTHON_NAME = re.compile(rb"Py(?:Init|ModExport|(?<=\0Py)|(?<=\0_Py)|(?<=\0__Py))")
 _BLOCK = limits.MIB
-_LONGEST_C_NAME = 256
+# Longer names are compared by their starts.
+_LONGEST_NAME = 1024
 _MOST_IMPORTS = 4 * limits.NAMES
 
 
 def selector(*values: int) -> bytes:
     """A table for bytes.translate that turns these values into 1, and the others into 0."""
-    chosen = set(values)
-    return bytes(value in chosen for value in range(256))
+    table = bytearray(256)
+    for value in values:
+        table[value] = 1
+    return bytes(table)
 
 
 def both(left: bytes, right: bytes) -> bytes:
@@ -47,57 +48,83 @@ def blocks(window: Window, start: int, count: int, row_size: int) -> Iterator[by
         yield window.read(start + first * row_size, min(limits.NAMES, count - first) * row_size)
 
 
+def numbers(code: str, data: bytes, order: str) -> "array[int]":
+    """Read an array in the file's byte order."""
+    values = array(code, data)
+    if (order == "<") != (sys.byteorder == "little"):
+        values.byteswap()
+    return values
+
+
+def c_names(names: Iterable[str]) -> frozenset[str]:
+    """Leave out C++'s names."""
+    return frozenset([name for name in names if name and not name.startswith("_Z")])
+
+
+def by_library(pairs: Iterable[tuple[str, str]]) -> dict[str, tuple[str, ...]]:
+    """Group pairs of a library and a symbol's name."""
+    groups = defaultdict(list)
+    for library, name in pairs:
+        if name:
+            groups[library].append(name)
+    return {library: tuple(names) for library, names in groups.items()}
+
+
 @dataclass
 class Symbols:
-    """Where in the string table the names of imported and of exported symbols start."""
+    """Where in the file the names of imported and of exported symbols start, and then the names.
 
-    order: str
+    `imports` is in the order of `imported`. `exports` and `defined` are as in `Image`.
+    """
+
     imported: "array[int]" = field(default_factory=lambda: array("I"))
     exported: "array[int]" = field(default_factory=lambda: array("I"))
+    imports: list[str] = field(default_factory=list)
+    exports: set[str] = field(default_factory=set)
+    defined: "array[int]" = field(default_factory=lambda: array("q"))
 
-    def add(self, block: bytes, imported: bytes, exported: bytes) -> None:
+    def add(self, block: bytes, order: str, imported: bytes, exported: bytes) -> None:
         """Take the selected rows of a block. In ELF and Mach-O, a row starts with its name."""
-        names = array("I", block)[:: len(block) // len(imported) // 4]
-        if (self.order == "<") != (sys.byteorder == "little"):
-            names.byteswap()
+        names = numbers("I", block, order)[:: len(block) // len(imported) // 4]
         self.imported.extend(compress(names, imported))
         self.exported.extend(compress(names, exported))
+        self.check_imports()
+
+    def check_imports(self) -> None:
+        """Refuse more imports than any linker writes."""
         if len(self.imported) > _MOST_IMPORTS:
             raise DamageError(f"it imports over {_MOST_IMPORTS:,} symbols")
 
-    def read_names(
-        self, window: Window, strings: range, prefix: bytes = b""
-    ) -> tuple[frozenset[str], frozenset[str]]:
-        """Return the imported C names, and the exported names that look like Python's."""
-        wanted = sorted(set(self.imported))
-        imports: set[bytes] = set()
-        candidates: dict[int, bytes] = {}
+    def read_names(self, window: Window, strings: range, prefix: str = "") -> None:
+        """Read the names from a string table, without the prefix that the format gives them."""
+        imported, exported = sorted(self.imported), array("I", sorted(self.exported))
+        names: dict[int, str] = {}
         for start in range(0, len(strings), _BLOCK):
-            length = min(_BLOCK + 2 * _LONGEST_C_NAME, len(strings) - start)
-            block = window.read(strings.start + start, length)
-            base = start - len(prefix)
-            offsets = wanted[bisect_left(wanted, start) : bisect_left(wanted, start + _BLOCK)]
-            starts = {offset - base for offset in offsets}
-            plain = (at for at in starts if not block.startswith(b"_Z", at))
-            imports |= {_name_at(block, at) for at in plain if block.endswith(prefix, 0, at)}
-            for at in _python_names(block, prefix) - starts:
-                if len(candidates) > limits.NAMES:
-                    raise DamageError(f"over {limits.NAMES:,} symbols are named like Python's")
-                candidates[base + at] = _name_at(block, at)
-        exported = filter(candidates.__contains__, self.exported) if candidates else ()
-        exports = (candidates[offset] for offset in exported)
-        return _decode(imports), _decode(exports)
+            wanted, offered = _within(imported, start), _within(exported, start)
+            if not (wanted or offered):
+                continue
+            first = min(*wanted[:1], *offered[:1], start + _BLOCK)
+            end = min(max(*wanted[-1:], *offered[-1:], 0) + _LONGEST_NAME, len(strings))
+            text = window.read(strings.start + first, max(end - first, 0)).decode("latin-1")
+            names.update(zip(wanted, _cut(text, first, wanted, prefix), strict=True))
+            for at in range(0, len(offered), limits.NAMES // 16):
+                self._define(_cut(text, first, offered[at : at + limits.NAMES // 16], prefix))
+        self.imports = [names.get(offset, "") for offset in self.imported]
+
+    def _define(self, names: list[str]) -> None:
+        self.defined.extend(map(hash, names))
+        self.exports.update([name for name in names if name.startswith(("Py", "_Py"))])
+        if len(self.exports) > limits.NAMES:
+            raise DamageError(f"over {limits.NAMES:,} symbols are named like Python's")
 
 
-def _name_at(block: bytes, at: int) -> bytes:
-    return block[at : at + _LONGEST_C_NAME].partition(b"\0")[0]
+def _within(offsets: "list[int] | array[int]", start: int) -> "list[int] | array[int]":
+    return offsets[bisect_left(offsets, start) : bisect_left(offsets, start + _BLOCK)]
 
 
-def _decode(names: Iterable[bytes]) -> frozenset[str]:
-    return frozenset(b"\0".join(names).decode(errors="replace").split("\0")) - {""}
-
-
-def _python_names(block: bytes, prefix: bytes) -> set[int]:
-    public = [match.start() for match in _PYTHON_NAME.finditer(block, 0, _BLOCK + _LONGEST_C_NAME)]
-    underscore = b"\0" + prefix + b"_"
-    return {at - 1 if block.endswith(underscore, 0, at) else at for at in public}.union(public)
+def _cut(text: str, base: int, offsets: Iterable[int], prefix: str) -> list[str]:
+    # A linker may store a name as the tail of another, so splitting the text would miss some.
+    find, most = text.find, _LONGEST_NAME
+    starts = [offset - base for offset in offsets]
+    names = [text[at : end if (end := find("\0", at, at + most)) >= 0 else at + most] for at in starts]
+    return [name.removeprefix(prefix) for name in names] if prefix else names

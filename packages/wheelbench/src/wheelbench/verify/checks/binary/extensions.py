@@ -11,7 +11,7 @@ from wheelbench.results.checks import Check
 from wheelbench.results.wording import some
 from wheelbench.verify.modules import Extension, extensions_of, python_imports
 from wheelbench.verify.pythons import Python, parse_python
-from wheelbench.wheel import Binary, Image, Wheel
+from wheelbench.wheel import Binary, Image, Wheel, once_per_wheel
 
 SUFFIX = Check.error(
     "binary-suffix",
@@ -123,7 +123,7 @@ def check_initializers(wheel: Wheel) -> Iterator[Finding]:
 def check_stable_abi(wheel: Wheel) -> Iterator[Finding]:
     """Under abi3, binaries import only what the stable ABI had in the tag's version."""
     supplied = {name for b in wheel.binaries for image in b.images for name in image.exports}
-    for python, platform, binary, image in _python_images(wheel):
+    for python, platform, binary, image in _loads(wheel):
         if not python.is_stable or image.kind != "library":
             continue
         stable = _stable_abi(platform.family.lacks_features)
@@ -141,7 +141,7 @@ def check_stable_abi(wheel: Wheel) -> Iterator[Finding]:
 
 def check_free_threading(wheel: Wheel) -> Iterator[Finding]:
     """Binaries count references as their tag's Python does."""
-    for python, _, binary, image in _python_images(wheel):
+    for python, _, binary, image in _loads(wheel):
         if python.implementation != "cp" or python.abi == "none":
             continue
         shared = image.imports & _FREE_THREADED_SYMBOLS
@@ -156,7 +156,7 @@ def check_free_threading(wheel: Wheel) -> Iterator[Finding]:
 def check_python_libraries(wheel: Wheel) -> Iterator[Finding]:
     """Binaries link to their tag's DLL on Windows, and to no Python library elsewhere."""
     bundled = {binary.path.rpartition("/")[2].lower() for binary in wheel.binaries}
-    for python, platform, binary, image in _python_images(wheel):
+    for python, platform, binary, image in _loads(wheel):
         for library in filter(PYTHON_LIBRARY_NAME.fullmatch, image.needed):
             if library.rpartition("/")[2].lower() in bundled:
                 continue
@@ -165,6 +165,15 @@ def check_python_libraries(wheel: Wheel) -> Iterator[Finding]:
             elif platform.family.python_library == "forbidden":
                 found = f"It links to {library}, which many installations of Python lack"
                 yield PYTHON_LIBRARY.at(binary.path, found)
+
+
+@once_per_wheel
+def python_images(wheel: Wheel) -> dict[Image, set[Python]]:
+    """The Pythons that may load each image."""
+    pythons = defaultdict(set)
+    for python, _, _, image in _loads(wheel):
+        pythons[image].add(python)
+    return pythons
 
 
 def _check_python_dll(python: Python, path: str, library: str) -> Iterator[Finding]:
@@ -191,7 +200,7 @@ def _targets(wheel: Wheel) -> list[tuple[Python, PlatformTag]]:
     return list(pairs.values())
 
 
-def _python_images(wheel: Wheel) -> Iterator[tuple[Python, PlatformTag, Binary, Image]]:
+def _loads(wheel: Wheel) -> Iterator[tuple[Python, PlatformTag, Binary, Image]]:
     """Pair each tag with the images that its Python may load."""
     extensions = {extension.binary.path: extension for extension in extensions_of(wheel)}
     targets = _targets(wheel) or [

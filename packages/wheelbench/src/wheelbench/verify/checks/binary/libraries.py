@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from wheelbench.platforms.system_libraries import is_system_library, is_visual_cpp_runtime
+from wheelbench.platforms.system_libraries import is_system_library, is_visual_cpp_runtime, lacked_runtime
 from wheelbench.results import Finding
 from wheelbench.results.checks import Check
-from wheelbench.verify.checks.binary.extensions import PYTHON_LIBRARY, PYTHON_LIBRARY_NAME
+from wheelbench.verify.checks.binary.extensions import PYTHON_LIBRARY, PYTHON_LIBRARY_NAME, python_images
 from wheelbench.verify.checks.metadata.requirements import dependency_names
-from wheelbench.verify.loader import SITE, Loader, Node
+from wheelbench.verify.loader import SITE, Loader, Node, loaders_of
 from wheelbench.verify.modules import extensions_of
 from wheelbench.verify.pythons import parse_python
 from wheelbench.wheel import Wheel
@@ -22,6 +22,11 @@ UNREACHABLE_LIBRARY = Check.error(
     "binary-unreachable-library",
     "A needed library is bundled where the loader does not look.",
     "Add its folder to the search path, or put it beside the binary on Windows.",
+)
+RUNTIME_LIBRARY = Check.error(
+    "binary-runtime-library",
+    "An extension needs a C runtime DLL that comes with other Pythons, but not with the tag's.",
+    "Bundle it with delvewheel, or build with the compiler of the tag's Python.",
 )
 DEPENDENCY_LIBRARY = Check.warning(
     "binary-dependency-library",
@@ -52,21 +57,32 @@ _FAMILIES = {
 
 def check_libraries(wheel: Wheel) -> Iterator[Finding]:
     """Load the wheel's binaries on each platform, and report each need that is not met."""
-    for platform in wheel.name.platform_tags if wheel.binaries else ():
-        for architecture in platform.architectures:
-            loader = Loader(wheel, platform, architecture)
-            for node, name in _unmet_needs(wheel, loader):
-                yield _unmet_finding(wheel, loader, node, name)
+    for loader in loaders_of(wheel):
+        for node, name in _unmet_needs(wheel, loader):
+            yield _unmet_finding(wheel, loader, node, name)
+
+
+def check_runtimes(wheel: Wheel) -> Iterator[Finding]:
+    """Extensions need no C runtime that is newer or older than the one beside their Python."""
+    modules = {extension.binary.path for extension in extensions_of(wheel)}
+    for loader in loaders_of(wheel):
+        for root in loader.nodes if loader.platform.family.python_library == "required" else ():
+            pythons = python_images(wheel).get(root.image, ()) if root.path in modules else ()
+            for python in (each for each in pythons if each.is_exact and each.implementation == "cp"):
+                for node, name in loader.outside_needs(root):
+                    if name in node.image.needed and lacked_runtime(name, python.version):
+                        version = ".".join(map(str, python.version))
+                        found = f"It needs {name}, which Python {version} does not ship"
+                        yield RUNTIME_LIBRARY.at(node.path, found)
 
 
 def check_python_is_linked(wheel: Wheel) -> Iterator[Finding]:
     """A module for Windows links Python's DLL: itself, delay-loaded, or through another DLL."""
     modules = {extension.binary.path for extension in extensions_of(wheel)}
     opens_dlls = bool(modules) and any(member.finds_dlls for member in wheel.members)
-    for platform in wheel.name.platform_tags if modules else ():
-        if platform.family.python_library != "required":
+    for loader in loaders_of(wheel):
+        if loader.platform.family.python_library != "required":
             continue
-        loader = Loader(wheel, platform, platform.architectures[0])
         for node in loader.nodes:
             # setuptools makes even a library for ctypes export an initializer, which nothing calls.
             is_for_ctypes = opens_dlls and node.image.has_other_exports
@@ -77,19 +93,11 @@ def check_python_is_linked(wheel: Wheel) -> Iterator[Finding]:
 
 
 def _may_reach_python(loader: Loader, root: Node) -> bool:
-    nodes = [root]
-    for node in nodes:
-        for name in node.image.needed + node.image.optional:
-            bundled = loader.bundled(name)
-            is_runtime = is_system_library(loader.platform, name, node.image.rpath)
-            # Any other DLL from outside the wheel is Python's, or may link to it.
-            if PYTHON_LIBRARY_NAME.fullmatch(name) or not (
-                bundled or is_runtime or is_visual_cpp_runtime(name)
-            ):
-                return True
-            if bundled and bundled not in nodes:
-                nodes.append(bundled)
-    return False
+    # Any DLL from outside the wheel that is no runtime is Python's, or may link to it.
+    return any(map(PYTHON_LIBRARY_NAME.fullmatch, root.image.needed)) or any(
+        not (is_system_library(loader.platform, name, ()) or is_visual_cpp_runtime(name))
+        for _, name in loader.outside_needs(root)
+    )
 
 
 def _unmet_needs(wheel: Wheel, loader: Loader) -> list[tuple[Node, str]]:

@@ -10,7 +10,7 @@ from wheelbench.platforms.systems import MANYLINUX, MUSLLINUX
 from wheelbench.results import Finding
 from wheelbench.results.checks import Check
 from wheelbench.results.wording import some
-from wheelbench.verify.loader import Loader
+from wheelbench.verify.loader import Loader, loaders_of
 from wheelbench.wheel import Image, Wheel
 
 LIBC = Check.error(
@@ -98,9 +98,8 @@ def _replaced_libraries(loader: Loader) -> dict[str, set[str]]:
 
 
 def _images(wheel: Wheel) -> Iterator[tuple[PlatformTag, str, Image, set[str]]]:
-    for platform in wheel.name.platform_tags:
-        if platform.family in (MANYLINUX, MUSLLINUX) and wheel.binaries:
-            loader = Loader(wheel, platform, platform.architectures[0])
+    for loader in loaders_of(wheel):
+        if loader.platform.family in (MANYLINUX, MUSLLINUX):
             replaced = _replaced_libraries(loader)
             for node in loader.nodes:
-                yield platform, node.path, node.image, replaced[node.path]
+                yield loader.platform, node.path, node.image, replaced[node.path]

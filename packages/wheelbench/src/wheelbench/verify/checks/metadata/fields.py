@@ -219,7 +219,9 @@ def check_tags(wheel: Wheel) -> Iterator[Finding]:
         yield TAGS.at(path, found)
     if (headers.get("Build") or "") != wheel.name.build:
         found = f"WHEEL has {_quote('Build', headers.get('Build'))}, the file name"
-        yield TAGS.at(path, f"{found} {wheel.name.build or 'none'}")
+        # A rebuild is often only renamed, and installers take it.
+        check = TAGS if headers.get("Build") else DUBIOUS
+        yield check.at(path, f"{found} {wheel.name.build or 'none'}", TAGS.remedy)
 
 
 def check_data_layout(wheel: Wheel) -> Iterator[Finding]:
