@@ -171,6 +171,20 @@ def reference(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def releases(session: nox.Session) -> None:
+    """Verify releases that were reported as broken, and the wheels of 100 popular projects."""
+    install(session, "download")
+    session.run("python", "ci/releases.py", str(session.cache_dir / "releases"), *session.posargs)
+
+
+@nox.session(default=False)
+def tables(session: nox.Session) -> None:
+    """Write the tables of each platform's symbols and each Python's modules again."""
+    install(session, "test", extras="[zig]")
+    session.run("python", "ci/name_tables.py")
+
+
+@nox.session(default=False)
 def lint(session: nox.Session) -> None:
     """Check formatting, lints, types and the import layers."""
     install(session, "lint", extras="[all]")

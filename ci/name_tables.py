@@ -147,6 +147,8 @@ def mingw_exports(pattern: str) -> set[str]:
     names = set()
     for path in LIBC.glob(f"mingw/lib*/{pattern}.def*"):
         for line in path.read_text(errors="replace").splitlines():
+            # MinGW comments out the functions that it replaces with its own.
+            line = re.sub(r"^; *(\w+) *(;.*)?$", r"\1", line)
             line = re.sub(r";.*|\bF[A-Z\d_]+\(|\)|@\d*", "", line).rpartition("==")[2]
             names.update(filter(C_NAME.fullmatch, line.split()[:1]))
     return names - {"LIBRARY", "EXPORTS"}

@@ -64,8 +64,8 @@ def try_broken(releases: list[dict[str, Any]], cache: Path) -> bool:
     return bool(caught) and all(caught)
 
 
-def try_popular(lists: dict[str, str], cache: Path) -> bool:
-    """Whether no current wheel of the popular projects gets an error."""
+def try_popular(lists: dict[str, Any], cache: Path) -> bool:
+    """Whether no current wheel of the popular projects gets an error that is not known to be right."""
     outcomes: list[Outcome] = []
     for platform in PLATFORMS:
         names = lists["pure" if platform == "any" else "compiled"].split()
@@ -82,7 +82,8 @@ def try_popular(lists: dict[str, str], cache: Path) -> bool:
     failed = sum(outcome.status == "failed" for outcome in outcomes)
     projects = len({outcome.package for outcome in outcomes})
     print(f"{failed} of {len(outcomes)} wheels of {projects} popular projects get an error.")
-    return not failed
+    known = lists["faults"]
+    return all(codes(each, "error") <= {*known.get(each.package, ())} for each in outcomes)
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 import re
 
 from wheelbench.report import tables
+from wheelbench.report.grouping import grouped
 from wheelbench.report.tables import Table
 from wheelbench.results import Outcome, Result
 from wheelbench.results.wording import printable
@@ -34,7 +35,7 @@ def result_markdown(result: Result) -> str:
 def _remarks(outcome: Outcome) -> str:
     lines = [f"### {escape(tables.title(outcome))}", ""]
     lines += (f"- Note: {escape(note)}" for note in outcome.notes)
-    for finding in outcome.findings:
+    for finding in grouped(outcome.findings):
         text = f"{finding.path}: {finding.message}" if finding.path else finding.message
         lines.append(f"- **{finding.severity}** `{finding.code}` {escape(text)}")
     if outcome.log_tail:

@@ -9,6 +9,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from wheelbench.report import tables
+from wheelbench.report.grouping import grouped
 from wheelbench.report.tables import Table
 from wheelbench.results import Outcome, Result
 from wheelbench.results.wording import printable
@@ -73,7 +74,7 @@ def _print_remarks(console: Console, outcome: Outcome) -> None:
     console.print(printable(heading), style="bold", soft_wrap=True)
     for note in outcome.notes:
         line(note)
-    for finding in outcome.findings:
+    for finding in grouped(outcome.findings):
         place = f" {finding.path}" if finding.path else ""
         line(f" [{finding.code}]{place}: {finding.message}".replace("\n", "\\n"), finding.severity)
     if outcome.log_tail:

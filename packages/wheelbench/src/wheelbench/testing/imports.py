@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wheelbench.errors import StepError
 from wheelbench.process import CommandError, Task
-from wheelbench.results.checks import Check
+from wheelbench.results.checks import Check, lookup
 from wheelbench.results.wording import counted, one_line
 from wheelbench.storage import copy_into, payload, write_text
 from wheelbench.target.environment import Environment
@@ -16,6 +16,8 @@ from wheelbench.target.installation import members_of, metadata_values, top_leve
 from wheelbench.target.source_layout import source_modules
 from wheelbench.testing.request import FindingsError, TestRequest
 from wheelbench.testing.windows_libraries import missing_libraries
+from wheelbench.wheel import UnreadableError, import_guards, install_location, read_wheel
+from wheelbench.wheel.import_gaps import Gap, find_gaps
 from wheelbench.workspace.declared import package_requirements
 from wheelbench.workspace.package import is_required
 
@@ -63,7 +65,10 @@ _Importer = Callable[[Sequence[str]], ImportReport | None]
 
 
 class ImportCheck:
-    """Imports one wheel's top-level packages and extensions, and turns failures into findings."""
+    """Imports one wheel's top-level packages and extensions, and turns failures into findings.
+
+    It also imports the modules in which `verify` suspects an import that nothing supplies.
+    """
 
     def __init__(self, task: Task, request: TestRequest) -> None:
         self._task = task
@@ -73,6 +78,11 @@ class ImportCheck:
         self._tops = _top_level_modules(self._members, request.package.name)
         self._requirements = package_requirements(metadata_values(request.wheel, "Requires-Dist"))
         self._paths = {**self._tops, **self._extensions}
+        self._suspects: dict[str, list[str]] = {}
+        for gap in _gaps(request):
+            if gap.module not in self._tops:
+                self._suspects.setdefault(gap.module, []).append(gap.name)
+                self._paths[gap.module] = install_location(gap.path)[1]
 
     def write_scripts(self, folder: Path) -> Path:
         """Write the script that imports the wheel, with all that it reads, and return it."""
@@ -86,12 +96,13 @@ class ImportCheck:
         order = {
             "modules": {name: path for name, path in self._paths.items() if name not in waived},
             "sources": [path for path in self._members if path.endswith(".py")],
+            "suspects": self._suspects,
             "expected": list(self._expected()),
             "info": [path for path in self._members if path.endswith(".dist-info/RECORD")],
         }
         write_text(folder / "imports.json", json.dumps(order))
         copy_into(payload("testing", "import_declared.py"), folder)
-        copy_into(payload("testing", "import_guards.py"), folder)
+        copy_into(Path(import_guards.__file__), folder)
         return copy_into(payload("testing", "import_modules.py"), folder)
 
     def run(
@@ -139,7 +150,7 @@ class ImportCheck:
     def _summary(self, report: ImportReport) -> str:
         if extensions := self._extensions.keys() & report.imported:
             return f"imported {counted(len(extensions), 'extension')}"
-        return f"imported {counted(len(report.imported), 'top-level module')}"
+        return f"imported {counted(len(self._tops.keys() & report.imported), 'top-level module')}"
 
     def _problems(
         self, report: ImportReport, failed: Mapping[str, str]
@@ -201,6 +212,18 @@ def read_report(output: str) -> ImportReport | None:
     """Return the report in the script's output."""
     found = _REPORT.search(output)
     return ImportReport(**json.loads(found[1])) if found else None
+
+
+def _gaps(request: TestRequest) -> Iterator[Gap]:
+    """Yield the imports that `verify` warns of, unless those warnings are waived."""
+    try:
+        gaps = find_gaps(read_wheel(request.wheel))
+    except UnreadableError as error:
+        raise StepError(str(error)) from error
+    for gap in gaps:
+        code = "content-missing-module" if gap.is_own else "content-undeclared-import"
+        if not request.waives(lookup(code), gap.path):
+            yield gap
 
 
 def _module_name(path: str) -> str:

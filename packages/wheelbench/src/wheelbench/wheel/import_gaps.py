@@ -26,9 +26,10 @@ _MAKES_MODULES = re.compile(rb"sys\.modules|__path__|meta_path|bootstrap")
 _MAKES_NAMES = re.compile(rb"import +\*|__getattr__|globals\(\)|vars\(\)|locals\(\)|setattr|exec\(")
 # The modules in such packages each serve one other project, which their users have.
 _INTEGRATIONS = re.compile(
-    r"\b(?:contrib|ext|extras?|\w*plugins?|integrations?|backends?|adapters?|\w*hooks|compat\w*"
+    r"\b(?:contrib|\w*ext|extras?|\w*plugins?|integrations?|backends?|adapters?|\w*hooks|compat\w*"
     r"|testing|\w*tools|scripts|utilities|extensions?|drivers?|providers?|support|interop)\b"
 )
+_RUNS_BY_ITSELF = re.compile(rb"\nif __name__ ==|sys\.path\b|\n(?:from|import) setuptools\b")
 _OTHER_VARIABLE = re.compile(r"\b(?:os_|sys_|platform_|implementation_|extra\b)")
 
 
@@ -82,7 +83,8 @@ class _Search:
             if absent := self._first_absent(name):
                 lacking.setdefault(absent, []).extend(users)
         for name, users in sorted(lacking.items()):
-            yield from self._gap(name, self._offered(users), "the wheel lacks", is_own=True)
+            needy = [each for each in self._offered(users) if not self._wraps(each, name)]
+            yield from self._gap(name, needy, "the wheel lacks", is_own=True)
         for name, users in sorted(self._foreign.items()):
             yield from self._foreign_gap(name, users)
 
@@ -92,6 +94,11 @@ class _Search:
 
     def _offered(self, users: list[str]) -> list[str]:
         return [each for each in users if self._graph.is_offered(self._graph.paths[each])]
+
+    def _wraps(self, module: str, name: str) -> bool:
+        """Whether the module is only the face of an extension that some builds leave out."""
+        is_namesake = name.endswith(f"._{module.rpartition('.')[2]}")
+        return is_namesake and bool(self._wheel.binaries) and not self._graph.is_certain(module)
 
     def _first_absent(self, name: str) -> str:
         """The outermost part of a dotted name that nothing can supply, if there is one."""
@@ -127,14 +134,14 @@ class _Search:
                 return False
         return bool(self._first_absent(dotted))
 
-    def _code(self, package: str) -> bytes:
-        """A package's __init__.py without strings. One that cannot be read may do anything."""
-        if package not in self._texts:
-            path = self._graph.paths.get(package, "")
+    def _code(self, module: str) -> bytes:
+        """A module's text without strings. One that cannot be read may do anything."""
+        if module not in self._texts:
+            path = self._graph.paths.get(module, "")
             found = dict(read_sources(self._wheel, {path} & self._wheel.sources.keys()))
             unknown = b"__path__" if path else b""
-            self._texts[package] = without_strings(found.get(path, unknown))
-        return self._texts[package]
+            self._texts[module] = without_strings(b"\n" + found.get(path, unknown))
+        return self._texts[module]
 
     def _foreign_gap(self, name: str, users: list[str]) -> Iterator[Gap]:
         without = [python for python, names in self._standard.items() if name not in names]
@@ -162,6 +169,9 @@ class _Search:
         if self._graph.is_certain(module):
             return True
         inner = module.partition(".")[2]
+        # A script may import its neighbours, and code that changes sys.path anything.
+        if name in self._last_parts or _RUNS_BY_ITSELF.search(self._code(module)):
+            return False
         if squeeze(name).removeprefix("py") in squeeze(inner) or _INTEGRATIONS.search(inner.lower()):
             return False
         others = (top for top in self._foreign if module in self._foreign[top] and top != name)
@@ -170,6 +180,10 @@ class _Search:
             for found in (suppliers(top, self._requirements) for top in others)
         )
         return not is_extra and name not in self._optional
+
+    @cached_property
+    def _last_parts(self) -> set[str]:
+        return {name.rpartition(".")[2] for name in (*self._graph.paths, *self._graph.folders)}
 
     @cached_property
     def _optional(self) -> set[str]:

@@ -6,12 +6,16 @@ from functools import cached_property, lru_cache
 
 from wheelbench.wheel.facts import Wheel, install_location, once_per_wheel
 from wheelbench.wheel.sources import Statement, statements
+from wheelbench.wheel.suppliers import squeeze
 
 _CODE_ENDINGS = (".py", ".pyc", ".so", ".pyd")
 _LONGEST_PATH = 4096
 _SCRIPT_MODULE = re.compile(rb"^[^=\n]*+= *([\w.]+)", re.MULTILINE)
 _SCRIPT_GROUP = re.compile(rb"\[(?:console|gui)_scripts\]([^\[]*)")
-_VENDORED = re.compile(r"(?:^|\.)_*(?:vendor(?:ed)?|third_?party|extern(?:al|als)?|bundled)\.")
+_NOT_FOR_USERS = re.compile(
+    r"(?:^|\.)(?:_|(?:vendor(?:ed)?|third_?party|extern(?:al|als)?|bundled|\w*[tT]ests?)\.)"
+    r"|^(?:benchmarks?|build|docs?|examples?|scripts|setup|conftest|noxfile|tools)\b"
+)
 
 # A module, and the names that are taken from it.
 Import = tuple[str, tuple[str, ...]]
@@ -85,8 +89,10 @@ class ImportGraph:
         outermost = (name for name in self.paths if self.packages.isdisjoint(parents(name)))
         # A namespace's modules are parts of equal rank, which users choose among.
         tops = (name for name in outermost if name in self.packages or "." not in name)
-        public = [name for name in tops if not name.startswith("_") and name.isascii()]
-        return self._closure([*filter(_is_importable, public), *map(bytes.decode, commands)])
+        public = [name for name in tops if not name.startswith("_") and _is_importable(name)]
+        # Beside the project's own package, another may serve an extra.
+        own = [name for name in public if squeeze(name) == squeeze(self._wheel.name.package)]
+        return self._closure([*(own or public), *map(bytes.decode, commands)])
 
     @cached_property
     def _offered(self) -> set[str]:
@@ -101,8 +107,7 @@ class ImportGraph:
             name
             for name in self.paths.keys() - named
             if _is_importable(name)
-            and not _VENDORED.search(name)
-            and not any(part.startswith("_") for part in name.split("."))
+            and not _NOT_FOR_USERS.search(name)
             and self._is_in_package(name)
             and optional.isdisjoint(parents(name))
         )

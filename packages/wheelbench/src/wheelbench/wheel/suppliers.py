@@ -43,6 +43,8 @@ _BROUGHT = {
     "boto3": "botocore",
     "fastapi": "starlette pydantic",
     "flask": "werkzeug jinja2 click markupsafe itsdangerous",
+    "httpx": "anyio httpcore",
+    "huggingfacehub": "packaging tqdm typing_extensions yaml",
     "jinja2": "markupsafe",
     "pandas": "numpy dateutil",
     "pydantic": "pydantic_core typing_extensions annotated_types",

@@ -90,6 +90,13 @@ def is_module(file: str, name: str) -> bool:
     return any(f"{hook}_{last}".encode() in content for hook in ("PyInit", "PyModExport"))
 
 
+def lacks_any(cause: str, names: list[str]) -> bool:
+    """Whether an import failed for want of one of these modules."""
+    quoted = [f"'{each}'" for name in names for each in (name, name.rpartition(".")[2])]
+    is_absence = cause.startswith(("ImportError", "ModuleNotFoundError"))
+    return is_absence and any(each in cause for each in quoted)
+
+
 def is_absent(name: str) -> bool:
     """A folder of data would pass for a namespace package."""
     from importlib.machinery import PathFinder
@@ -130,9 +137,11 @@ def main(alone: bool) -> None:
     excused = {}
     if failed:
         sys.path.insert(0, HERE)
-        from import_guards import excuses
-
+        excuses = importlib.import_module("import_guards").excuses
         excused = excuses(site, order["sources"], failed)
+        for name in failed.keys() & order["suspects"].keys():
+            if not lacks_any(failed[name], order["suspects"][name]):
+                excused[name] = f"it fails, but for no suspected import ({failed[name]})"
     dependency_dlls, python_dlls = dlls(site, records)
     report = {
         "imported": imported,

@@ -28,6 +28,7 @@ _SHORTEST_TELLING_WORD = 4
 
 def check_symbols(wheel: Wheel) -> Iterator[Finding]:
     """Each undefined symbol is in the library that is named for it, or else in any."""
+    reported = set()
     for loader in loaders_of(wheel):
         if not has_tables(loader.platform, loader.architecture):
             continue
@@ -45,7 +46,10 @@ def check_symbols(wheel: Wheel) -> Iterator[Finding]:
             left = {name for name in names if hash(name) in wanted}
             if left and (library or not _may_come_unseen(loader, node)):
                 lacking[node] |= left
-        yield from (_finding(wheel, loader, node, names) for node, names in lacking.items())
+        for node, names in lacking.items():
+            if node.image not in reported:
+                reported.add(node.image)
+                yield _finding(wheel, loader, node, names)
 
 
 def _not_from_outside(
