@@ -15,15 +15,16 @@ from typing import NamedTuple
 import cpuinfo
 from standings import announce
 
-# Each side is a fresh process, which prints its CPU seconds and the wall seconds after imports.
+# Each side is a fresh process, which prints its and its children's CPU seconds, and
+# the wall seconds after imports.
 PROGRAM = """
-import sys, time
+import os, sys, time
 from pathlib import Path
 {imports}
 wheels = sorted(Path(sys.argv[1]).rglob("*.whl"))
 started = time.perf_counter()
 {work}
-print(time.process_time(), time.perf_counter() - started)
+print(sum(os.times()[:4]), time.perf_counter() - started)
 """
 INSTALLER = PROGRAM.format(
     imports="from installer.sources import WheelFile",

@@ -64,6 +64,10 @@ class PlatformTag:
     system: str = ""
     architectures: tuple[str, ...] = ()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Families are compared by identity, which a copy from another process has to keep.
+        return parse_tag, (self.text,)
+
     @property
     def name(self) -> str:
         """The tag without its version, as in a cibuildwheel identifier."""

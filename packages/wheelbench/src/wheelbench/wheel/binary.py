@@ -39,7 +39,7 @@ class Image:
     # The symbols that it cannot load without, by the library that it names for them, or else by "".
     # Of an ELF file, only those without a version: the linker has seen the others defined.
     undefined: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    # `hash` of each exported name, since the names of a large library take megabytes.
+    # The hash of each exported name, since the names of a large library take megabytes.
     defined: Sequence[int] = ()
     # Whether a symbol under "" may be one that a needed library had when it was linked.
     is_flat: bool = False

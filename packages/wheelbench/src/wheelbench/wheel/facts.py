@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from wheelbench.wheel.binary import Binary
 from wheelbench.wheel.faults import Fault
@@ -16,8 +16,7 @@ from wheelbench.wheel.sources import Source
 _Derived = TypeVar("_Derived")
 
 
-@dataclass(frozen=True, slots=True)
-class Member:
+class Member(NamedTuple):
     """One entry of the archive.
 
     `digest` is the SHA-256 of its bytes as RECORD spells it, or empty if they are unreadable.

@@ -67,7 +67,7 @@ class _Search:
     def _sort(self, module: str, target: str, names: tuple[str, ...]) -> None:
         graph = self._graph
         if target in graph.folders:
-            for name in (f"{target}.{name}" for name in names if name != "*"):
+            for name in [f"{target}.{name}" for name in names if name != "*"]:
                 if name not in graph.paths and name not in graph.folders:
                     self._attributes.setdefault(name, []).append(module)
         elif target not in graph.paths:
@@ -83,7 +83,7 @@ class _Search:
             if absent := self._first_absent(name):
                 lacking.setdefault(absent, []).extend(users)
         for name, users in sorted(lacking.items()):
-            needy = [each for each in self._offered(users) if not self._wraps(each, name)]
+            needy = self._offered([each for each in users if not self._wraps(each, name)])
             yield from self._gap(name, needy, "the wheel lacks", is_own=True)
         for name, users in sorted(self._foreign.items()):
             yield from self._foreign_gap(name, users)
@@ -157,8 +157,8 @@ class _Search:
         else:
             return
         if not supplying:
-            offered = self._offered(users)
-            yield from self._gap(name, [m for m in offered if self._counts_on(m, name)], cause)
+            needy = self._offered([each for each in users if self._counts_on(each, name)])
+            yield from self._gap(name, needy, cause)
         elif python := next((p for p in without if not any(_holds(r, p) for r in supplying)), None):
             certain = list(filter(self._graph.is_certain, users))
             cause = f"is not required on Python {python[0]}.{python[1]}, or only by an extra"
@@ -169,28 +169,33 @@ class _Search:
         if self._graph.is_certain(module):
             return True
         inner = module.partition(".")[2]
-        # A script may import its neighbours, and code that changes sys.path anything.
-        if name in self._last_parts or _RUNS_BY_ITSELF.search(self._code(module)):
-            return False
         if squeeze(name).removeprefix("py") in squeeze(inner) or _INTEGRATIONS.search(inner.lower()):
             return False
-        others = (top for top in self._foreign if module in self._foreign[top] and top != name)
-        is_extra = any(
-            found and not any(_holds(each, (3, 99)) for each in found)
-            for found in (suppliers(top, self._requirements) for top in others)
-        )
-        return not is_extra and name not in self._optional
+        # A script may import its neighbours, and code that changes sys.path anything.
+        if name in self._last_parts or self._is_optional(name) or module in self._serving_extras:
+            return False
+        return not _RUNS_BY_ITSELF.search(self._code(module))
+
+    def _is_optional(self, name: str) -> bool:
+        """Whether the wheel also imports it in a function or on a condition, and so knows."""
+        starts = (f"\n{word} {name}{end}" for word in ("import", "from") for end in " .\n\r")
+        return name != "typing_extensions" and any(start in self._nested for start in starts)
+
+    @cached_property
+    def _nested(self) -> str:
+        texts = [source.nested for source in self._wheel.sources.values()]
+        return b"".join([*texts, b"\n"]).decode(errors="replace")
+
+    @cached_property
+    def _serving_extras(self) -> set[str]:
+        """The modules that need an extra, whose requirements may bring anything along."""
+        found = ((suppliers(name, self._requirements), users) for name, users in self._foreign.items())
+        extras = (users for each, users in found if each and not any(_holds(r, (3, 99)) for r in each))
+        return {module for users in extras for module in users}
 
     @cached_property
     def _last_parts(self) -> set[str]:
         return {name.rpartition(".")[2] for name in (*self._graph.paths, *self._graph.folders)}
-
-    @cached_property
-    def _optional(self) -> set[str]:
-        """What the wheel also imports in a function or on a condition, and so knows to be extra."""
-        graph = self._graph
-        nested = (each for name in graph.paths for each in graph.imports_of(name, nested=True))
-        return {module.partition(".")[0] for module, _ in nested} - {"typing_extensions"}
 
     @cached_property
     def _has_unexplained_requirement(self) -> bool:

@@ -63,12 +63,12 @@ def pieces(file: BinaryIO, entry: ZipEntry, start: int) -> Iterator[bytes]:
             raise DamageError("it is stored as it is, but its two sizes differ", "data")
         return _blocks(file, start, entry.size, PIECE)
     if entry.method == DEFLATE:
-        blocks = _blocks(file, start, entry.compressed_size, _INPUT)
+        blocks = raw_blocks(file, entry, start)
         return _decompress(_inflater(), _InflateError, blocks, entry.size)
     if entry.method == BZIP2:
         import bz2
 
-        blocks = _blocks(file, start, entry.compressed_size, _INPUT)
+        blocks = raw_blocks(file, entry, start)
         return _decompress(bz2.BZ2Decompressor(), OSError, blocks, entry.size)
     if entry.method == LZMA:
         return _lzma_pieces(file, entry, start)
@@ -87,6 +87,11 @@ def whole(file: BinaryIO, entry: ZipEntry, start: int) -> bytes:
         except _InflateError:
             pass  # The other way says what is wrong.
     return b"".join(pieces(file, entry, start))
+
+
+def raw_blocks(file: BinaryIO, entry: ZipEntry, start: int) -> Iterator[bytes]:
+    """Yield a member's data as it is stored."""
+    return _blocks(file, start, entry.compressed_size, _INPUT)
 
 
 def _blocks(file: BinaryIO, start: int, size: int, step: int) -> Iterator[bytes]:

@@ -175,5 +175,7 @@ def _read_symbols(
         imported = both(types.translate(_UNDEFINED), flags.translate(_NOT_WEAK))
         symbols.add(block, order, imported, exported=types.translate(_DEFINED))
         ordinals += bytes(compress(block[ordinal_at::row_size], imported))
-    symbols.read_names(window, range(base + strings, base + strings + size), prefix="_")
+    # Each name starts with an underscore, except that of dyld's own function.
+    symbols.read_names(window, range(base + strings, base + strings + size), skip=1)
+    symbols.imports = ["" if name == "yld_stub_binder" else name for name in symbols.imports]
     return symbols, ordinals

@@ -1,4 +1,8 @@
-"""Spread the members of many wheels over threads. Inflating and hashing release the GIL."""
+"""Spread the reading of wheels over the cores.
+
+Inflating and hashing release the GIL, so threads can share out the members of one wheel. Over a
+third of the work is Python's, though, so many wheels are read sooner by a process for each core.
+"""
 
 import contextlib
 import gc
@@ -10,13 +14,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from operator import attrgetter
 from pathlib import Path
 
+from wheelbench.platforms.forks import MOST_JOBS, can_fork, shared_out
 from wheelbench.wheel.facts import Wheel
 from wheelbench.wheel.faults import UnreadableError
 from wheelbench.wheel.reader import Reading
 from wheelbench.wheel.record import Record
 
-# Each thread may hold a window of 16 MiB, and more threads would only wait for the GIL.
-_MOST_THREADS = 4
+# Each worker may hold a window of 16 MiB, and more threads would only wait for the GIL.
+_MOST_WORKERS = 4
+_LEAST_BYTES_TO_FORK = 4 << 20
 # How far reading may run ahead of the caller.
 _MOST_OPEN_WHEELS = 32
 _MOST_OPEN_ENTRIES = 50_000
@@ -32,11 +38,11 @@ class _Queue:
     """Opens wheels some way ahead of the caller, and hands their batches to the threads."""
 
     def __init__(
-        self, paths: Sequence[Path], pool: ThreadPoolExecutor, against: Record | None
+        self, paths: list[tuple[int, Path]], pool: ThreadPoolExecutor, against: Record | None
     ) -> None:
         self._pool = pool
         self._against = against
-        self._waiting = deque(sorted(enumerate(paths), key=lambda item: -_size(item[1])))
+        self._waiting = deque(paths)
         self._open: deque[tuple[int, Reading, list[Future[None]]]] = deque()
         self._failed: list[Readout] = []
         self._fill()
@@ -53,10 +59,7 @@ class _Queue:
             try:
                 reading = Reading(path, self._against)
             except UnreadableError as error:
-                # A fresh error, since the traceback of this one holds the wheel's directory.
-                self._failed.append(
-                    (position, UnreadableError(path, error.fault.detail, error.fault.kind))
-                )
+                self._failed.append((position, _detached(error, path)))
                 continue
             batches = sorted(reading.batches, key=attrgetter("cost"), reverse=True)
             futures = [self._pool.submit(reading.scan, batch) for batch in batches]
@@ -91,31 +94,63 @@ def read_wheels(
 ) -> Iterator[Iterator[Readout]]:
     """Start reading, and give an iterator over each path's position and its facts or error.
 
-    The largest goes first, so that no thread ends alone. Members are also hashed with whichever
+    The largest goes first, so that no worker ends alone. Members are also hashed with whichever
     algorithms `against` names.
     """
-    with _threads() as pool:
-        yield iter(_Queue(paths, pool, against))
+    sizes = list(map(_size, paths))
+    order = sorted(range(len(paths)), key=lambda position: -sizes[position])
+    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+    is_even = sum(sizes) >= max([_LEAST_BYTES_TO_FORK, *(size * workers * 0.8 for size in sizes)])
+    with _thrifty_memory():
+        if workers > 1 and is_even and len(paths) <= MOST_JOBS and can_fork():
+            with shared_out(lambda n: _read_alone(paths[n], against), order, workers - 1) as results:
+                yield results
+        else:
+            with _threads(workers) as pool:
+                yield iter(_Queue([(n, paths[n]) for n in order], pool, against))
+
+
+def _read_alone(path: Path, against: Record | None) -> Wheel | UnreadableError:
+    try:
+        reading = Reading(path, against)
+        for batch in reading.batches:
+            reading.scan(batch)
+    except UnreadableError as error:
+        return _detached(error, path)
+    return reading.finish()
+
+
+def _detached(error: UnreadableError, path: Path) -> UnreadableError:
+    """A fresh error, since the traceback of this one holds the wheel's directory."""
+    return UnreadableError(path, error.fault.detail, error.fault.kind)
 
 
 @contextlib.contextmanager
-def _threads() -> Iterator[ThreadPoolExecutor]:
+def _thrifty_memory() -> Iterator[None]:
     # glibc hands freed memory back to the kernel until it has seen a large block freed. Without
     # this one, which is never touched, every binary's window is paged in anew.
     bytes(_LARGE_BLOCK)
-    # By default, a thread that has hashed a piece waits 5 ms for the GIL, twice the hashing time.
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(min(interval, _SWITCH_SECONDS))
     # The facts are many and have no cycles, so the collector would only walk them again and again.
     threshold = gc.get_threshold()[0]
     gc.set_threshold(threshold and max(threshold, _OBJECTS_BETWEEN_COLLECTIONS))
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    try:
+        yield
+    finally:
+        if threshold < _OBJECTS_BETWEEN_COLLECTIONS:
+            gc.set_threshold(threshold)
+
+
+@contextlib.contextmanager
+def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    # By default, a thread that has hashed a piece waits 5 ms for the GIL, twice the hashing time.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(min(interval, _SWITCH_SECONDS))
+    pool = ThreadPoolExecutor(count)
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
         sys.setswitchinterval(max(interval, sys.getswitchinterval()))
-        gc.set_threshold(min(threshold, gc.get_threshold()[0]))
 
 
 def _size(path: Path) -> int:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -20,12 +21,14 @@ from wheelbench.wheel.local_header import locate_data
 from wheelbench.wheel.metadata import Headers, parse_headers
 from wheelbench.wheel.record import Record, parse_record
 from wheelbench.wheel.requirements import oldest_python
-from wheelbench.wheel.scan import Scanned, Scope, scan
+from wheelbench.wheel.scan import Scanned, Scope, scan, scan_copy
 from wheelbench.wheel.sources import SourceReader
 
 _BATCH_BYTES = 4 * limits.MIB
 # The cost of a member apart from its bytes, in bytes.
 _MEMBER_COST = 4096
+_SMALLEST_COPY = 1 << 14
+_BY_NAME = re.compile(r"\.(?:pyi?|pth)$|\.dist-info/")
 _BUFFER = 1 << 16
 
 
@@ -65,13 +68,19 @@ class Reading:
             with self.path.open("rb", buffering=_BUFFER) as file:
                 while batch.entries:
                     entry = batch.entries.pop()
-                    keep = entry.name in self._wanted
-                    data = scan(file, entry, self._scope, batch.scanned, keep=keep)
-                    if data is not None:
-                        self._documents[entry.name] = data
+                    self._scan(file, entry, batch.scanned)
+                    for copy in self._copies.pop(id(entry), ()):
+                        if not scan_copy(file, copy, entry, self._scope, batch.scanned):
+                            self._scan(file, copy, batch.scanned)
+                            entry = copy
         except OSError as error:
             raise UnreadableError(self.path, error.strerror or str(error)) from error
         batch.seconds = time.perf_counter() - started
+
+    def _scan(self, file: BinaryIO, entry: ZipEntry, scanned: Scanned) -> None:
+        data = scan(file, entry, self._scope, scanned, keep=entry.name in self._wanted)
+        if data is not None:
+            self._documents[entry.name] = data
 
     def finish(self) -> Wheel:
         """Put the batches' facts together."""
@@ -120,7 +129,8 @@ class Reading:
         self._scope.sources = SourceReader(self._oldest_python)
         self._scope.seeks_dlls = any(tag.family.searches_beside for tag in self._name.platform_tags)
         self.count = len(entries)
-        self.batches = list(_batches(entries, record))
+        originals, self._copies = _set_copies_aside(entry for entry in entries if entry is not record)
+        self.batches = list(_batches(originals))
 
     def _read_metadata(self, file: BinaryIO, entries: list[ZipEntry]) -> Headers | None:
         """Look ahead, to know what syntax is too new. Its own turn reports any damage."""
@@ -188,11 +198,27 @@ def _share_names(entries: list[ZipEntry], record: Record) -> None:
             entry.name = row.path
 
 
-def _batches(entries: list[ZipEntry], skipped: ZipEntry | None) -> Iterator[Batch]:
+def _set_copies_aside(entries: Iterable[ZipEntry]) -> tuple[list[ZipEntry], dict[int, list[ZipEntry]]]:
+    """Also return, by an entry's `id`, the later ones that seem to have its data.
+
+    A wheel holds no links, so a library with three names is in it three times.
+    """
+    originals, first = [], dict[tuple[int, ...], ZipEntry]()
+    copies: dict[int, list[ZipEntry]] = {}
+    for entry in entries:
+        # What is learned of Python files and of documents depends on their names.
+        if entry.size >= _SMALLEST_COPY and not _BY_NAME.search(entry.name):
+            original = first.setdefault((entry.crc, entry.size, entry.compressed_size, entry.method), entry)
+            if original is not entry:
+                copies.setdefault(id(original), []).append(entry)
+                continue
+        originals.append(entry)
+    return originals, copies
+
+
+def _batches(entries: list[ZipEntry]) -> Iterator[Batch]:
     batch = Batch()
     for entry in entries:
-        if entry is skipped:
-            continue
         cost = entry.size + _MEMBER_COST
         if batch.entries and batch.cost + cost > _BATCH_BYTES:
             yield batch

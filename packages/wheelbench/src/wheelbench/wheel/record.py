@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from wheelbench.wheel import limits
 from wheelbench.wheel.faults import UnreadableError
@@ -18,8 +19,7 @@ ALGORITHMS = frozenset(name for name in hashlib.algorithms_guaranteed if "shake"
 _MOST_PROBLEMS = 1000
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     """One file. `digest` is as written, such as "sha256=47DE...", or empty."""
 
     path: str

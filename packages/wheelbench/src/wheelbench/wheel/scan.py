@@ -2,9 +2,11 @@
 
 import hashlib
 import itertools
+import operator
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
 from wheelbench.wheel.binary import Binary
@@ -12,14 +14,16 @@ from wheelbench.wheel.directory import ZipEntry
 from wheelbench.wheel.facts import Member
 from wheelbench.wheel.faults import DamageError, Fault
 from wheelbench.wheel.formats import read_binary, recognise
-from wheelbench.wheel.inflate import PIECE, crc32, pieces, whole
+from wheelbench.wheel.inflate import PIECE, crc32, pieces, raw_blocks, whole
 from wheelbench.wheel.local_header import locate_data
 from wheelbench.wheel.record import ALGORITHMS, Record, format_digest
 from wheelbench.wheel.sources import Source, SourceReader
 from wheelbench.wheel.window import Window
 
-_DLL_WORDS = (b"add_dll_directory", b"DLL(", b"LoadLibrary", b"DllDirectory")
-_PATH_WORDS = (b'"PATH"]', b"'PATH']")
+# Each starts with a rare letter, for which the search is quick.
+_FINDS_DLLS = (re.compile(rb"L(?:(?<=DL)L\(|oadLibrary)"), re.compile(rb"y(?<=add_dll_directory)"))
+_FINDS_DLLS += (re.compile(rb"DllDirectory"),)
+_SETS_PATH = re.compile(rb"""H(?<=["']PATH)["']\]""")
 _LARGEST_NAMESPACE_FILE = 4096
 
 
@@ -50,13 +54,13 @@ class _Sums:
 
     def __init__(self, entry: ZipEntry, algorithms: list[str], seeks_dlls: bool) -> None:
         self.sha256 = hashlib.sha256()
-        self.others = [(name, hashlib.new(name, usedforsecurity=False)) for name in algorithms]
+        self.others = [hashlib.new(name, usedforsecurity=False) for name in algorithms] if algorithms else []
         self._entry = entry
         self._seeks_dlls = seeks_dlls and "/tests/" not in entry.name
 
     def add(self, piece: bytes) -> bytes:
         self.sha256.update(piece)
-        for _, other in self.others:
+        for other in self.others:
             other.update(piece)
         before, self.crc = self.crc, crc32(piece, self.crc)
         if self._entry.name.endswith((".py", ".pyi", ".pth")):
@@ -69,8 +73,8 @@ class _Sums:
         else:
             self.text_crc = crc32(piece.replace(b"\r", b""), self.text_crc)
         if self._seeks_dlls and not self.finds_dlls:
-            self.finds_dlls = any(word in piece for word in _DLL_WORDS)
-            self.sets_path |= any(word in piece for word in _PATH_WORDS)
+            self.finds_dlls = any([pattern.search(piece) for pattern in _FINDS_DLLS])
+            self.sets_path |= _SETS_PATH.search(piece) is not None
         if self._entry.size < _LARGEST_NAMESPACE_FILE and self._entry.name.endswith("/__init__.py"):
             self.extends_path = b"extend_path" in piece or b"declare_namespace" in piece
 
@@ -109,11 +113,32 @@ def scan(
     if own_row and own_row.digest == digest:
         # One copy of each string instead of two, which counts with 200,000 members.
         path, digest = own_row.path, own_row.digest
-    others = tuple([format_digest(name, other.digest()) for name, other in sums.others])
+    others = tuple(map(format_digest, algorithms, [each.digest() for each in sums.others])) if algorithms else ()
     python = (sums.text_crc, sums.finds_dlls, sums.sets_path, sums.extends_path)
     member = Member(path, entry.size, digest, entry.mode, entry.method, others, *python)
     scanned.members.append(member)
     return data if keep else None
+
+
+def scan_copy(
+    file: BinaryIO, entry: ZipEntry, original: ZipEntry, scope: Scope, scanned: Scanned
+) -> bool:
+    """Give an entry the facts of the member that was last scanned, if their data is the same."""
+    member, faults = scanned.members[-1], list[Fault]()
+    rows = (record.by_path.get(entry.name) for record in scope.records)
+    if scanned.faults or not all(row and row.digest == member.digest for row in rows):
+        return False
+    try:
+        first, second = (raw_blocks(file, each, locate_data(file, each, faults)) for each in (original, entry))
+        if faults or any(map(operator.ne, first, second)):
+            return False
+    except DamageError:
+        return False
+    if scanned.binaries and (binary := scanned.binaries[-1]).path == member.path:
+        images = tuple(map(replace, binary.images))
+        scanned.binaries.append(replace(binary, path=entry.name, images=images))
+    scanned.members.append(member._replace(path=entry.name, mode=entry.mode))
+    return True
 
 
 def _drain(

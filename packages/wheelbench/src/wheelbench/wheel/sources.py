@@ -2,8 +2,8 @@
 
 import codecs
 import re
-from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
+from typing import NamedTuple
 
 from wheelbench.wheel import limits
 from wheelbench.wheel.directory import ZipEntry
@@ -11,26 +11,29 @@ from wheelbench.wheel.syntax import (
     NewSyntax,
     Version,
     find_new_syntax,
-    statement_hint,
+    line_pattern,
+    IMPORT_WORDS,
     without_strings,
 )
 
 # What a package carries, and does not import.
-_ASIDE = re.compile(
-    r"(?:^|/)(?:_?tests?|testdata|test_\w+|\w+_tests?|unit_?tests|benchmarks?|docs?|examples?|demos"
-    r"|samples|templates?|conftest|setup|noxfile)(?:/|\.py$)"
+_ASIDE_FOLDER = re.compile(
+    r"/(?:_?tests?|testdata|test_\w+|\w+_tests?|unit_?tests|benchmarks?|docs?|examples?|demos"
+    r"|samples|templates?)(?:/|$)"
 )
+_ASIDE_FILES = ("/conftest.py", "/setup.py", "/noxfile.py", "/tests.py", "_test.py", "_tests.py")
 _STATEMENT = re.compile(
     rb"\n(?:from +([\w.]+) +import\b *(\([^()]*+|(?:[^\n;\\]++|\\\r?\n)*+)"
     rb"|import +((?:[^\n;\\]++|\\\r?\n)*+))"
 )
+_IMPORT_STARTS = (b"\nimport ", b"\nfrom ")
+_STATEMENT_END = re.compile(rb"(?:[^\n(#\\]++|\\\r?\n|\((?:[^)#]++|#[^\n]*+)*+)*+")
 
 # After `from`, the module and the names. After a plain `import`, nothing and the modules.
 Statement = tuple[bytes, bytes]
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(NamedTuple):
     """`imports` run whenever the module does. `nested` are indented, and some may be prose."""
 
     entry: ZipEntry
@@ -44,7 +47,7 @@ class SourceReader:
 
     def __init__(self, oldest_python: Version | None) -> None:
         self._oldest = oldest_python
-        self._lines = _line_pattern(oldest_python)
+        self._lines = line_pattern(oldest_python)
         self._kept = 0
 
     def wants(self, entry: ZipEntry) -> bool:
@@ -52,26 +55,24 @@ class SourceReader:
         if not entry.name.endswith(".py") or entry.size > limits.DOCUMENT_BYTES:
             return False
         # The top folder is the project's own choice of name.
-        inner = entry.name.partition("/")[2]
-        is_aside = "/tests/" in entry.name or _ASIDE.search(inner)
+        folder, _, file = entry.name.rpartition("/")
+        is_aside = _is_aside(folder) or entry.name.endswith(_ASIDE_FILES) or file.startswith("test_")
         return not is_aside and self._kept < limits.ALL_DOCUMENTS_BYTES
 
     def read(self, entry: ZipEntry, data: bytes) -> Source | None:
         """Return a file's facts, if it has any."""
         text = b"\n" + data.removeprefix(codecs.BOM_UTF8)
-        last, nested, has_hint = 0, [], False
-        for match in self._lines.finditer(text):
-            if match.lastindex == 1:
-                last = match.start()
-            elif match.lastindex == 2:
-                nested.append(match[2])
-            else:
-                has_hint = True
+        lines = self._lines.findall(text)
+        plain = [line for line in lines if line.startswith(_IMPORT_STARTS)]
+        others = [line.lstrip() for line in lines if not line.startswith(_IMPORT_STARTS)]
+        nested = [line for line in others if line.startswith(IMPORT_WORDS)]
+        has_hint = len(nested) < len(others)
         imports: tuple[Statement, ...] = ()
-        if whole := _STATEMENT.match(text, last) or (last and _STATEMENT.search(text, 0, last)):
-            # A comment within parentheses may hold one, and so end the match too early.
-            end = text.find(b"\n)", last) if b"#" in whole[0] else -1
-            imports = statements(without_strings(text[: max(whole.end(), last, end)]))
+        if plain:
+            # Imports come early, so little has to be told apart from strings and comments.
+            last = text.rfind(plain[-1])
+            end = _STATEMENT_END.match(text, last + 1)
+            imports = statements(without_strings(text[: end.end() if end else last]))
         new_syntax = self._oldest and find_new_syntax(text, self._oldest, has_hint=has_hint)
         if not (imports or nested or new_syntax or entry.name.endswith("/__init__.py")):
             return None
@@ -85,11 +86,6 @@ def statements(code: bytes) -> tuple[Statement, ...]:
     return tuple([(module, names or plain) for module, names, plain in _STATEMENT.findall(code)])
 
 
-@cache
-def _line_pattern(oldest: Version | None) -> re.Pattern[bytes]:
-    """One pass over the lines serves both purposes, since it costs more than all else here."""
-    hint = statement_hint(oldest) if oldest else b""
-    nested = rb"import [\w., ]++|from [\w.]++ import (?:\([^()]{0,2000}+|[\w, ]++)"
-    return re.compile(
-        rb"\n(?:(import |from [\w.]++ +import\b)|[ \t]*+(?:(%b)|%b))" % (nested, hint or b"(?!)")
-    )
+@lru_cache(maxsize=64)
+def _is_aside(folder: str) -> bool:
+    return _ASIDE_FOLDER.search(folder) is not None

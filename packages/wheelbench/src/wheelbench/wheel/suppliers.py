@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -64,18 +65,25 @@ def is_well_known(module: str) -> bool:
     return module in _WELL_KNOWN
 
 
+@lru_cache(maxsize=4096)
 def squeeze(name: str) -> str:
     """Spell the names of modules and projects alike."""
     return re.sub(r"[-_.]", "", name).lower()
 
 
 def _resembles(module: str, project: str) -> bool:
-    plain, own = squeeze(project), squeeze(module)
-    first = re.split(r"[-_.]", project)[0].lower()
-    known = f"{_MODULES.get(plain) or _MODULES.get(first, '')} {_BROUGHT.get(plain, '')}"
-    if plain == own or module in known.split():
+    plain, bare, known = _spellings(project)
+    own = squeeze(module)
+    if plain == own or module in known:
         return True
     if module in _WELL_KNOWN:
         return plain.removeprefix("py") == own
-    bare = re.sub(r"^(?:python|py)|(?:python|py|binary)$", "", plain)
     return (len(own) >= _SHORTEST and own in plain) or (len(bare) >= _SHORTEST and bare in own)
+
+
+@lru_cache(maxsize=1024)
+def _spellings(project: str) -> tuple[str, str, list[str]]:
+    """The name, the name without "python", and the modules that are known to come with it."""
+    plain, first = squeeze(project), re.split(r"[-_.]", project)[0].lower()
+    known = f"{_MODULES.get(plain) or _MODULES.get(first, '')} {_BROUGHT.get(plain, '')}"
+    return plain, re.sub(r"^(?:python|py)|(?:python|py|binary)$", "", plain), known.split()

@@ -4,11 +4,12 @@ A C++ library exports 100,000 names or more. Unpacking each row would hold the G
 hashing the file takes, so the tables are cut into columns of bytes.
 """
 
+import re
 import sys
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
@@ -16,10 +17,14 @@ from wheelbench.wheel import limits
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.window import Window
 
-_BLOCK = limits.MIB
+_BLOCK = 2 * limits.MIB
+_NAMES_AT_ONCE = 4096
+_PYTHON_NAME = re.compile(rb"\0(_?Py[^\0]*)")
 # Longer names are compared by their starts.
 _LONGEST_NAME = 1024
 _MOST_IMPORTS = 4 * limits.NAMES
+
+_Offsets = Sequence[int]
 
 
 def selector(*values: int) -> bytes:
@@ -95,36 +100,54 @@ class Symbols:
         if len(self.imported) > _MOST_IMPORTS:
             raise DamageError(f"it imports over {_MOST_IMPORTS:,} symbols")
 
-    def read_names(self, window: Window, strings: range, prefix: str = "") -> None:
-        """Read the names from a string table, without the prefix that the format gives them."""
-        imported, exported = sorted(self.imported), array("I", sorted(self.exported))
+    def read_names(self, window: Window, strings: range, skip: int = 0) -> None:
+        """Read the names from a string table, without the first `skip` bytes of each."""
         names: dict[int, str] = {}
-        for start in range(0, len(strings), _BLOCK):
-            wanted, offered = _within(imported, start), _within(exported, start)
-            if not (wanted or offered):
-                continue
-            first = min(*wanted[:1], *offered[:1], start + _BLOCK)
-            end = min(max(*wanted[-1:], *offered[-1:], 0) + _LONGEST_NAME, len(strings))
-            text = window.read(strings.start + first, max(end - first, 0)).decode("latin-1")
-            names.update(zip(wanted, _cut(text, first, wanted, prefix), strict=True))
-            for at in range(0, len(offered), limits.NAMES // 16):
-                self._define(_cut(text, first, offered[at : at + limits.NAMES // 16], prefix))
+        for wanted, offered in _runs(self.imported, self.exported, len(strings)):
+            ends = [end(offsets) for offsets in (wanted, offered) if offsets for end in (min, max)]
+            first, length = min(ends), min(max(ends) + _LONGEST_NAME, len(strings)) - min(ends)
+            text = window.read(strings.start + first, length)
+            found = _cut(text, first - skip, wanted)
+            names.update(zip(wanted, [name.decode("latin-1") for name in found], strict=True))
+            for at in range(0, len(offered), _NAMES_AT_ONCE):
+                self._define(_cut(text, first - skip, offered[at : at + _NAMES_AT_ONCE]))
         self.imports = [names.get(offset, "") for offset in self.imported]
 
-    def _define(self, names: list[str]) -> None:
+    def _define(self, names: list[bytes]) -> None:
         self.defined.extend(map(hash, names))
-        self.exports.update([name for name in names if name.startswith(("Py", "_Py"))])
+        pythons = _PYTHON_NAME.findall(b"\0".join([b"", *names]))
+        self.exports.update([name.decode("latin-1") for name in pythons])
         if len(self.exports) > limits.NAMES:
             raise DamageError(f"over {limits.NAMES:,} symbols are named like Python's")
 
 
-def _within(offsets: "list[int] | array[int]", start: int) -> "list[int] | array[int]":
-    return offsets[bisect_left(offsets, start) : bisect_left(offsets, start + _BLOCK)]
+def name_hash(name: str) -> int:
+    """How `Image.defined` lists a name."""
+    return hash(name.encode("latin-1"))
 
 
-def _cut(text: str, base: int, offsets: Iterable[int], prefix: str) -> list[str]:
+def _runs(first: _Offsets, second: _Offsets, size: int) -> Iterator[tuple[_Offsets, _Offsets]]:
+    """Split both so that each run's names lie close together. Leave out what is past the end."""
+    filled = [offsets for offsets in (first, second) if offsets]
+    if not filled:
+        return
+    last = max(map(max, filled))
+    if last < size and last - min(map(min, filled)) <= _BLOCK:
+        yield first, second
+        return
+    ordered = [array("I", sorted(offsets)) for offsets in (first, second)]
+    for start in range(0, min(last + 1, size), _BLOCK):
+        end = min(start + _BLOCK, size)
+        one, other = (each[bisect_left(each, start) : bisect_left(each, end)] for each in ordered)
+        if one or other:
+            yield one, other
+
+
+def _cut(text: bytes, base: int, offsets: _Offsets) -> list[bytes]:
     # A linker may store a name as the tail of another, so splitting the text would miss some.
     find, most = text.find, _LONGEST_NAME
-    starts = [offset - base for offset in offsets]
-    names = [text[at : end if (end := find("\0", at, at + most)) >= 0 else at + most] for at in starts]
-    return [name.removeprefix(prefix) for name in names] if prefix else names
+    return [
+        text[at : end if (end := find(0, at, at + most)) >= 0 else at + most]
+        for offset in offsets
+        for at in [offset - base]
+    ]

@@ -8,6 +8,7 @@ which is seldom, the strings and comments are taken out and the pattern decides 
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -30,31 +31,36 @@ _NOT_CODE = re.compile(
     rb"""|'(?:''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?|(?:[^'\\\n]++|\\\r?.)*+'?)""",
     re.DOTALL,
 )
-_END = rb"[ \t]*+(?:#[^\n]*+)?\r?\n"
 _INNER = rb"[^()\[\]{}]"
 _NESTED = rb"[(\[{](?:%b++|[(\[{](?:%b++|[(\[{]%b*+[)\]}])*+[)\]}])*+[)\]}]" % ((_INNER,) * 3)
 _ITEM = rb"(?:[^()\[\]{},\n]++|%b)" % _NESTED
-_GENERIC = rb"(?:def|class|type) ++\w++ *+\["
+_GENERICS = [word + rb" \w++\[" for word in (b"def", b"async def", b"class", b"type")]
+_DEFAULT = rb"(?:[^()\[\]=]++|%b)*+=" % _NESTED
+
+IMPORT_WORDS = (b"import ", b"from ")
+_IMPORTS = [rb"import [^\n#;]*+", rb"from [\w.]++ ++import\b *+(?:\([^()]{0,2000}+|[\w, ]*+)"]
 
 # Each is matched where a line's indentation ends.
 _STATEMENTS: list[tuple[Version, str, bytes]] = [
     ((3, 15), "a lazy import", rb"lazy +(?:import +\w|from +[\w.]+ +import\b)"),
     ((3, 14), "an `except` list without parentheses", rb"except\*? +[\w.]+(?:, *[\w.]+)+ *:"),
-    ((3, 13), "a default for a type parameter", _GENERIC + rb"(?:[^()\[\]=]++|%b)*+=" % _NESTED),
-    ((3, 12), "a list of type parameters", _GENERIC),
+    *(((3, 13), "a default for a type parameter", start + _DEFAULT) for start in _GENERICS),
+    *(((3, 12), "a list of type parameters", start) for start in _GENERICS),
     ((3, 12), "a `type` statement", rb"type +\w+ *=(?!=)"),
     ((3, 11), "`except*`", rb"except *\*"),
-    ((3, 10), "a `match` statement", rb"case\b(?<=  case|[ \t]\tcase) *+[^\s=.,:)\]]"),
+    ((3, 10), "a `match` statement", rb"case\b(?<=[ \t]case) *+[^\s=.,:)\]][^\n:(\[{]*+[:(\[{]"),
     ((3, 9), "`with` items in parentheses", rb"with \((?:[^()\[\]{}a]++|%b|\Ba|a(?!s ))*+as " % _NESTED),
     ((3, 9), "an expression as a decorator", rb"@[\w.]++(?:\[|%b\.)" % _NESTED),
     ((3, 9), "unpacking in `for` without parentheses", rb"for [\w, ]+? in \*"),
-    ((3, 8), "unpacking in `return` or `yield`", rb"(?:return|yield) (?:[\w.]++, )*+\*"),
+    ((3, 8), "unpacking in `return`", rb"return (?:[\w.]++, )*+\*"),
+    ((3, 8), "unpacking in `yield`", rb"yield (?:[\w.]++, )*+\*"),
     ((3, 6), "a variable annotation", rb"(?<=\n)(?!else|try|except|finally|lambda)\w+: +[\w.]+ +="),
 ]  # fmt: skip
-# Each starts with one fixed character, for which the search is quick.
+# Each starts with one fixed and fairly rare character, for which the search is quick.
 _EXPRESSIONS: list[tuple[Version, str, bytes]] = [
-    ((3, 14), "a template string", rb"""t(?<=[ (\[,=]t)["'](?=[^"'\n{]*+\{|["'])"""),
-    ((3, 11), "unpacking in a subscript", rb"\*(?:(?<=\w\[\*)|(?<=, \*)\w++\]|(?<=args: \*))"),
+    ((3, 14), "a template string", rb'"(?<=[ (\[,=]t")(?=[^"\n{]*+\{|"")'),
+    ((3, 14), "a template string", rb"'(?<=[ (\[,=]t')(?=[^'\n{]*+\{|'')"),
+    ((3, 11), "unpacking in a subscript", rb"\*(?:(?<=\w\[\*)[\w(]|(?<=, \*)\w++\]|(?<=args: \*)\w)"),
     ((3, 8), "`:=`", rb":="),
     ((3, 8), "a positional-only parameter", rb"/(?<=[ ,]/) *+[,)]"),
     ((3, 6), "an f-string", rb"""f(?<=[ (\[,=]f)["']"""),
@@ -83,6 +89,7 @@ _SELF_DOCUMENTING = rb"=(?<=[\w)\]]=)(?:![rsa])?\}"
 
 _UNION = rb"\|(?:(?<=None \|)| ?(?:None|str|int|float|bool|bytes|list|dict|tuple)\b)"
 _BUILTIN_GENERIC = rb"\[(?:(?<=\b(?:list|dict|type)\[)|(?<=\btuple\[)|(?<=\bset\[))"
+_OF_ANNOTATIONS = (_UNION, _BUILTIN_GENERIC)
 _BUILTINS = {"bool", "bytes", "dict", "float", "int", "list", "set", "str", "tuple", "type"}
 
 _compile = cache(re.compile)
@@ -93,20 +100,28 @@ def without_strings(text: bytes) -> bytes:
     return _NOT_CODE.sub(b" ", text)
 
 
-def statement_hint(oldest: Version) -> bytes:
-    """A pattern for the statements that this Python may lack, to follow a line's indentation."""
-    return b"|".join(pattern for since, _, pattern in _STATEMENTS if since > oldest)
+@cache
+def line_pattern(oldest: Version | None) -> re.Pattern[bytes]:
+    """Match each line that starts an import, or a statement that this Python may lack.
+
+    One pass over the lines serves both purposes, since it costs more than all else here.
+    """
+    branches = [*_IMPORTS, *(row[2] for row in _STATEMENTS if oldest and row[0] > oldest)]
+    # Without groups, and with a fixed first character in each branch, most lines are soon left.
+    return re.compile(rb"\n *+\t*+(?:%b)" % b"|".join(branches))
 
 
 def find_new_syntax(text: bytes, oldest: Version, *, has_hint: bool) -> NewSyntax | None:
     """Return the newest feature that the Python lacks. The text starts with a line break.
 
-    `has_hint` says whether `statement_hint` matched, which the caller learns in its own pass.
+    `has_hint` says whether `line_pattern` matched more than imports, which the caller learns in its own pass.
     """
-    hints = _hints(oldest, postponed=b"__future__ import" in text[:8192] and _postpones(text))
-    if not has_hint and not any(hint.search(text) for hint in hints):
+    hits = {each.pattern for each in _hints(oldest) if each.search(text)}
+    if not hits.isdisjoint(_OF_ANNOTATIONS) and _postpones(text):
+        hits.difference_update(_OF_ANNOTATIONS)
+    if not (hits or has_hint):
         return None
-    found = [each for each in _features(text, oldest) if each.since > oldest]
+    found = [each for each in _features(text, oldest, hits, has_hint) if each.since > oldest]
     return max(found, key=lambda each: each.since, default=None)
 
 
@@ -115,32 +130,33 @@ def _postpones(text: bytes) -> bool:
 
 
 @cache
-def _hints(oldest: Version, *, postponed: bool) -> list[re.Pattern[bytes]]:
+def _hints(oldest: Version) -> list[re.Pattern[bytes]]:
     rows = [(since, pattern) for since, _, pattern in _EXPRESSIONS]
     rows += [((3, 12), _ODD_F_STRING), ((3, 8), _SELF_DOCUMENTING)]
-    rows += [] if postponed else [((3, 10), _UNION), ((3, 9), _BUILTIN_GENERIC)]
+    rows += [((3, 10), _UNION), ((3, 9), _BUILTIN_GENERIC)]
     return [_compile(pattern) for since, pattern in rows if since > oldest]
 
 
-def _features(text: bytes, oldest: Version) -> Iterator[NewSyntax]:
-    if oldest < (3, 12) and (found := _new_f_string(text, oldest)):
+def _features(text: bytes, oldest: Version, hits: set[bytes], has_hint: bool) -> Iterator[NewSyntax]:
+    if hits & {_ODD_F_STRING, _SELF_DOCUMENTING} and (found := _new_f_string(text, oldest)):
         yield found
         # From such a string on, the old rules tell code from strings wrongly.
         if found.since == (3, 12):
             return
     code = _NOT_CODE.sub(_placeholder, text)
-    rows = [(since, name, rb"\n[ \t]*+()" + pattern) for since, name, pattern in _STATEMENTS]
-    rows += [(since, name, pattern + rb"()") for since, name, pattern in _EXPRESSIONS]
-    for since, name, pattern in rows:
-        # Python 2 reads `except A, B:` too, and in a file for it that is no news.
-        for match in _compile(pattern).finditer(code) if since > oldest else ():
-            start = match.start(1) if pattern.startswith(rb"\n") else match.start()
+    searches = [(*row[:2], _compile(row[2]).finditer(code)) for row in _EXPRESSIONS if row[2] in hits]
+    lines = line_pattern(oldest).finditer(code) if has_hint else ()
+    if starts := [m.end() - len(line) for m in lines if not (line := m[0].lstrip()).startswith(IMPORT_WORDS)]:
+        for since, name, pattern in (row for row in _STATEMENTS if row[0] > oldest):
+            matches = map(_compile(pattern).match, repeat(code), starts)
+            searches.append((since, name, filter(None, matches)))
+    for since, name, found_at in searches:
+        for start in (match.start() for match in found_at):
             before = _KEYWORD_BEFORE_LIST.sub(b" [", code[max(start - _LOOK_BACK, 0) : start])
             if name not in _BEFORE or _compile(_BEFORE[name]).search(before):
                 yield NewSyntax(name, since, code.count(b"\n", 0, start))
                 break
-    hinted = (_compile(pattern).search(code) for pattern in (_UNION, _BUILTIN_GENERIC))
-    if oldest < (3, 10) and not _postpones(text) and (next(hinted) or oldest < (3, 9) and next(hinted)):
+    if any(_compile(pattern).search(code) for pattern in hits.intersection(_OF_ANNOTATIONS)):
         yield from _new_annotations(code)
 
 

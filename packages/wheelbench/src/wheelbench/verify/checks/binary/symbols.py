@@ -15,6 +15,7 @@ from wheelbench.verify.leniency import as_warning, is_mentioned
 from wheelbench.verify.loader import Loader, Node, loaders_of
 from wheelbench.verify.modules import extensions_of
 from wheelbench.wheel import Wheel
+from wheelbench.wheel.symbols import name_hash
 
 UNDEFINED_SYMBOL = Check.error(
     "binary-undefined-symbol",
@@ -38,12 +39,12 @@ def check_symbols(wheel: Wheel) -> Iterator[Finding]:
             for library, listed in node.image.undefined.items()
             if (names := _not_from_outside(wheel, loader, node, library, set(listed)))
         ]
-        wanted = {hash(name) for _, _, names in doubts for name in names}
+        wanted = {name_hash(name) for _, _, names in doubts for name in names}
         for node in loader.nodes if wanted else ():
             wanted.difference_update(node.image.defined)
         lacking: dict[Node, set[str]] = defaultdict(set)
         for node, library, names in doubts if wanted else ():
-            left = {name for name in names if hash(name) in wanted}
+            left = {name for name in names if name_hash(name) in wanted}
             if left and (library or not _may_come_unseen(loader, node)):
                 lacking[node] |= left
         for node, names in lacking.items():
