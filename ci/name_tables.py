@@ -43,7 +43,9 @@ class Channel:
         """Return the files of the newest package that matches."""
         subdirs = [rattler.Subdir(subdir)]
         found = await self._gateway.query(["conda-forge"], subdirs, [spec], recursive=False)
-        records = [each for group in found for each in group if re.fullmatch(build, str(each.build))]
+        records = [
+            each for group in found for each in group if re.fullmatch(build, str(each.build))
+        ]
         newest = max(records, key=lambda record: (record.version, record.build_number))
         folder = self._folder / subdir / newest.file_name
         if not folder.exists():
@@ -144,7 +146,7 @@ def libsystem() -> set[str]:
 
 def mingw_exports(pattern: str) -> set[str]:
     """The names in MinGW's definition files, for any architecture. `a == b` imports b."""
-    names = set()
+    names: set[str] = set()
     for path in LIBC.glob(f"mingw/lib*/{pattern}.def*"):
         for line in path.read_text(errors="replace").splitlines():
             # MinGW comments out the functions that it replaces with its own.
@@ -164,7 +166,9 @@ async def pythons(channel: Channel) -> tuple[Table, Table]:
         build = rf"(?!.*debug).*_(cp{digits}{'|cpython' if minor == python else ''})"
         linux = await channel.unpack("linux-64", f"python {minor}.*", build)
         windows = await channel.unpack("win-64", f"python {minor}.*", build)
-        names = elf_exports(linux / f"bin/python{minor}") | pe_exports(windows / f"python{digits}.dll")
+        names = elf_exports(linux / f"bin/python{minor}") | pe_exports(
+            windows / f"python{digits}.dll"
+        )
         # Only 32-bit Windows has the last.
         symbols[python] = {n for n in names if n.startswith(("Py", "_Py"))} | {"PyOS_CheckStack"}
         files = [*windows.glob("Lib/*.py"), *windows.glob("DLLs/*.pyd")]

@@ -65,7 +65,7 @@ def try_broken(releases: list[dict[str, Any]], cache: Path) -> bool:
 
 
 def try_popular(lists: dict[str, Any], cache: Path) -> bool:
-    """Whether no current wheel of the popular projects gets an error that is not known to be right."""
+    """Whether each error of the popular projects' current wheels is known to be right."""
     outcomes: list[Outcome] = []
     for platform in PLATFORMS:
         names = lists["pure" if platform == "any" else "compiled"].split()

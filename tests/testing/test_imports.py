@@ -120,3 +120,19 @@ def test_a_metapackage_or_a_stub_wheel_needs_no_code(tmp_path, options):
     toml = '[tool.cibuildwheel]\ntest-command = "python -V"'
     shutil.rmtree(package(tmp_path, toml=toml, files={"update.py": ""}) / "src")
     assert outcome_of(tmp_path, without_code(**options)).status == "passed"
+
+
+def test_the_modules_that_verify_suspects_fail_only_for_the_suspected_import(tmp_path):
+    files = {
+        "demo/lacking.py": "from .gone import a",
+        "demo/needy.py": "import typing_extensions",
+        "demo/served.py": "import six",
+        "demo/unrelated.py": "raise OSError\nimport tqdm",
+        "demo/waived.py": "import click",
+    }
+    Draft("other", metadata=["Requires-Dist: six"]).write(tmp_path / "vendor")
+    other = next((tmp_path / "vendor").iterdir()).as_uri()
+    waiver = '{code = "content-undeclared-import", path = "*/waived.py", reason = "x"}'
+    wheel = Draft(files=files, metadata=[f"Requires-Dist: other @ {other}"])
+    outcome = outcome_of(tmp_path, wheel, f"[tool.wheelbench]\nignore = [{waiver}]")
+    assert found(outcome) == [("import-failed", f"demo/{name}.py") for name in ("lacking", "needy")]

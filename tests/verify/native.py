@@ -1,5 +1,6 @@
 """Write the headers of ELF, PE and Mach-O files, so that tests need no compiler."""
 
+import hashlib
 import struct
 from collections.abc import Mapping, Sequence
 
@@ -47,11 +48,17 @@ def elf(
     program: bool = False,
     sections: bool = True,
     padding: tuple[int, int] = (0, 0),
+    stack: int | None = 6,
+    shift: int = 0,
+    versioned: Sequence[str] = (),
 ) -> bytes:
-    """`padding` is the space before the symbol tables, and between them and the dynamic one."""
+    """`padding` is the space before the symbol tables, and between them and the dynamic one.
+
+    `stack` is the stack's permissions, and `shift` how far one segment lies from its offset.
+    """
     number, bits, order = ELF_MACHINES[machine]
     word = "Q" if bits == 64 else "I"
-    file, strings = Heap(256 + padding[0]), Heap(1)
+    file, strings = Heap(320 + padding[0]), Heap(1)
 
     def pack(layout: str, *values: int) -> bytes:
         return struct.pack(order + layout.replace("W", word), *values)
@@ -76,6 +83,9 @@ def elf(
         needs += b"".join(pack("8xII", strings.text(name), 16) for name in names)
     if needs:
         tags += [(0x6FFFFFFE, file.add(needs)), (0x6FFFFFFF, len(versions or ()))]
+    if versioned:
+        indices = [0, *(1 + (name in versioned) for name in [*imports, *weak, *exports])]
+        tags.append((0x6FFFFFF0, file.add(pack(f"{len(indices)}H", *indices))))
     chain = b"".join(pack("I", name == exports[-1]) for name in exports)
     hashes = pack("IIIIWI", 1, first_export, 1, 0, 0, first_export if exports else 0) + chain
     table = b"".join(symbols)
@@ -102,9 +112,13 @@ def elf(
     layout = "I4xQQQQQ8x" if bits == 64 else "IIIIII8x"
     segments = pack(layout, 1, 0, 0, 0, loaded, loaded)
     segments += pack(layout, 2, *[dynamic_at] * 3, *[len(dynamic)] * 2)
+    row_size = len(segments) // 2
+    segments += pack(layout, 1, 0, (1 << 24) + shift, 0, 8, 8)
+    if stack is not None:
+        segments += pack("II48x" if bits == 64 else "I20xI4x", 0x6474E551, stack)
     head = b"\x7fELF" + bytes([bits // 32, 1 if order == "<" else 2, 1]).ljust(12, b"\0")
     head += pack("HHIWWWI", 2 if program else 3, number, 1, 0, 64, sections_at, 0)
-    head += pack("HHH", 64, len(segments) // 2, 2)
+    head += pack("HHH", 64, row_size, len(segments) // row_size)
     head += pack("HHH", len(headers[0]), 5, 4) if sections else bytes(6)
     file.data[: 64 + len(segments)] = head.ljust(64, b"\0") + segments
     return bytes(file.data)
@@ -172,8 +186,11 @@ def macho(
     rpath: Sequence[str] = (),
     floor: tuple[int, int] = (11, 0),
     platform: int = 1,
+    bound: Mapping[str, int] | None = None,
+    signed: bool = True,
+    program: bool = False,
 ) -> bytes:
-    """A 64-bit bundle."""
+    """A 64-bit bundle. `imports` are looked up anywhere, and `bound` in the library of a number."""
 
     def command(kind: int, fields: bytes, text: str = "") -> bytes:
         body = fields + (text.encode() + b"\0" if text else b"")
@@ -182,7 +199,8 @@ def macho(
 
     file, strings = Heap(2048), Heap(1)
     symbols = [struct.pack("<IBB10x", strings.text(f"_{name}"), 0x0F, 1) for name in exports]
-    symbols += [struct.pack("<IBB10x", strings.text(f"_{name}"), 0x01, 0) for name in imports]
+    for name, ordinal in {**dict.fromkeys(imports, 0xFE), **(bound or {})}.items():
+        symbols.append(struct.pack("<IBxxB8x", strings.text(f"_{name}"), 0x01, ordinal))
     tables = (file.add(b"".join(symbols)), len(symbols), file.add(strings.data), len(strings.data))
     version = floor[0] << 16 | floor[1] << 8
     commands = [
@@ -193,10 +211,24 @@ def macho(
         *(command(0x80000018, struct.pack("<I12x", 24), name) for name in weak),
         *(command(0x8000001C, struct.pack("<I", 12), folder) for folder in rpath),
     ]
+    limit = file.add(b"", 16)
+    if signed:
+        commands.append(command(0x1D, struct.pack("<II", limit, len(signature(file.data)))))
     body = b"".join(commands)
-    head = struct.pack("<IIIIII8x", 0xFEEDFACF, MAC_CPUS[machine], 0, 8, len(commands), len(body))
+    kind = 2 if program else 8
+    head = struct.pack(
+        "<7I4x", 0xFEEDFACF, MAC_CPUS[machine], 0, kind, len(commands), len(body), 0x80
+    )
     file.data[: 32 + len(body)] = head + body
-    return bytes(file.data)
+    return bytes(file.data) + (signature(file.data) if signed else b"")
+
+
+def signature(data: bytes) -> bytes:
+    """An ad hoc signature, with SHA-256 over pages of 4 KiB."""
+    pages = [hashlib.sha256(data[at : at + 4096]).digest() for at in range(0, len(data), 4096)]
+    fields = (44 + 32 * len(pages), 0x20001, 2, 44, 0, 0, len(pages), len(data), 32, 2, 12)
+    directory = struct.pack(">9IBBxB4x", 0xFADE0C02, *fields) + b"".join(pages)
+    return struct.pack(">5I", 0xFADE0CC0, 20 + len(directory), 1, 0, 20) + directory
 
 
 def fat(*slices: bytes) -> bytes:

@@ -30,8 +30,10 @@ def codes(wheel: Draft | bytes) -> str:
 
 
 def native(tag: str, files: dict[str, bytes | str], *metadata: str) -> str:
-    """The codes of a wheel with this tag and these files."""
-    return codes(Draft(tag=tag, files=files, metadata=metadata))
+    """The codes of a wheel with this tag and these files, which are executable."""
+    draft = Draft(tag=tag, files=files, metadata=metadata)
+    draft.modes = dict.fromkeys(files, 0o100755)
+    return codes(draft)
 
 
 def bom(version="1.6", **component):

@@ -94,6 +94,41 @@ def test_defective_releases_fail_for_their_defects():
     }
 
 
+DEFECTS = {
+    "api4jenkins": "content-syntax",
+    "chonkie": "binary-undefined-symbol",
+    "ctranslate2": "binary-executable-stack",
+    "cuppa": "content-missing-module",
+    "fastmcp": "content-untyped",
+    "maturin": "binary-needed-library",
+    "microsandbox": "binary-not-executable",
+    "mozjpeg-lossless-optimization": "binary-undefined-symbol",
+    "numpy": "binary-page-size",
+    "path-py": "content-empty",
+    "pydivsufsort": "binary-architecture",
+    "pyjion": "binary-suffix",
+    "quickjs": "binary-needed-library",
+    "readerwriterlock": "content-undeclared-import",
+}
+
+
+def test_broken_releases_get_a_finding_that_their_mended_ones_do_not():
+    broken, mended = (
+        {each.package: each for each in verify_paths([download(name)])}
+        for name in ("broken", "mended")
+    )
+    # Only a run on an old CPU shows the AVX2 in tables.
+    assert broken.keys() - DEFECTS.keys() == {"tables"}
+    for package, code in DEFECTS.items():
+        severities = {each.severity for each in broken[package].findings if each.code == code}
+        assert severities == {"warning" if package in ("cuppa", "readerwriterlock") else "error"}
+        assert code not in {each.code for each in mended[package].findings}
+
+
+def test_unusual_wheels_pass():
+    assert [errors(outcome) for outcome in verify_paths([download("unusual")])] == [set()] * 6
+
+
 def test_sound_wheels_pass():
     outcomes = verify_paths([download("sound")])
     assert [errors(outcome) for outcome in outcomes] == [set()] * 24

@@ -38,7 +38,7 @@ CASES = {
     "macos update": (MAC, {MAC_SO: macho(floor=(11, 3))}, "binary-macos-minor"),
     "cut elf": (LINUX, {LINUX_SO: elf()[:300]}, "binary-unreadable"),
     "cut pe": (WINDOWS, {PYD: pe()[:5000]}, "binary-unreadable"),
-    "cut mach-o": (MAC, {MAC_SO: macho()[:-4]}, "binary-unreadable"),
+    "cut mach-o": (MAC, {MAC_SO: macho()[:2050]}, "binary-unreadable"),
     "no binary": (LINUX, {LINUX_SO: "a pointer to a large file"}, "binary-unreadable"),
 }
 

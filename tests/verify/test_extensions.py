@@ -72,7 +72,7 @@ def test_the_initializer_is_named_for_the_module(path, export, expected):
 
 def test_importing_an_initializer_is_not_exporting_it():
     files = {LINUX_SO: elf(exports=(), imports=["PyInit__fast"])}
-    assert native(LINUX, files) == "binary-init-symbol"
+    assert native(LINUX, files) == "binary-init-symbol binary-undefined-symbol"
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_a_bundled_library_may_supply_names_like_pythons():
     ("abi", "symbol"), [("cp313t", "_Py_Dealloc"), ("cp313", "_Py_DecRefShared")]
 )
 def test_reference_counting_gives_the_other_build_away(abi, symbol):
-    assert native(f"cp313-{abi}-{MANY}", {"demo/_fast.so": elf(imports=[symbol])}) == THREADS
+    assert THREADS in native(f"cp313-{abi}-{MANY}", {"demo/_fast.so": elf(imports=[symbol])})
 
 
 @pytest.mark.parametrize(

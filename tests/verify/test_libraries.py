@@ -113,7 +113,7 @@ def test_each_slice_needs_its_own_slice_of_a_library():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_windows_looks_beside_the_extension(library, files, expected):
-    assert native(WINDOWS, {PYD: pe(imports={library: ["f"]}), **files}) == expected
+    assert native(WINDOWS, {PYD: pe(imports={library: []}), **files}) == expected
 
 
 def test_a_delay_loaded_dll_may_be_absent():
@@ -164,6 +164,6 @@ def test_a_dependencys_dll_may_lead_to_python():
     ],
 )
 def test_an_import_searches_path_only_before_python_3_8(python, name, expected):
-    files = {f"demo/{name}": pe(imports={"a.dll": ["f"]}), "demo.libs/a.dll": pe()}
+    files = {f"demo/{name}": pe(imports={"a.dll": []}), "demo.libs/a.dll": pe()}
     files["demo/__init__.py"] = 'os.environ["PATH"] += libs'
     assert native(f"{python}-win_amd64", files) == expected

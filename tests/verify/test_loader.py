@@ -22,8 +22,7 @@ def library(name, *needed, **options):
 
 
 def mac_program(**options):
-    bundle = macho(exports=(), **options)
-    return bundle[:12] + (2).to_bytes(4, "little") + bundle[16:]
+    return macho(exports=(), program=True, **options)
 
 
 B = library("libb.so")
@@ -126,12 +125,12 @@ def test_the_last_slice_is_followed_too():
 
 
 def test_windows_does_not_look_in_site_packages():
-    assert native(WINDOWS, {PYD: pe(imports={"a.dll": ["f"]}), "a.dll": pe()}) == UNREACHABLE
+    assert native(WINDOWS, {PYD: pe(imports={"a.dll": []}), "a.dll": pe()}) == UNREACHABLE
 
 
 def test_add_dll_directory_helps_neither_a_program_nor_another_system():
     files = {"demo/__init__.py": "os.add_dll_directory(libs)"}
-    program = {"demo/tool.exe": pe(imports={"a.dll": ["f"]}, exports=(), program=True)}
+    program = {"demo/tool.exe": pe(imports={"a.dll": []}, exports=(), program=True)}
     assert native(WINDOWS, files | program | {"demo.libs/a.dll": pe()}) == UNREACHABLE
     both = "py3-none-manylinux_2_17_x86_64.win_amd64"
     assert UNREACHABLE in native(both, files | library("liba.so", "libb.so") | B)

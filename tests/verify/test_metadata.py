@@ -56,6 +56,12 @@ def test_unusual_names_and_versions_pass(version):
     assert codes(Draft("My-Demo", version)) == ""
 
 
+def test_a_build_number_in_the_file_name_alone_only_warns():
+    draft = Draft()
+    draft.file_name = draft.file_name.replace("-1.0-", "-1.0-1-")
+    assert codes(draft) == "metadata-dubious"
+
+
 def test_a_build_number_in_both_places_passes():
     draft = Draft().edit("WHEEL", "Tag:", "Build: 1b\nTag:")
     draft.file_name = "demo-1.0-1b-py3-none-any.whl"

@@ -61,6 +61,23 @@ def test_tables_that_the_window_has_dropped_are_read_again(tmp_path, inflations)
     assert inflations["demo/odd.so"] == 2
 
 
+@pytest.mark.parametrize("damaged", [None, "demo/liba.so", "demo/liba.so.1"])
+def test_identical_members_are_inflated_once_and_damage_still_shows(tmp_path, inflations, damaged):
+    data = elf(needed=["libb.so"], padding=(0, 2 * MIB))
+    names = ["demo/liba.so", "demo/liba.so.1", "demo/liba.so.1.0"]
+    path = Draft(files=dict.fromkeys(names, data)).write(tmp_path)
+    if damaged:
+        raw = bytearray(path.read_bytes())
+        raw[raw.index(damaged.encode()) + 1500] ^= 0xFF
+        path.write_bytes(raw)
+    wheel = read_wheel(path)
+    assert [name for name in names if wheel.files[name].digest != digest(data)] == [damaged][
+        : bool(damaged)
+    ]
+    assert {each.path for each in wheel.binaries if each.needed} >= set(names) - {damaged}
+    assert damaged or inflations.total() == 1
+
+
 def test_a_bomb_is_refused_before_anything_is_inflated(tmp_path, inflations):
     path = Draft().write(tmp_path)
     raw = bytearray(path.read_bytes())

@@ -31,4 +31,8 @@ class UnreadableError(WheelbenchError):
 
     def __init__(self, path: Path, cause: str, kind: FaultKind = "unreadable") -> None:
         super().__init__(f"{path}: {cause}")
+        self.path = path
         self.fault = Fault(kind, "", cause)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return UnreadableError, (self.path, self.fault.detail, self.fault.kind)

@@ -78,7 +78,9 @@ class _Search:
                 self._foreign.setdefault(top, []).append(module)
 
     def gaps(self) -> Iterator[Gap]:
-        lacking = {name: users for name, users in self._attributes.items() if self._lacks_name(name)}
+        lacking = {
+            name: users for name, users in self._attributes.items() if self._lacks_name(name)
+        }
         for name, users in self._own.items():
             if absent := self._first_absent(name):
                 lacking.setdefault(absent, []).extend(users)
@@ -169,7 +171,9 @@ class _Search:
         if self._graph.is_certain(module):
             return True
         inner = module.partition(".")[2]
-        if squeeze(name).removeprefix("py") in squeeze(inner) or _INTEGRATIONS.search(inner.lower()):
+        if squeeze(name).removeprefix("py") in squeeze(inner) or _INTEGRATIONS.search(
+            inner.lower()
+        ):
             return False
         # A script may import its neighbours, and code that changes sys.path anything.
         if name in self._last_parts or self._is_optional(name) or module in self._serving_extras:
@@ -189,8 +193,12 @@ class _Search:
     @cached_property
     def _serving_extras(self) -> set[str]:
         """The modules that need an extra, whose requirements may bring anything along."""
-        found = ((suppliers(name, self._requirements), users) for name, users in self._foreign.items())
-        extras = (users for each, users in found if each and not any(_holds(r, (3, 99)) for r in each))
+        found = (
+            (suppliers(name, self._requirements), users) for name, users in self._foreign.items()
+        )
+        extras = (
+            users for each, users in found if each and not any(_holds(r, (3, 99)) for r in each)
+        )
         return {module for users in extras for module in users}
 
     @cached_property

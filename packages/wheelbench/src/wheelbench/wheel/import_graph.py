@@ -1,7 +1,7 @@
 """A wheel's modules, and which of them import which."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
@@ -57,7 +57,9 @@ class ImportGraph:
         if stem == "__init__":
             self.packages.add(name)
         # A package hides a module of its name. Of a compiled module's files, the source says more.
-        if name not in self.paths or (path.endswith(".py") and (stem == "__init__") == (name in self.packages)):
+        if name not in self.paths or (
+            path.endswith(".py") and (stem == "__init__") == (name in self.packages)
+        ):
             self.paths[name] = path
         self._names[path] = name
 
@@ -108,7 +110,9 @@ class ImportGraph:
         named = set(self._imported)
         for path, source in self._sources.items():
             if source.nested and (name := self.name_of(path)):
-                named |= self._others(name, _resolve(self.package_of(name), statements(source.nested)))
+                named |= self._others(
+                    name, _resolve(self.package_of(name), statements(source.nested))
+                )
         optional = named - self._certain
         unnamed = filter(self._may_be_for_users, self.paths.keys() - named)
         return self._closure(name for name in unnamed if optional.isdisjoint(parents(name)))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from wheelbench.wheel import limits
 
 _BLANK_LINE = re.compile(r"(?:^|\n)\r?\n")
+_LINE = r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*+"
+_FIELD = re.compile(rf"(?m)^([A-Za-z-]++):({_LINE}(?:\r?\n[ \t]{_LINE})*+)(?:\r?\n|\Z)")
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,6 @@ class Headers:
 
 def parse_headers(data: bytes) -> Headers:
     """Parse as installers do, with the email parser's compat32 policy."""
-    from email.parser import HeaderParser
-
     problems = []
     try:
         text = data.decode()
@@ -43,6 +43,12 @@ def parse_headers(data: bytes) -> Headers:
     head, *body = _BLANK_LINE.split(text, maxsplit=1)
     if max(head.count("\n"), head.count("\r")) > limits.HEADER_LINES:
         return Headers((), problems=(f"the fields are over {limits.HEADER_LINES:,} lines long",))
+    if not _FIELD.sub("", ended := head.removesuffix("\r")):
+        # Nearly all are so, and loading the parser takes longer than checking a small wheel.
+        plain = tuple((key, value.strip()) for key, value in _FIELD.findall(ended))
+        return Headers(plain, "".join(body), tuple(problems))
+    from email.parser import HeaderParser
+
     message = HeaderParser().parsestr(head + "\n")
     rest = str(message.get_payload()).strip()
     if rest and message.defects:

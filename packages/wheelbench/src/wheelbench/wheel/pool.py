@@ -59,7 +59,7 @@ class _Queue:
             try:
                 reading = Reading(path, self._against)
             except UnreadableError as error:
-                self._failed.append((position, _detached(error, path)))
+                self._failed.append((position, _detached(error)))
                 continue
             batches = sorted(reading.batches, key=attrgetter("cost"), reverse=True)
             futures = [self._pool.submit(reading.scan, batch) for batch in batches]
@@ -103,7 +103,9 @@ def read_wheels(
     is_even = sum(sizes) >= max([_LEAST_BYTES_TO_FORK, *(size * workers * 0.8 for size in sizes)])
     with _thrifty_memory():
         if workers > 1 and is_even and len(paths) <= MOST_JOBS and can_fork():
-            with shared_out(lambda n: _read_alone(paths[n], against), order, workers - 1) as results:
+            with shared_out(
+                lambda n: _read_alone(paths[n], against), order, workers - 1
+            ) as results:
                 yield results
         else:
             with _threads(workers) as pool:
@@ -116,13 +118,13 @@ def _read_alone(path: Path, against: Record | None) -> Wheel | UnreadableError:
         for batch in reading.batches:
             reading.scan(batch)
     except UnreadableError as error:
-        return _detached(error, path)
+        return _detached(error)
     return reading.finish()
 
 
-def _detached(error: UnreadableError, path: Path) -> UnreadableError:
+def _detached(error: UnreadableError) -> UnreadableError:
     """A fresh error, since the traceback of this one holds the wheel's directory."""
-    return UnreadableError(path, error.fault.detail, error.fault.kind)
+    return UnreadableError(error.path, error.fault.detail, error.fault.kind)
 
 
 @contextlib.contextmanager

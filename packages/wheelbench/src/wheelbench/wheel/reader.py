@@ -129,7 +129,9 @@ class Reading:
         self._scope.sources = SourceReader(self._oldest_python)
         self._scope.seeks_dlls = any(tag.family.searches_beside for tag in self._name.platform_tags)
         self.count = len(entries)
-        originals, self._copies = _set_copies_aside(entry for entry in entries if entry is not record)
+        originals, self._copies = _set_copies_aside(
+            entry for entry in entries if entry is not record
+        )
         self.batches = list(_batches(originals))
 
     def _read_metadata(self, file: BinaryIO, entries: list[ZipEntry]) -> Headers | None:
@@ -198,7 +200,9 @@ def _share_names(entries: list[ZipEntry], record: Record) -> None:
             entry.name = row.path
 
 
-def _set_copies_aside(entries: Iterable[ZipEntry]) -> tuple[list[ZipEntry], dict[int, list[ZipEntry]]]:
+def _set_copies_aside(
+    entries: Iterable[ZipEntry],
+) -> tuple[list[ZipEntry], dict[int, list[ZipEntry]]]:
     """Also return, by an entry's `id`, the later ones that seem to have its data.
 
     A wheel holds no links, so a library with three names is in it three times.
@@ -208,7 +212,9 @@ def _set_copies_aside(entries: Iterable[ZipEntry]) -> tuple[list[ZipEntry], dict
     for entry in entries:
         # What is learned of Python files and of documents depends on their names.
         if entry.size >= _SMALLEST_COPY and not _BY_NAME.search(entry.name):
-            original = first.setdefault((entry.crc, entry.size, entry.compressed_size, entry.method), entry)
+            original = first.setdefault(
+                (entry.crc, entry.size, entry.compressed_size, entry.method), entry
+            )
             if original is not entry:
                 copies.setdefault(id(original), []).append(entry)
                 continue

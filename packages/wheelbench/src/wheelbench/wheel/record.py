@@ -1,6 +1,6 @@
 """The RECORD format: rows of path, digest and size."""
 
-import base64
+import binascii
 import codecs
 import csv
 import hashlib
@@ -17,6 +17,7 @@ from wheelbench.wheel.faults import UnreadableError
 # The SHAKE functions have no length of their own, so RECORD cannot name them.
 ALGORITHMS = frozenset(name for name in hashlib.algorithms_guaranteed if "shake" not in name)
 _MOST_PROBLEMS = 1000
+_URL_SAFE = bytes.maketrans(b"+/", b"-_")
 
 
 class Row(NamedTuple):
@@ -60,7 +61,8 @@ class Record:
 
 def format_digest(algorithm: str, raw: bytes) -> str:
     """Spell a digest as RECORD does."""
-    return f"{algorithm}={base64.urlsafe_b64encode(raw).rstrip(b'=').decode()}"
+    text = binascii.b2a_base64(raw).translate(_URL_SAFE, b"=\n").decode()
+    return f"{algorithm}={text}"
 
 
 def parse_record(data: bytes) -> Record:
@@ -72,7 +74,7 @@ def parse_record(data: bytes) -> Record:
     for line, fields in _lines(data, problems):
         if not fields:
             first_empty_line = first_empty_line or line
-        if not any(map(str.strip, fields)):
+        if not (fields and fields[0].strip()) and not any(map(str.strip, fields)):
             continue
         if len(rows) >= limits.ENTRIES or len(problems) >= _MOST_PROBLEMS:
             problems.append(f"line {line} is past the limit on rows, and reading stopped there")

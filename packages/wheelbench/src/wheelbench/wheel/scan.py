@@ -21,8 +21,8 @@ from wheelbench.wheel.sources import Source, SourceReader
 from wheelbench.wheel.window import Window
 
 # Each starts with a rare letter, for which the search is quick.
-_FINDS_DLLS = (re.compile(rb"L(?:(?<=DL)L\(|oadLibrary)"), re.compile(rb"y(?<=add_dll_directory)"))
-_FINDS_DLLS += (re.compile(rb"DllDirectory"),)
+_DLL_WORDS = (rb"L(?:(?<=DL)L\(|oadLibrary)", rb"y(?<=add_dll_directory)", rb"DllDirectory")
+_FINDS_DLLS = list(map(re.compile, _DLL_WORDS))
 _SETS_PATH = re.compile(rb"""H(?<=["']PATH)["']\]""")
 _LARGEST_NAMESPACE_FILE = 4096
 
@@ -54,7 +54,9 @@ class _Sums:
 
     def __init__(self, entry: ZipEntry, algorithms: list[str], seeks_dlls: bool) -> None:
         self.sha256 = hashlib.sha256()
-        self.others = [hashlib.new(name, usedforsecurity=False) for name in algorithms] if algorithms else []
+        self.others = (
+            [hashlib.new(name, usedforsecurity=False) for name in algorithms] if algorithms else []
+        )
         self._entry = entry
         self._seeks_dlls = seeks_dlls and "/tests/" not in entry.name
 
@@ -73,7 +75,7 @@ class _Sums:
         else:
             self.text_crc = crc32(piece.replace(b"\r", b""), self.text_crc)
         if self._seeks_dlls and not self.finds_dlls:
-            self.finds_dlls = any([pattern.search(piece) for pattern in _FINDS_DLLS])
+            self.finds_dlls = any(pattern.search(piece) for pattern in _FINDS_DLLS)
             self.sets_path |= _SETS_PATH.search(piece) is not None
         if self._entry.size < _LARGEST_NAMESPACE_FILE and self._entry.name.endswith("/__init__.py"):
             self.extends_path = b"extend_path" in piece or b"declare_namespace" in piece
@@ -113,7 +115,11 @@ def scan(
     if own_row and own_row.digest == digest:
         # One copy of each string instead of two, which counts with 200,000 members.
         path, digest = own_row.path, own_row.digest
-    others = tuple(map(format_digest, algorithms, [each.digest() for each in sums.others])) if algorithms else ()
+    others = (
+        tuple(map(format_digest, algorithms, [each.digest() for each in sums.others]))
+        if algorithms
+        else ()
+    )
     python = (sums.text_crc, sums.finds_dlls, sums.sets_path, sums.extends_path)
     member = Member(path, entry.size, digest, entry.mode, entry.method, others, *python)
     scanned.members.append(member)
@@ -129,7 +135,9 @@ def scan_copy(
     if scanned.faults or not all(row and row.digest == member.digest for row in rows):
         return False
     try:
-        first, second = (raw_blocks(file, each, locate_data(file, each, faults)) for each in (original, entry))
+        first, second = (
+            raw_blocks(file, each, locate_data(file, each, faults)) for each in (original, entry)
+        )
         if faults or any(map(operator.ne, first, second)):
             return False
     except DamageError:

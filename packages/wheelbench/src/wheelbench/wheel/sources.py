@@ -8,11 +8,11 @@ from typing import NamedTuple
 from wheelbench.wheel import limits
 from wheelbench.wheel.directory import ZipEntry
 from wheelbench.wheel.syntax import (
+    IMPORT_WORDS,
     NewSyntax,
     Version,
     find_new_syntax,
     line_pattern,
-    IMPORT_WORDS,
     without_strings,
 )
 
@@ -56,7 +56,9 @@ class SourceReader:
             return False
         # The top folder is the project's own choice of name.
         folder, _, file = entry.name.rpartition("/")
-        is_aside = _is_aside(folder) or entry.name.endswith(_ASIDE_FILES) or file.startswith("test_")
+        is_aside = (
+            _is_aside(folder) or entry.name.endswith(_ASIDE_FILES) or file.startswith("test_")
+        )
         return not is_aside and self._kept < limits.ALL_DOCUMENTS_BYTES
 
     def read(self, entry: ZipEntry, data: bytes) -> Source | None:

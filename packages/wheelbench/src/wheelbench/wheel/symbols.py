@@ -4,14 +4,14 @@ A C++ library exports 100,000 names or more. Unpacking each row would hold the G
 hashing the file takes, so the tables are cut into columns of bytes.
 """
 
-import re
 import sys
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, repeat
+from operator import sub
 
 from wheelbench.wheel import limits
 from wheelbench.wheel.faults import DamageError
@@ -19,7 +19,6 @@ from wheelbench.wheel.window import Window
 
 _BLOCK = 2 * limits.MIB
 _NAMES_AT_ONCE = 4096
-_PYTHON_NAME = re.compile(rb"\0(_?Py[^\0]*)")
 # Longer names are compared by their starts.
 _LONGEST_NAME = 1024
 _MOST_IMPORTS = 4 * limits.NAMES
@@ -107,15 +106,15 @@ class Symbols:
             ends = [end(offsets) for offsets in (wanted, offered) if offsets for end in (min, max)]
             first, length = min(ends), min(max(ends) + _LONGEST_NAME, len(strings)) - min(ends)
             text = window.read(strings.start + first, length)
-            found = _cut(text, first - skip, wanted)
-            names.update(zip(wanted, [name.decode("latin-1") for name in found], strict=True))
+            found = b"\0".join(_cut(text, first - skip, wanted)).decode("latin-1").split("\0")
+            names.update(zip(wanted, found, strict=False))
             for at in range(0, len(offered), _NAMES_AT_ONCE):
                 self._define(_cut(text, first - skip, offered[at : at + _NAMES_AT_ONCE]))
-        self.imports = [names.get(offset, "") for offset in self.imported]
+        self.imports = list(map(names.get, self.imported, repeat("")))
 
     def _define(self, names: list[bytes]) -> None:
         self.defined.extend(map(hash, names))
-        pythons = _PYTHON_NAME.findall(b"\0".join([b"", *names]))
+        pythons = compress(names, map(bytes.startswith, names, repeat((b"Py", b"_Py"))))
         self.exports.update([name.decode("latin-1") for name in pythons])
         if len(self.exports) > limits.NAMES:
             raise DamageError(f"over {limits.NAMES:,} symbols are named like Python's")
@@ -146,8 +145,5 @@ def _runs(first: _Offsets, second: _Offsets, size: int) -> Iterator[tuple[_Offse
 def _cut(text: bytes, base: int, offsets: _Offsets) -> list[bytes]:
     # A linker may store a name as the tail of another, so splitting the text would miss some.
     find, most = text.find, _LONGEST_NAME
-    return [
-        text[at : end if (end := find(0, at, at + most)) >= 0 else at + most]
-        for offset in offsets
-        for at in [offset - base]
-    ]
+    starts = map(sub, offsets, repeat(base))
+    return [text[at : end if (end := find(0, at, at + most)) >= 0 else at + most] for at in starts]

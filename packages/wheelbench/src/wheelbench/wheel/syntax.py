@@ -34,6 +34,7 @@ _NOT_CODE = re.compile(
 _INNER = rb"[^()\[\]{}]"
 _NESTED = rb"[(\[{](?:%b++|[(\[{](?:%b++|[(\[{]%b*+[)\]}])*+[)\]}])*+[)\]}]" % ((_INNER,) * 3)
 _ITEM = rb"(?:[^()\[\]{},\n]++|%b)" % _NESTED
+_BEFORE_AS = rb"[^()\[\]{}a]++|%b|\Ba|a(?!s )" % _NESTED
 _GENERICS = [word + rb" \w++\[" for word in (b"def", b"async def", b"class", b"type")]
 _DEFAULT = rb"(?:[^()\[\]=]++|%b)*+=" % _NESTED
 
@@ -48,48 +49,52 @@ _STATEMENTS: list[tuple[Version, str, bytes]] = [
     *(((3, 12), "a list of type parameters", start) for start in _GENERICS),
     ((3, 12), "a `type` statement", rb"type +\w+ *=(?!=)"),
     ((3, 11), "`except*`", rb"except *\*"),
-    ((3, 10), "a `match` statement", rb"case\b(?<=[ \t]case) *+[^\s=.,:)\]][^\n:(\[{]*+[:(\[{]"),
-    ((3, 9), "`with` items in parentheses", rb"with \((?:[^()\[\]{}a]++|%b|\Ba|a(?!s ))*+as " % _NESTED),
+    ((3, 10), "a `match` statement", rb"case\b(?<=\scase) *+[^\s=.,:)\]][^\n:(\[{]*+[:(\[{]"),
+    ((3, 9), "`with` items in parentheses", rb"with \((?:%b)*+as " % _BEFORE_AS),
     ((3, 9), "an expression as a decorator", rb"@[\w.]++(?:\[|%b\.)" % _NESTED),
     ((3, 9), "unpacking in `for` without parentheses", rb"for [\w, ]+? in \*"),
     ((3, 8), "unpacking in `return`", rb"return (?:[\w.]++, )*+\*"),
     ((3, 8), "unpacking in `yield`", rb"yield (?:[\w.]++, )*+\*"),
     ((3, 6), "a variable annotation", rb"(?<=\n)(?!else|try|except|finally|lambda)\w+: +[\w.]+ +="),
-]  # fmt: skip
+]
 # Each starts with one fixed and fairly rare character, for which the search is quick.
 _EXPRESSIONS: list[tuple[Version, str, bytes]] = [
-    ((3, 14), "a template string", rb'"(?<=[ (\[,=]t")(?=[^"\n{]*+\{|"")'),
-    ((3, 14), "a template string", rb"'(?<=[ (\[,=]t')(?=[^'\n{]*+\{|'')"),
-    ((3, 11), "unpacking in a subscript", rb"\*(?:(?<=\w\[\*)[\w(]|(?<=, \*)\w++\]|(?<=args: \*)\w)"),
+    (
+        (3, 11),
+        "unpacking in a subscript",
+        rb"\*(?:(?<=\w\[\*)[\w(]|(?<=, \*)\w++\]|(?<=args: \*)\w)",
+    ),
     ((3, 8), "`:=`", rb":="),
     ((3, 8), "a positional-only parameter", rb"/(?<=[ ,]/) *+[,)]"),
-    ((3, 6), "an f-string", rb"""f(?<=[ (\[,=]f)["']"""),
 ]
 # What these need of the code before the match, beyond what a first look can afford.
 _BEFORE = {
-    "a `match` statement": rb"\n[ \t]*match\b[^\n]*+(?<=:)\s++\Z|\n[ \t]*[)\]}]:\s++\Z",
+    "a `match` statement": rb"\n[ \t]*+(?:match\b[^\n]*|[)\]}]):\s++\Z",
     "unpacking in a subscript": rb"(?:\w\[(?:%b*+,\s*+)*+|args: )\Z" % _ITEM,
 }
 _KEYWORD_BEFORE_LIST = re.compile(rb"\b(?:in|return|yield|else|or|and|not|if)\[")
 _LOOK_BACK = 500
 
-# An f-string whose fields are not all plain, and then one that Python 3.11 can read.
-_ODD_F_STRING = (
-    rb"""f(?<=[ (\[,=r]f)(?:"(?:""(?:[^{"]++|"(?!"")|\{\{|\{[^{}\\]*+\})*+"""
-    rb"""|(?:[^{"\n\\]++|\\"?|\{\{|\{[^{}"\\\n]*+\})*+)"""
-    rb"""|'(?:''(?:[^{']++|'(?!'')|\{\{|\{[^{}\\]*+\})*+"""
-    rb"""|(?:[^{'\n\\]++|\\'?|\{\{|\{[^{}'\\\n]*+\})*+))\{"""
+# A template string, or an f-string whose fields are not all plain, with Q for its quote.
+_ODD_STRING = (
+    rb"Q(?<=[ (\[,=r][ft]Q)(?:(?<=[^r]tQ)[^Q\n{]*+[{Q]"
+    rb"|(?<=fQ)(?:QQ(?:[^{Q]++|Q(?!QQ)|\{\{|\{[^{}\\]*+\})*+"
+    rb"|(?:[^{Q\n\\]++|\\Q?|\{\{|\{[^{}Q\\\n]*+\})*+)\{)"
 )
+_ODD_STRINGS = [_ODD_STRING.replace(b"Q", quote) for quote in (b'"', b"'")]
+_ANY_F_STRING = rb"""f(?<=[ (\[,=]f)["']"""
+# The text of an f-string that Python 3.11 can read.
 _FIELD = rb"""\{(?::[^{}\[\]()]*+(?=[{}])|[^{}\\'":]++|:|'[^'\\]*+'|"[^"\\]*+"%b)*+\}"""
 _OLD_F_STRING = rb"(?:[^{\\]++|\\N\{[^}]*+\}|\\\\?|\{\{|%b)*+" % (
     _FIELD % (b"|" + _FIELD % (b"|" + _FIELD % (b"|" + _FIELD % b"")))
 )
-_F_PREFIX = rb"(?i)(?:^|\W)(?:f|fr|rf)\Z"
+_PREFIX = rb"(?i)(?:^|\W)r?([ft])r?\Z"
 _SELF_DOCUMENTING = rb"=(?<=[\w)\]]=)(?:![rsa])?\}"
 
 _UNION = rb"\|(?:(?<=None \|)| ?(?:None|str|int|float|bool|bytes|list|dict|tuple)\b)"
 _BUILTIN_GENERIC = rb"\[(?:(?<=\b(?:list|dict|type)\[)|(?<=\btuple\[)|(?<=\bset\[))"
 _OF_ANNOTATIONS = (_UNION, _BUILTIN_GENERIC)
+_POSTPONED = rb"\nfrom __future__ import[\s\w,(]{1,200}?annotations"
 _BUILTINS = {"bool", "bytes", "dict", "float", "int", "list", "set", "str", "tuple", "type"}
 
 _compile = cache(re.compile)
@@ -108,7 +113,7 @@ def line_pattern(oldest: Version | None) -> re.Pattern[bytes]:
     """
     branches = [*_IMPORTS, *(row[2] for row in _STATEMENTS if oldest and row[0] > oldest)]
     # Without groups, and with a fixed first character in each branch, most lines are soon left.
-    return re.compile(rb"\n *+\t*+(?:%b)" % b"|".join(branches))
+    return re.compile(rb"\n *+(?=[\ta-z@])\t*+(?:%b)" % b"|".join(branches))
 
 
 def find_new_syntax(text: bytes, oldest: Version, *, has_hint: bool) -> NewSyntax | None:
@@ -117,7 +122,7 @@ def find_new_syntax(text: bytes, oldest: Version, *, has_hint: bool) -> NewSynta
     `has_hint` says whether `line_pattern` matched more than imports, which the caller learns in its own pass.
     """
     hits = {each.pattern for each in _hints(oldest) if each.search(text)}
-    if not hits.isdisjoint(_OF_ANNOTATIONS) and _postpones(text):
+    if not hits.isdisjoint(_OF_ANNOTATIONS) and _compile(_POSTPONED).search(text):
         hits.difference_update(_OF_ANNOTATIONS)
     if not (hits or has_hint):
         return None
@@ -125,28 +130,32 @@ def find_new_syntax(text: bytes, oldest: Version, *, has_hint: bool) -> NewSynta
     return max(found, key=lambda each: each.since, default=None)
 
 
-def _postpones(text: bytes) -> bool:
-    return _compile(rb"\nfrom __future__ import[\s\w,(]{1,200}?annotations").search(text) is not None
-
-
 @cache
 def _hints(oldest: Version) -> list[re.Pattern[bytes]]:
     rows = [(since, pattern) for since, _, pattern in _EXPRESSIONS]
-    rows += [((3, 12), _ODD_F_STRING), ((3, 8), _SELF_DOCUMENTING)]
+    rows += [((3, 14), pattern) for pattern in _ODD_STRINGS]
+    rows += [((3, 8), _SELF_DOCUMENTING), ((3, 6), _ANY_F_STRING)]
     rows += [((3, 10), _UNION), ((3, 9), _BUILTIN_GENERIC)]
     return [_compile(pattern) for since, pattern in rows if since > oldest]
 
 
-def _features(text: bytes, oldest: Version, hits: set[bytes], has_hint: bool) -> Iterator[NewSyntax]:
-    if hits & {_ODD_F_STRING, _SELF_DOCUMENTING} and (found := _new_f_string(text, oldest)):
-        yield found
-        # From such a string on, the old rules tell code from strings wrongly.
-        if found.since == (3, 12):
-            return
+def _features(
+    text: bytes, oldest: Version, hits: set[bytes], has_hint: bool
+) -> Iterator[NewSyntax]:
+    if not hits.isdisjoint([*_ODD_STRINGS, _SELF_DOCUMENTING, _ANY_F_STRING]):
+        for found in _new_strings(text):
+            yield found
+            # From such a string on, the old rules tell code from strings wrongly.
+            if found.since == (3, 12):
+                return
     code = _NOT_CODE.sub(_placeholder, text)
-    searches = [(*row[:2], _compile(row[2]).finditer(code)) for row in _EXPRESSIONS if row[2] in hits]
+    searches = [
+        (*row[:2], _compile(row[2]).finditer(code)) for row in _EXPRESSIONS if row[2] in hits
+    ]
     lines = line_pattern(oldest).finditer(code) if has_hint else ()
-    if starts := [m.end() - len(line) for m in lines if not (line := m[0].lstrip()).startswith(IMPORT_WORDS)]:
+    if starts := [
+        m.end() - len(line) for m in lines if not (line := m[0].lstrip()).startswith(IMPORT_WORDS)
+    ]:
         for since, name, pattern in (row for row in _STATEMENTS if row[0] > oldest):
             matches = map(_compile(pattern).match, repeat(code), starts)
             searches.append((since, name, filter(None, matches)))
@@ -166,17 +175,27 @@ def _placeholder(match: re.Match[bytes]) -> bytes:
     return b"" if token.startswith(b"#") else b'"""' + b"\n" * token.count(b"\n") + b'"""'
 
 
-def _new_f_string(text: bytes, oldest: Version) -> NewSyntax | None:
-    found = None
+def _new_strings(text: bytes) -> Iterator[NewSyntax]:
+    seen = set()
     for match in _NOT_CODE.finditer(text):
         token, start = match[0], match.start()
-        if b"{" in token and token[:1] != b"#" and _compile(_F_PREFIX).search(text[max(start - 3, 0) : start]):
-            if not _compile(_OLD_F_STRING).fullmatch(token):
-                feature = "an f-string field with its own quotes, a backslash or a line break"
-                return NewSyntax(feature, (3, 12), text.count(b"\n", 0, start))
-            if oldest < (3, 8) and not found and _compile(_SELF_DOCUMENTING + rb"(?!\})").search(token):
-                found = NewSyntax("`=` in an f-string's field", (3, 8), text.count(b"\n", 0, start))
-    return found
+        prefix = token[:1] != b"#" and _compile(_PREFIX).search(text[max(start - 3, 0) : start])
+        if not prefix:
+            continue
+        if prefix[1] in b"tT":
+            feature, since = "a template string", (3, 14)
+        elif not _compile(_OLD_F_STRING).fullmatch(token):
+            feature, since = (
+                "an f-string field with its quote, a backslash or a line break",
+                (3, 12),
+            )
+        elif _compile(_SELF_DOCUMENTING + rb"(?!\})").search(token):
+            feature, since = "`=` in an f-string's field", (3, 8)
+        else:
+            feature, since = "an f-string", (3, 6)
+        if since not in seen:
+            seen.add(since)
+            yield NewSyntax(feature, since, text.count(b"\n", 0, start))
 
 
 def _new_annotations(code: bytes) -> Iterator[NewSyntax]:

@@ -10,7 +10,7 @@ from wheelbench.wheel import limits
 from wheelbench.wheel.faults import DamageError
 
 _HEAD = 8 * limits.MIB
-_RECENT = 8 * limits.MIB
+_RECENT = 4 * limits.MIB
 _USUAL_NAME = 128
 _LONGEST_NAME = 4096
 

@@ -3,10 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from wheelbench.platforms.system_libraries import is_system_library, is_visual_cpp_runtime, lacked_runtime
+from wheelbench.platforms.system_libraries import (
+    is_system_library,
+    is_visual_cpp_runtime,
+    lacked_runtime,
+)
 from wheelbench.results import Finding
 from wheelbench.results.checks import Check
-from wheelbench.verify.checks.binary.extensions import PYTHON_LIBRARY, PYTHON_LIBRARY_NAME, python_images
+from wheelbench.verify.checks.binary.extensions import (
+    PYTHON_LIBRARY,
+    PYTHON_LIBRARY_NAME,
+    python_images,
+)
 from wheelbench.verify.checks.metadata.requirements import dependency_names
 from wheelbench.verify.loader import SITE, Loader, Node, loaders_of
 from wheelbench.verify.modules import extensions_of
@@ -68,7 +76,9 @@ def check_runtimes(wheel: Wheel) -> Iterator[Finding]:
     for loader in loaders_of(wheel):
         for root in loader.nodes if loader.platform.family.python_library == "required" else ():
             pythons = python_images(wheel).get(root.image, ()) if root.path in modules else ()
-            for python in (each for each in pythons if each.is_exact and each.implementation == "cp"):
+            for python in (
+                each for each in pythons if each.is_exact and each.implementation == "cp"
+            ):
                 for node, name in loader.outside_needs(root):
                     if name in node.image.needed and lacked_runtime(name, python.version):
                         version = ".".join(map(str, python.version))

@@ -86,7 +86,9 @@ def _may_come_unseen(loader: Loader, node: Node) -> bool:
 
 def _finding(wheel: Wheel, loader: Loader, node: Node, names: set[str]) -> Finding:
     listed = some((name if len(name) <= 100 else f"{name[:100]}..." for name in names), most=3)
-    found = f"Its {loader.architecture} code needs {listed}, which nothing on {loader.platform.text}"
+    found = (
+        f"Its {loader.architecture} code needs {listed}, which nothing on {loader.platform.text}"
+    )
     finding = UNDEFINED_SYMBOL.at(node.path, f"{found} defines")
     if not node.image.undefined.get(""):
         return finding
