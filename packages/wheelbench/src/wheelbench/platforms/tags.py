@@ -64,6 +64,10 @@ class PlatformTag:
     system: str = ""
     architectures: tuple[str, ...] = ()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Families are compared by identity, which a copy from another process has to keep.
+        return parse_tag, (self.text,)
+
     @property
     def name(self) -> str:
         """The tag without its version, as in a cibuildwheel identifier."""
@@ -94,6 +98,12 @@ class PlatformTag:
     def emulated_architectures(self) -> tuple[str, ...]:
         """The other architectures whose programs run here."""
         return _EMULATED.get(self.text, ())
+
+    @property
+    def largest_page(self) -> int:
+        """The largest page size among its kernels that a binary's layout has to allow for."""
+        is_large = self.family in _LINUX and self.machine in ("aarch64", "ppc64", "ppc64le")
+        return 1 << 16 if is_large else 1
 
     @property
     def is_impossible(self) -> bool:

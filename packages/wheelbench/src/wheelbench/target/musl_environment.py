@@ -10,7 +10,13 @@ from wheelbench.target.elf_program import possible_programs
 from wheelbench.target.environment import Argument, Environment
 from wheelbench.target.identifier import Target
 from wheelbench.target.interpreter import require_native_python
-from wheelbench.target.musl import musl_compiler, musl_loader, musl_python, require_musl_python, supply_loader
+from wheelbench.target.musl import (
+    musl_compiler,
+    musl_loader,
+    musl_python,
+    require_musl_python,
+    supply_loader,
+)
 from wheelbench.target.qemu_environment import QemuEnvironment
 from wheelbench.target.zig import zig_caches
 

@@ -1,32 +1,37 @@
-"""Pick the few symbols that matter out of a large table.
+"""Read the imported and exported names out of a large symbol table.
 
-A C++ library exports 100,000 names or more. A Python loop over them would hold the GIL for longer
-than hashing the file takes, so the tables are cut into columns and searched as bytes.
+A C++ library exports 100,000 names or more. Unpacking each row would hold the GIL for longer than
+hashing the file takes, so the tables are cut into columns of bytes.
 """
 
-import re
 import sys
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, repeat
+from operator import sub
 
 from wheelbench.wheel import limits
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.window import Window
 
-# A linker may store a name as the tail of another, so an initializer counts wherever it starts.
-_PYTHON_NAME = re.compile(rb"Py(?:Init|ModExport|(?<=\0Py)|(?<=\0_Py)|(?<=\0__Py))")
-_BLOCK = limits.MIB
-_LONGEST_C_NAME = 256
+_BLOCK = 2 * limits.MIB
+_NAMES_AT_ONCE = 4096
+# Longer names are compared by their starts.
+_LONGEST_NAME = 1024
 _MOST_IMPORTS = 4 * limits.NAMES
+
+_Offsets = Sequence[int]
 
 
 def selector(*values: int) -> bytes:
     """A table for bytes.translate that turns these values into 1, and the others into 0."""
-    chosen = set(values)
-    return bytes(value in chosen for value in range(256))
+    table = bytearray(256)
+    for value in values:
+        table[value] = 1
+    return bytes(table)
 
 
 def both(left: bytes, right: bytes) -> bytes:
@@ -47,57 +52,98 @@ def blocks(window: Window, start: int, count: int, row_size: int) -> Iterator[by
         yield window.read(start + first * row_size, min(limits.NAMES, count - first) * row_size)
 
 
+def numbers(code: str, data: bytes, order: str) -> "array[int]":
+    """Read an array in the file's byte order."""
+    values = array(code, data)
+    if (order == "<") != (sys.byteorder == "little"):
+        values.byteswap()
+    return values
+
+
+def c_names(names: Iterable[str]) -> frozenset[str]:
+    """Leave out C++'s names."""
+    return frozenset([name for name in names if name and not name.startswith("_Z")])
+
+
+def by_library(pairs: Iterable[tuple[str, str]]) -> dict[str, tuple[str, ...]]:
+    """Group pairs of a library and a symbol's name."""
+    groups = defaultdict(list)
+    for library, name in pairs:
+        if name:
+            groups[library].append(name)
+    return {library: tuple(names) for library, names in groups.items()}
+
+
 @dataclass
 class Symbols:
-    """Where in the string table the names of imported and of exported symbols start."""
+    """Where in the file the names of imported and of exported symbols start, and then the names.
 
-    order: str
+    `imports` is in the order of `imported`. `exports` and `defined` are as in `Image`.
+    """
+
     imported: "array[int]" = field(default_factory=lambda: array("I"))
     exported: "array[int]" = field(default_factory=lambda: array("I"))
+    imports: list[str] = field(default_factory=list)
+    exports: set[str] = field(default_factory=set)
+    defined: "array[int]" = field(default_factory=lambda: array("q"))
 
-    def add(self, block: bytes, imported: bytes, exported: bytes) -> None:
+    def add(self, block: bytes, order: str, imported: bytes, exported: bytes) -> None:
         """Take the selected rows of a block. In ELF and Mach-O, a row starts with its name."""
-        names = array("I", block)[:: len(block) // len(imported) // 4]
-        if (self.order == "<") != (sys.byteorder == "little"):
-            names.byteswap()
+        names = numbers("I", block, order)[:: len(block) // len(imported) // 4]
         self.imported.extend(compress(names, imported))
         self.exported.extend(compress(names, exported))
+        self.check_imports()
+
+    def check_imports(self) -> None:
+        """Refuse more imports than any linker writes."""
         if len(self.imported) > _MOST_IMPORTS:
             raise DamageError(f"it imports over {_MOST_IMPORTS:,} symbols")
 
-    def read_names(
-        self, window: Window, strings: range, prefix: bytes = b""
-    ) -> tuple[frozenset[str], frozenset[str]]:
-        """Return the imported C names, and the exported names that look like Python's."""
-        wanted = sorted(set(self.imported))
-        imports: set[bytes] = set()
-        candidates: dict[int, bytes] = {}
-        for start in range(0, len(strings), _BLOCK):
-            length = min(_BLOCK + 2 * _LONGEST_C_NAME, len(strings) - start)
-            block = window.read(strings.start + start, length)
-            base = start - len(prefix)
-            offsets = wanted[bisect_left(wanted, start) : bisect_left(wanted, start + _BLOCK)]
-            starts = {offset - base for offset in offsets}
-            plain = (at for at in starts if not block.startswith(b"_Z", at))
-            imports |= {_name_at(block, at) for at in plain if block.endswith(prefix, 0, at)}
-            for at in _python_names(block, prefix) - starts:
-                if len(candidates) > limits.NAMES:
-                    raise DamageError(f"over {limits.NAMES:,} symbols are named like Python's")
-                candidates[base + at] = _name_at(block, at)
-        exported = filter(candidates.__contains__, self.exported) if candidates else ()
-        exports = (candidates[offset] for offset in exported)
-        return _decode(imports), _decode(exports)
+    def read_names(self, window: Window, strings: range, skip: int = 0) -> None:
+        """Read the names from a string table, without the first `skip` bytes of each."""
+        names: dict[int, str] = {}
+        for wanted, offered in _runs(self.imported, self.exported, len(strings)):
+            ends = [end(offsets) for offsets in (wanted, offered) if offsets for end in (min, max)]
+            first, length = min(ends), min(max(ends) + _LONGEST_NAME, len(strings)) - min(ends)
+            text = window.read(strings.start + first, length)
+            found = b"\0".join(_cut(text, first - skip, wanted)).decode("latin-1").split("\0")
+            names.update(zip(wanted, found, strict=False))
+            for at in range(0, len(offered), _NAMES_AT_ONCE):
+                self._define(_cut(text, first - skip, offered[at : at + _NAMES_AT_ONCE]))
+        self.imports = list(map(names.get, self.imported, repeat("")))
+
+    def _define(self, names: list[bytes]) -> None:
+        self.defined.extend(map(hash, names))
+        pythons = compress(names, map(bytes.startswith, names, repeat((b"Py", b"_Py"))))
+        self.exports.update([name.decode("latin-1") for name in pythons])
+        if len(self.exports) > limits.NAMES:
+            raise DamageError(f"over {limits.NAMES:,} symbols are named like Python's")
 
 
-def _name_at(block: bytes, at: int) -> bytes:
-    return block[at : at + _LONGEST_C_NAME].partition(b"\0")[0]
+def name_hash(name: str) -> int:
+    """How `Image.defined` lists a name."""
+    return hash(name.encode("latin-1"))
 
 
-def _decode(names: Iterable[bytes]) -> frozenset[str]:
-    return frozenset(b"\0".join(names).decode(errors="replace").split("\0")) - {""}
+def _runs(first: _Offsets, second: _Offsets, size: int) -> Iterator[tuple[_Offsets, _Offsets]]:
+    """Split both so that each run's names lie close together. Leave out what is past the end."""
+    filled = [offsets for offsets in (first, second) if offsets]
+    if not filled:
+        return
+    last = max(map(max, filled))
+    if last < size and last - min(map(min, filled)) <= _BLOCK:
+        yield first, second
+        return
+    ordered = [array("I", sorted(offsets)) for offsets in (first, second)]
+    for start in range(0, min(last + 1, size), _BLOCK):
+        end = min(start + _BLOCK, size)
+        one, other = (each[bisect_left(each, start) : bisect_left(each, end)] for each in ordered)
+        if one or other:
+            yield one, other
 
 
-def _python_names(block: bytes, prefix: bytes) -> set[int]:
-    public = [match.start() for match in _PYTHON_NAME.finditer(block, 0, _BLOCK + _LONGEST_C_NAME)]
-    underscore = b"\0" + prefix + b"_"
-    return {at - 1 if block.endswith(underscore, 0, at) else at for at in public}.union(public)
+def _cut(text: bytes, base: int, offsets: _Offsets) -> list[bytes]:
+    # A linker may store a name as the tail of another, so splitting the text would miss some.
+    find, most = text.find, _LONGEST_NAME
+    starts = map(sub, offsets, repeat(base))
+    return [text[at : end if (end := find(0, at, at + most)) >= 0 else at + most] for at in starts]

@@ -9,14 +9,14 @@ from wheelbench.build.symbols import LINKED_FOLDER
 from wheelbench.build.wrappers import BARE_PYTHON, Wrappers
 from wheelbench.build.zig.python import TargetPython
 from wheelbench.build.zig.runtime import runtime_library
-from wheelbench.target.zig import zig_program
 from wheelbench.platforms import HOST_OS
 from wheelbench.platforms.host import write_script
 from wheelbench.platforms.zig import ZigTarget
-from wheelbench.storage import payload, tools_folder
+from wheelbench.storage import payload
 from wheelbench.target import host_target
 from wheelbench.target.conda import conda_prefix
 from wheelbench.target.environment import Environment
+from wheelbench.target.zig import zig_caches, zig_program
 
 # zig has no such programs, and this machine's know only its own binaries.
 _FROM_LLVM = ("strip", "install_name_tool", "otool")
@@ -70,11 +70,8 @@ def _write_driver_settings(
     site: Path,
 ) -> Path:
     task = environment.task
-    caches = {
-        "ZIG_GLOBAL_CACHE_DIR": str(tools_folder() / "zig" / "cache"),
-        # zig keeps the project's objects here, and must not reuse them behind --no-cache.
-        "ZIG_LOCAL_CACHE_DIR": str(folder / "cache"),
-    }
+    # zig keeps the project's objects in a folder of this build, or --no-cache would reuse them.
+    caches = zig_caches(folder / "cache")
     runtime = runtime_library(task, zig, target, {**environment.variables, **caches})
     # Projects link with these on every system that is not built with MSVC.
     libraries = folder / "libraries"
