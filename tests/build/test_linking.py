@@ -72,6 +72,8 @@ def test_a_siblings_library_is_found_and_not_copied(cli, tmp_path, target):
     [binary] = binaries_of_dependent(folder)
     assert binary.search_paths == (() if target == WINDOWS else ("$ORIGIN/other_name/lib",))
     cli("verify", folder / ".wheelbench/wheels", "--strict", expect=0)
+    [alone] = folder.glob(".wheelbench/wheels/dependent-*.whl")
+    assert "binary-needed-library" in cli("verify", alone, expect=1).stdout
 
 
 @pytest.mark.parametrize("target", [pytest.param("cp312-macosx_arm64", marks=NEEDS_ZIG)])

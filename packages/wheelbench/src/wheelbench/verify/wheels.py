@@ -107,8 +107,14 @@ class Verifier:
         self._tallies: dict[Path, Tally] = {}
         self._summaries: dict[Path, Summary] = {}
 
-    def check(self, paths: Sequence[Path], *, compared: bool = True) -> None:
-        """Run the checks on single wheels. Of those to be `compared`, keep a summary."""
+    def check(
+        self, paths: Sequence[Path], *, compared: bool = True, siblings: Sequence[Path] = ()
+    ) -> None:
+        """Run the checks on single wheels. Of those to be `compared`, keep a summary.
+
+        A wheel may link the libraries of a dependency that is among `paths` or `siblings`.
+        """
+        neighbours = [*paths, *siblings]
         release, apply = self._release, self._waiving.apply
         with read_wheels(paths, against=release) as wheels:
             with IMPORT_LOCK:  # These load while the threads are already hashing.
@@ -122,6 +128,7 @@ class Verifier:
                     tally.add(apply([structure.fault_finding(wheel.fault)]))
                     continue
                 started = time.perf_counter()
+                wheel = dataclasses.replace(wheel, neighbours=neighbours)
                 tally.add(apply(run_checks(order.MODULES, wheel)))
                 if release:
                     own = f"{wheel.dist_info}/RECORD"

@@ -1,6 +1,6 @@
 """Everything that one pass over a wheel learns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from pathlib import Path
@@ -65,6 +65,8 @@ class Wheel:
     oldest_python: tuple[int, ...] | None
     faults: tuple[Fault, ...]
     seconds: float
+    # The wheels that are verified with it, among which its dependencies may be.
+    neighbours: Sequence[Path] = ()
 
     @cached_property
     def files(self) -> Mapping[str, Member]:

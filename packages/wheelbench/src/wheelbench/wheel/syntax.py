@@ -119,7 +119,7 @@ def line_pattern(oldest: Version | None) -> re.Pattern[bytes]:
 def find_new_syntax(text: bytes, oldest: Version, *, has_hint: bool) -> NewSyntax | None:
     """Return the newest feature that the Python lacks. The text starts with a line break.
 
-    `has_hint` says whether `line_pattern` matched more than imports, which the caller learns in its own pass.
+    `has_hint` says whether `line_pattern` matched more than imports.
     """
     hits = {each.pattern for each in _hints(oldest) if each.search(text)}
     if not hits.isdisjoint(_OF_ANNOTATIONS) and _compile(_POSTPONED).search(text):

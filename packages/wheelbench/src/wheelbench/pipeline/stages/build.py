@@ -179,6 +179,7 @@ class BuildNode(WheelNode):
         for_target = builds.siblings(self._native_among(siblings), target, building=package)
         needs = [] if package.pure else [sibling.name for sibling in self._dependencies]
         needed = builds.siblings(needs, target, building=package)
+        self.dependencies = list(needed.wheels.values())
         return BuildRequest(
             package=package,
             target=target,
@@ -187,7 +188,7 @@ class BuildNode(WheelNode):
             siblings=siblings,
             host_siblings=None if is_local else self._for_host(siblings),
             target_siblings=list(for_target.wheels.values()),
-            shipped={} if package.pure else shipped_libraries(needed.wheels.values()),
+            shipped=shipped_libraries(self.dependencies),
             target_python=configured_python(package.settings, builds.plan.workspace.root, target),
             sdist=builds.sdists[package],
             toolchain=builds.settings.toolchain,

@@ -82,7 +82,9 @@ class VerifyNode(Node):
         verification.rejected.add(artifact)
 
         def verify(task: Task) -> Details:
-            task.call("verifying", lambda: verification.verifier.check([artifact.checked_path()]))
+            check = verification.verifier.check
+            siblings = self._build.dependencies
+            task.call("verifying", lambda: check([artifact.checked_path()], siblings=siblings))
             return verification.judge(artifact, task)
 
         return verify

@@ -55,11 +55,13 @@ class WheelNode(Node):
     """A step that makes a wheel. `artifact` is set once it has.
 
     `sdist` is what it built from. `left_out` has the source files that it failed to find there.
+    `dependencies` has the siblings' wheels whose libraries it may link.
     """
 
     artifact: Artifact | None = None
     sdist: Path | None = None
     left_out: Sequence[str] = ()
+    dependencies: Sequence[Path] = ()
 
 
 class WheelSource(abc.ABC):

@@ -18,6 +18,7 @@ from wheelbench.verify.checks.binary.extensions import (
 from wheelbench.verify.checks.metadata.requirements import dependency_names
 from wheelbench.verify.loader import SITE, Loader, Node, loaders_of
 from wheelbench.verify.modules import extensions_of
+from wheelbench.verify.neighbours import is_in_dependency
 from wheelbench.verify.pythons import parse_python
 from wheelbench.wheel import Wheel
 
@@ -67,7 +68,8 @@ def check_libraries(wheel: Wheel) -> Iterator[Finding]:
     """Load the wheel's binaries on each platform, and report each need that is not met."""
     for loader in loaders_of(wheel):
         for node, name in _unmet_needs(wheel, loader):
-            yield _unmet_finding(wheel, loader, node, name)
+            if loader.bundled(name) or not is_in_dependency(wheel, loader, node, name):
+                yield _unmet_finding(wheel, loader, node, name)
 
 
 def check_runtimes(wheel: Wheel) -> Iterator[Finding]:
