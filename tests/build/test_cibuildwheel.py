@@ -75,14 +75,14 @@ def test_the_standard_image_is_pulled_unless_that_is_forbidden(engine, cli, demo
     assert reason.startswith("pulling ")
     assert f"/pypa/manylinux_2_28_{platform.machine()}@sha256:" in reason
     monkeypatch.setenv("CIBW_CONTAINER_ENGINE", "podman; create_args: --pull=never")
-    skipped = cli("build", demo, *BUILDER, expect=0).one("build")
+    skipped = cli("build", demo, *BUILDER, expect=3).one("build")
     assert skipped["status"] == "skipped"
     assert "--pull=never" in skipped["reason"]
 
 
 def test_another_operating_system_is_skipped(engine, cli, demo):
     name, target = ("macOS", "macosx_arm64") if os.name == "nt" else ("Windows", "win_amd64")
-    ran = cli("run", demo, *BUILDER, "--target", f"cp312-{target}", expect=0)
+    ran = cli("run", demo, *BUILDER, "--target", f"cp312-{target}", expect=3)
     assert {outcome["status"] for outcome in ran.outcomes} == {"skipped"}
     assert ran.one("build")["reason"] == f"cibuildwheel needs a {name} machine for {target}"
 

@@ -31,7 +31,7 @@ def fingerprint(tmp_path):
         options=Configuration(demo).build_options(target),
         toolchain=None,
         root=demo.folder,
-        siblings=Siblings(frozenset(), {}),
+        siblings=Siblings(frozenset(), {}, ()),
         sdist=None,
         use_cache=True,
         check_reproducible=False,

@@ -83,8 +83,8 @@ def test_a_repair_command_can_ask_git_for_the_commit(cli, tmp_path):
     command = f"git rev-parse HEAD > '{tmp_path}/seen' && cp {{wheel}} {{dest_dir}}"
     toml = f'[tool.cibuildwheel]\nrepair-wheel-command = "{command}"'
     folder = samples.package(tmp_path / "demo", native=True, toml=toml)
-    [note] = cli("build", folder, "--format", "json", expect=0).one("build")["notes"]
-    assert "has no git repository" in note
+    notes = cli("build", folder, "--format", "json", expect=0).one("build")["notes"]
+    assert "has no git repository" in notes[0]
     for _ in range(2):
         samples.commit(folder)
         assert not cli("build", folder, "--format", "json", expect=0).one("build")["cached"]

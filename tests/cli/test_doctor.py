@@ -79,12 +79,8 @@ def test_it_names_the_wine_that_python_3_14_needs(cli, bare_path, installed, rea
     assert (run["possible"], run["reason"], run["needs"]) == (not reason, reason, "wine 8 or later")
 
 
-def test_zig_builds_only_for_its_backend(cli, tmp_path):
+def test_zig_builds_for_any_backend(cli, tmp_path):
     samples.package(tmp_path, native=True)
-    build = by_platform(cli, "--target", "cp312-*")["win_amd64"]["build"]
-    assert not build["possible"]
-    assert "scikit-build-core" in build["reason"]
-    samples.package(tmp_path, native=True, builds_with=["scikit-build-core"])
     assert by_platform(cli, "--target", "cp312-*")["win_amd64"]["build"]["possible"]
 
 

@@ -157,7 +157,10 @@ def test_a_revision_is_compared_with_the_work_tree_for_the_job_summary(tmp_path,
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["base", "nowhere", "--suite", "."], "'nowhere' is not a wheel, a folder, or a git"),
+        (
+            ["base", "nowhere", "--suite", "."],
+            "'nowhere' is not a wheel, a folder, NAME==VERSION, or a git",
+        ),
         (["base", "base", "--suite", "gone"], "gone does not exist"),
         (["base", "base"], "Name them with --suite"),
         (["base", "base", "--suite", "base"], "holds no pytest-benchmark test"),

@@ -52,7 +52,7 @@ class Tools:
             wheel.name for wheel in request.siblings.wheels.values()
         }
         self.call(f"test {request.package.name} {request.target}")
-        return SimpleNamespace(runner="native", summary="")
+        return SimpleNamespace(runner="native", summary="", warnings=())
 
     def bench(self, task, request):
         self.call(f"bench {request.wheel.name.partition('-')[0]}")

@@ -118,7 +118,7 @@ def test_a_missing_emulator_skips_with_its_command(cli, tmp_path, monkeypatch, t
     folder = targets.project(tmp_path / "demo", {"test-command": "true"})
     targets.draft(target).write(folder / "dist")
     monkeypatch.setenv("PATH", str(tmp_path))
-    outcome = cli(*targets.arguments(folder, target), expect=0).one("test")
+    outcome = cli(*targets.arguments(folder, target), expect=3).one("test")
     assert outcome["status"] == "skipped"
     assert f"install {package}" in outcome["reason"]
     cli(*targets.arguments(folder, target), "--require-run", expect=3)

@@ -35,6 +35,8 @@ class QemuEnvironment(ForeignEnvironment):
         # The native Python writes the same bytecode, and far sooner than the emulated one would.
         self.uv_options = [f"--python-platform={platform}", "--compile-bytecode"]
         root = sysroot_for(self.task, self.target, base, glibc)
+        versioned = f"python{self.target.version}{self.target.abi_flags}"
+        (self.folder / "lib" / versioned / "site-packages").mkdir(parents=True)
         self.emulation = Emulation(self.folder, base, self.target, root)
         self.emulation.use(self.emulation.newest_cpu)
 

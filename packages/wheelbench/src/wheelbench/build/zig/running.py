@@ -7,12 +7,11 @@ import json
 import os
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from wheelbench.build.symbols import LINKED_FOLDER
-from wheelbench.errors import WheelbenchError
 from wheelbench.process import Task
 from wheelbench.storage import payload
 from wheelbench.target import Target
@@ -20,18 +19,22 @@ from wheelbench.target.environment import Siblings
 from wheelbench.target.runner import create_environment
 
 PYTHON = "--python"
+# With the build's values of these, uv would take this machine's Pythons for the target's.
+NOT_FROM_BUILD = ("PATH", "PYTHONPATH", "VIRTUAL_ENV", "_PYTHON_HOST_PLATFORM")
 
 
 @dataclass(frozen=True)
 class RunSettings:
     """What the program is told. `python` is the user's choice, and `sites` hold packages.
 
+    `variables` has the harness's own values of `NOT_FROM_BUILD`.
     If nothing can be run, `obstacle_file` gets what the build wanted, and why it cannot have it.
     """
 
     target: str
     python: str
     sites: Sequence[str]
+    variables: Mapping[str, str]
     scratch: str
     timeout: float
     obstacle_file: str
@@ -49,10 +52,11 @@ def main(settings_file: str, program: str, *arguments: str) -> int:
         try:
             with Task(folder / "log", settings.timeout) as task:
                 _run(task, settings, program, arguments, folder)
-        except WheelbenchError as error:
+        # The build must not take any failure of the runner for the program's own answer.
+        except Exception as error:
             text = f"{_purpose(program, arguments)}\n{error}"
             Path(settings.obstacle_file).write_text(text, encoding="utf-8")
-            print(error, file=sys.stderr)
+            sys.stderr.buffer.write((folder / "log").read_bytes())
             return 1
         sys.stdout.buffer.write((folder / "stdout").read_bytes().replace(b"\r\n", b"\n"))
         sys.stderr.buffer.write((folder / "stderr").read_bytes())
@@ -72,6 +76,10 @@ def _purpose(program: str, arguments: Sequence[str]) -> str:
 def _run(
     task: Task, settings: RunSettings, program: str, arguments: Sequence[str], folder: Path
 ) -> None:
+    python_path = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    for name in NOT_FROM_BUILD:
+        os.environ.pop(name, None)
+    os.environ.update(settings.variables)
     python = Path(settings.python) if settings.python else None
     siblings = Siblings(frozenset(), {}, ())
     environment = create_environment(task, Target.parse(settings.target), siblings, python=python)
@@ -82,7 +90,7 @@ def _run(
     order = {
         "start": [""] if program == PYTHON else [*environment.program_starter, program],
         "arguments": arguments,
-        "python_path": os.environ.get("PYTHONPATH", "").split(os.pathsep),
+        "python_path": python_path,
         "libraries": sorted({os.fsdecode(file.read_bytes()) for file in linked}),
     }
     (folder / "order.json").write_text(json.dumps(order), encoding="ascii")

@@ -1,5 +1,6 @@
 """zig from PyPI, as the compilers of one build."""
 
+import os
 import re
 import shlex
 import sys
@@ -25,7 +26,7 @@ from wheelbench.build.zig.python import (
     restrict_to_abi3,
     target_python,
 )
-from wheelbench.build.zig.running import PYTHON, RunSettings
+from wheelbench.build.zig.running import NOT_FROM_BUILD, PYTHON, RunSettings
 from wheelbench.build.zig.target_site import add_numpy, unpack_siblings
 from wheelbench.build.zig.view import install_view
 from wheelbench.errors import StepError, UnavailableError
@@ -191,6 +192,7 @@ class ZigToolchain:
             target=str(request.target),
             python=str(request.target_python or ""),
             sites=[str(self._site), str(environment.site_packages)],
+            variables={name: os.environ[name] for name in NOT_FROM_BUILD if name in os.environ},
             scratch=str(self._task.scratch),
             timeout=request.package.settings.timeout,
             obstacle_file=str(self._folder / "obstacle.txt"),
