@@ -135,7 +135,7 @@ def test_parse(benchmark, url):
         elif path.is_file():
             outputs[path] = path.read_bytes()
     assert [name for name, text in outputs.items() if SECRET in str(text)] == []
-    assert f"helper @ http://***@{address}" in json.dumps(json.loads(outputs["sbom"]))
+    assert b"helper==1.0" in outputs["sbom"]
     assert list(project.glob(".wheelbench/results/*/*-*.json"))
     assert "https://***@example.invalid" in runs[1].one("test")["log_tail"]
 
