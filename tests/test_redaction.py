@@ -1,7 +1,6 @@
 import contextlib
 import functools
 import http.server
-import json
 import os
 import random
 import string

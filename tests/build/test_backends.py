@@ -147,9 +147,12 @@ TRY_RUN = (
 
 @pytest.mark.parametrize("target", RUNNABLE)
 def test_cmake_runs_and_imports_what_it_builds(cli, tmp_path, target):
-    overrides = (
-        '[[tool.scikit-build.overrides]]\nif.platform-system = "win32"\nwheel.build-tag = "7"'
-    )
+    overrides = """\
+[[tool.scikit-build.overrides]]
+if.platform-system = "win32"
+wheel.build-tag = "7"
+cmake.args = ["-TClangCL", "-A", "x64"]
+"""
     folder = with_cmake(tmp_path, IMPORT + PROGRAM + TRY_RUN, toml=overrides)
     wheel = built_wheel(cli, folder, target)
     assert member(folder, "size.txt") == str(LONG[target])

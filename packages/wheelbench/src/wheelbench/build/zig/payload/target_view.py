@@ -122,11 +122,20 @@ def adapt_commands(view: dict[str, Any]) -> None:
             args = [view["runner"], *words]
         elif "setup" in names[1:] and names[names.index("setup") - 1].startswith("meson"):
             args = [*words, *view["meson_options"]]
+        elif names[:1] == ["cmake"] and not {"-E", "-P", "--build"} & {*words}:
+            args = without_visual_studio(words)
         elif name := extension_in_hand():
             options["env"] = {**(options.get("env") or os.environ), "WHEELBENCH_EXTENSION": name}
         begin(self, args, *more, **options)
 
     subprocess.Popen.__init__ = adapted  # type: ignore[method-assign]
+
+
+def without_visual_studio(words: list[str]) -> list[str]:
+    """Drop CMake's options for a toolset and an architecture, which only Visual Studio takes."""
+    options = ("-T", "-A")
+    pairs = zip(["", *words], words)  # noqa: B905
+    return [word for before, word in pairs if before not in options and word[:2] not in options]
 
 
 def is_built_here(path: str, view: dict[str, Any], unless: bytes = b"") -> bool:
