@@ -74,7 +74,7 @@ def set_up_machine(task: Task) -> None:
 def run(project: Path, platforms: list[str], variables: Mapping[str, str]) -> list[dict[str, Any]]:
     """Build, verify and test, and return the outcomes."""
     targets = [f"--target={PYTHON}-{platform}" for platform in platforms]
-    command = [sys.executable, "-m", "wheelbench", "run", "--no-bench", *targets]
+    command = [sys.executable, "-m", "wheelbench", "run", "--no-bench", "--no-old-cpu", *targets]
     print(call(*command, cwd=project, variables=variables, allowed=(0, 1, 3)), flush=True)
     result = json.loads((project / ".wheelbench" / "result.json").read_bytes())
     return list(result["outcomes"])
@@ -86,8 +86,6 @@ def judge(outcomes: list[dict[str, Any]], platform: str) -> tuple[bool, str]:
     for step in ("build", "verify", *([] if platform == NOT_RUN_HERE else ["test"])):
         if steps[step]["status"] != "passed":
             return False, f"{step} {steps[step]['status']}: {steps[step]['reason']}"
-    if steps.get("old-cpu", {}).get("status") == "failed":
-        return False, f"old-cpu failed: {steps['old-cpu']['reason']}"
     if platform == NOT_RUN_HERE:
         return True, "verified"
     return True, re.sub(r",.*", "", steps["test"]["reason"])

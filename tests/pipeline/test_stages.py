@@ -158,3 +158,4 @@ def test_the_old_cpu_step_is_skipped_after_failed_tests(tmp_path, tools, monkeyp
     found = run(package(tmp_path, toml=NATIVE), OLD, NEW)
     assert found[f"old-cpu demo {OLD}"].reason == "its tests failed"
     assert found[f"old-cpu demo {NEW}"].status == "passed"
+    assert f"old-cpu demo {NEW}" not in run(tmp_path, NEW, old_cpu=False)

@@ -140,7 +140,7 @@ CTYPES = {"demo/__init__.py": "ctypes.CDLL(path)"}
         ({"imports": {"VCRUNTIME140.dll": ["memcpy"]}}, CTYPES, UNLINKED),
         ({"exports": [*INIT, "encrypt"]}, {}, UNLINKED),
         (THIN, {"demo/core.dll": pe(python=False, exports=["start"], **THIN)}, UNLINKED),
-        (THIN, {"demo/core.dll": pe(exports=["start"])}, ""),
+        (THIN, {"demo/core.dll": pe(exports=[*INIT, "start"])}, ""),
         ({"delayed": ["python312.dll"]}, {}, ""),
         ({"exports": [*INIT, "encrypt"]}, CTYPES, ""),
     ],

@@ -145,8 +145,15 @@ def _strict(parser: Parser) -> None:
     parser.add_argument("--strict", action="store_true", help="let warnings fail too")
 
 
+def _old_cpu(parser: Parser) -> None:
+    parser.add_argument(
+        "--no-old-cpu", dest="old_cpu", action="store_false", help="leave out the old-CPU run"
+    )
+
+
 def _run(parser: Parser) -> None:
     _steps(parser)
+    _old_cpu(parser)
     _strict(parser)
     _measuring(parser)
     parser.add_argument("--no-bench", action="store_true", help="leave out the benchmarks")
@@ -170,6 +177,7 @@ def _build(parser: Parser) -> None:
 
 def _test(parser: Parser) -> None:
     _steps(parser)
+    _old_cpu(parser)
     parser.add_argument("--wheels", metavar="DIR", help="use these wheels, and build none")
 
 

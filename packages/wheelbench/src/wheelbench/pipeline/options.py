@@ -25,6 +25,7 @@ class Options:
     cache: bool = True
     timeout: float | None = None
     strict: bool = False
+    old_cpu: bool = True
     check_reproducible: bool = False
     changed_since: str | None = None
     workloads: Sequence[str] = ()

@@ -50,6 +50,8 @@ def test_nodes(
     """Return the steps `test` and `old-cpu`."""
     settings = part_of(options, _TestSettings)
     test = _TestNode("test", wheels, package, target, settings)
+    if not options.old_cpu:
+        return [test]
     old_cpu = _OldCpuNode("old-cpu", wheels, package, target, settings)
     old_cpu.needs.insert(0, test)
     return [test, old_cpu]
