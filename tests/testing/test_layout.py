@@ -31,11 +31,11 @@ def test_tests_are_found_where_projects_keep_them(tmp_path, names, folders):
 
 
 def test_a_requirements_file_gives_packages_but_never_the_source(tmp_path):
-    listed = "# Tools\nsix  # old\n-e .\ndemo\nidna==3.7 \\\n  --hash=sha256:0\n"
+    listed = "# Tools\nsix  # old\n-e .\ndemo\nidna==3.7 \\\n  --hash=sha256:0\n-r ../tools.txt\n"
     files = {"test/test_a.py": "", "test/requirements.txt": listed, "requirements.txt": "sphinx"}
-    demo = read(tmp_path, files)
+    demo = read(tmp_path, {**files, "tools.txt": "cython\n-r test/requirements.txt\n-r gone.txt"})
     options = complete_options(demo, Configuration(demo).test_options(host_target()))
-    assert options.requires == ("pytest", "six", "idna==3.7")
+    assert options.requires == ("pytest", "six", "idna==3.7", "cython")
 
 
 @pytest.mark.usefixtures("own_cache")

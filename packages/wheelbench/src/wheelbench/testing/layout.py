@@ -1,6 +1,7 @@
 """Where a package that has no test command keeps its tests, and what they need."""
 
 import dataclasses
+import posixpath
 import re
 
 from packaging.dependency_groups import resolve_dependency_groups
@@ -20,6 +21,7 @@ _ELSEWHERE = re.compile(r"(testing|unit_?tests|(?:src|python)/tests?)/(?:.*/)?te
 _REQUIREMENTS_FILE = re.compile(
     r"(tests?[-_/]requirements|requirements[-_/]test(s|ing)?)\.txt", re.IGNORECASE
 )
+_INCLUDE = re.compile(r"(?:-r|--requirement)[ =]*(.+)")
 
 
 def find_tests(package: Package) -> list[str]:
@@ -54,7 +56,13 @@ def complete_options(package: Package, options: TestOptions) -> TestOptions:
 
 def _listed_in_files(package: Package) -> list[str]:
     """Take only named packages: a line such as `-e .` would put the source in the wheel's place."""
-    files = (package.folder / name for name in filter(_REQUIREMENTS_FILE.fullmatch, package.files))
-    text = "\n".join(file.read_text(encoding="utf-8-sig", errors="replace") for file in files)
-    lines = (re.sub(r"\s(#|--|\\$).*", "", line).strip() for line in text.splitlines())
+    names, lines = list(filter(_REQUIREMENTS_FILE.fullmatch, package.files)), []
+    for name in names:
+        text = (package.folder / name).read_text(encoding="utf-8-sig", errors="replace")
+        own = [re.sub(r"\s(#|--|\\$).*", "", line).strip() for line in text.splitlines()]
+        lines += own
+        for included in filter(None, map(_INCLUDE.fullmatch, own)):
+            other = posixpath.normpath(posixpath.join(posixpath.dirname(name), included[1]))
+            if other in package.files and other not in names:
+                names.append(other)
     return [str(each) for each in package_requirements(lines) if each.name != package.name]
