@@ -29,6 +29,7 @@ NOT_RUN_HERE = "macosx_arm64"
 PYTHON = "cp311"  # The one that musl_mirror.py compiles.
 ENOUGH = 12
 SAMPLE = "pyo3"
+WITHOUT_TOOLS = "PYTEST_ADDOPTS='--ignore-glob=*benchmark* --ignore-glob=*pyright*'"
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ TRIALS = {
         Trial(Release("frozenlist", "1.8.0")),
         Trial(Release("msgpack", "1.2.4")),
         Trial(Release("kiwisolver", "1.5.1")),
-        Trial(Release("xxhash", "4.1.0")),
+        # Its sdist does not name the two tools that these tests need.
+        Trial(Release("xxhash", "4.1.0"), {"CIBW_TEST_ENVIRONMENT": WITHOUT_TOOLS}),
     )
 }
 

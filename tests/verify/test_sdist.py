@@ -74,7 +74,12 @@ def test_a_size_past_the_limits_is_refused_from_its_header(tmp_path, kind):
         ({"pyproject.toml": None}, "layout", ""),
         ({"pyproject.toml": "[project"}, "metadata", "pyproject.toml"),
         ({"pyproject.toml": "project.version = '2'"}, "name", "pyproject.toml"),
-        ({"pyproject.toml": "project.readme = 'README.md'"}, "missing-file", "README.md"),
+        ({"pyproject.toml": "project.readme = 'README.md'"}, "dubious", "README.md"),
+        (
+            {"pyproject.toml": "project.readme = 'a'\nbuild-system.build-backend = 'mesonpy'"},
+            "missing-file",
+            "a",
+        ),
         ({"pyproject.toml": "build-system.backend-path = ['.', 'b']"}, "missing-file", "b"),
         (member("second/file"), "layout", ""),
         (member("demo-1.0/../../x"), "unsafe", "demo-1.0/../../x"),

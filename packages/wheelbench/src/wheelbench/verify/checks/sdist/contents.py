@@ -50,7 +50,7 @@ MISSING_FILE = Check.error(
 )
 DUBIOUS = Check.warning(
     "sdist-dubious",
-    "An sdist stores a name twice, links to nothing, or lacks a header that its source includes.",
+    "An sdist stores a name twice, links to nothing, or lacks a file that its build may not need.",
     "Store each file once, and the file itself in place of a link.",
 )
 
@@ -147,9 +147,15 @@ def _check_named_files(sdist: Sdist, pyproject: dict[str, Any]) -> Iterator[Find
     ]
     if sdist.metadata and format_version(sdist.metadata) >= (2, 4):
         named += (("License-File", each) for each in sdist.metadata.get_all("License-File"))
+    backend = str(_lookup(pyproject, "build-system", "build-backend") or "setuptools")
     for key, name in named:
         if isinstance(name, str) and not _holds(sdist, posixpath.normpath(name)):
-            yield MISSING_FILE.at(name[:200], f"{key} names it, but the sdist lacks it")
+            # setuptools builds without a readme or a licence file, and other backends stop.
+            is_optional = backend.startswith("setuptools") and key.startswith("project.")
+            found = f"{key} names it, but the sdist lacks it"
+            yield (DUBIOUS if is_optional else MISSING_FILE).at(
+                name[:200], found, MISSING_FILE.remedy
+            )
 
 
 def _lookup(table: Any, *keys: str) -> Any:
