@@ -53,7 +53,8 @@ TRIALS = {
         Trial(Release("argon2-cffi-bindings", "26.2.0")),
         Trial(Release("wrapt", "2.5.2")),
         Trial(Release("multidict", "7.3.0")),
-        Trial(Release("frozenlist", "1.8.0")),
+        # Its before-test only fills pip's cache, and the musl Python that is compiled has no ssl.
+        Trial(Release("frozenlist", "1.8.0"), {"CIBW_BEFORE_TEST": "python --version"}),
         Trial(Release("msgpack", "1.2.4")),
         Trial(Release("kiwisolver", "1.5.1")),
         # Its sdist does not name the two tools that these tests need.
