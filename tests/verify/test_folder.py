@@ -19,6 +19,7 @@ def codes_of(folder, *drafts):
         ({"files": {"demo/__init__.py": "os.add_dll_directory(x)", "demo.libs/order": ""}}, ""),
         ({"files": {"demo/core.py": "stale"}}, "folder-python-files"),
         ({"files": {"demo/more.py": ""}}, "folder-python-files"),
+        ({"files": {"demo/_build_config.py": "arm"}}, "folder-build-record"),
         ({"metadata": ["Requires-Dist: six"]}, "folder-metadata"),
         ({"metadata": ["Requires-Python: >=3.9"]}, "folder-metadata"),
         ({"files": {"demo/core.py": "next"}, "version": "1.1"}, ""),

@@ -1,5 +1,6 @@
 """Checks across the wheels of one folder."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
@@ -31,6 +32,11 @@ PYTHON_FILES = Check.error(
     "Wheels of one version differ in their Python files.",
     "Build all from one commit, or waive a file that is generated for each platform.",
 )
+BUILD_RECORD = Check.warning(
+    "folder-build-record",
+    "Wheels of one version differ in a Python file that is named like a record of the build.",
+    "Waive it, if the build writes it for each platform.",
+)
 SUBFOLDERS = Check.warning(
     "folder-subfolders",
     "Wheels of one version, in different subfolders, differ in metadata or Python files.",
@@ -45,6 +51,8 @@ SHARED_PATH = Check.error(
 # What resolvers and indexes take from whichever wheel they meet first. The other fields vary
 # with the version of the build backend, or with the licences of bundled libraries.
 _FIELDS = ("Requires-Dist", "Requires-Python", "Provides-Extra", "Summary", "License-Expression")
+# Such as NumPy's __config__.py and contourpy's _build_config.py.
+_RECORDS_BUILD = re.compile(r"(?:^|/)(?:__config__|_*(?:build|distributor)_\w+|_build)\.py$")
 
 
 @dataclass(frozen=True)
@@ -164,7 +172,8 @@ def check_same_python(release: Mapping[int, Summary]) -> Iterator[tuple[int, Fin
                 yield key, PYTHON_FILES.at(place, f"It is missing, but in {other}")
             else:
                 relation = "differs from the one in" if members[model] else "is not in"
-                yield key, PYTHON_FILES.at(member.path, f"It {relation} {other}")
+                check = BUILD_RECORD if _RECORDS_BUILD.search(place) else PYTHON_FILES
+                yield key, check.at(member.path, f"It {relation} {other}")
 
 
 def check_shared_paths(folder: Mapping[int, Summary]) -> Iterator[tuple[int, Finding]]:
