@@ -86,7 +86,8 @@ def _check_members(sdist: Sdist) -> Iterator[Finding]:
             yield UNSAFE.at(path, f"It links to {entry.link[:200]}, outside the archive")
         elif entry.link and not _holds(sdist, _target(entry).removeprefix(f"{sdist.top}/")):
             yield DUBIOUS.at(path, f"It links to {entry.link[:200]}, which the sdist lacks")
-        elif names[entry.name] > 1:
+        # Some backends add their PKG-INFO beside that of an unpacked sdist.
+        elif names[entry.name] > 1 and path != "PKG-INFO":
             yield DUBIOUS.at(path, f"It is stored {names[entry.name]} times")
 
 
