@@ -201,7 +201,10 @@ def compare(wheelbench: Path, earlier: Path, project: Path, workloads: Sequence[
     if not (outcome["comparisons"] and all(each["pairs"] for each in outcome["comparisons"])):
         raise TrialError(f"compare did not measure every workload: {outcome['reason']}")
     for each in outcome["comparisons"]:
-        print(f"{each['name']}: {each['verdict']}, {each['ratio']:.3f} times as long", flush=True)
+        print(
+            f"{each['name']}: {each['verdict']}, {each['ratio']:.3f} times the {each['metric']}",
+            flush=True,
+        )
     return f"against {earlier.name}: {outcome['reason']}"
 
 

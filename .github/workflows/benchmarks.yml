@@ -58,7 +58,9 @@ jobs:
         with:
           python-version: "3.12"
       - run: python -m pip install .
-      - run: wheelbench bench --all --require-run --builder cibuildwheel --out "$RUNNER_TEMP/out"
+      - run: >-
+          wheelbench bench --all --require-run --builder cibuildwheel --branch "$HISTORY"
+          --out "$RUNNER_TEMP/out"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         if: ${{ !cancelled() }}
         with:

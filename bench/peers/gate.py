@@ -45,7 +45,7 @@ def wheelbench_gate(folder: Path, wheels: dict[str, Path]) -> Gate:
     def gate(case: str) -> bool:
         command = [sys.executable, "-m", "wheelbench", "compare", wheels["base"], wheels[case]]
         done = call(folder, *command, "--suite", "test_work.py", "--format", "json")
-        [comparison] = json.loads(done.stdout)["outcomes"][0]["comparisons"]
+        comparison = json.loads(done.stdout)["outcomes"][0]["comparisons"][0]
         print("{verdict} {ratio:.4f}, {pairs} pairs".format(**comparison), file=sys.stderr)
         return done.returncode == 1
 

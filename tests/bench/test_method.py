@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from wheelbench.bench.gate import run_gate
+from wheelbench.bench.gate import Thresholds, run_gate
 from wheelbench.bench.probe import Ended, Listing, Ready, Sample
 from wheelbench.bench.sampler import Pair, TimeSampler
 from wheelbench.bench.suite import Suite
@@ -53,6 +53,8 @@ class Scripted:
 class Replay:
     """A sampler that gives these log ratios in turn, and then reaches the time limit."""
 
+    metric = "seconds"
+
     def __init__(self, log_ratios):
         self.left = iter(log_ratios)
 
@@ -67,7 +69,7 @@ class Replay:
 
 def time_sampler():
     """Its clock lets a pair have 250 rounds."""
-    return TimeSampler(random.Random(1), itertools.count(0, 0.001).__next__)
+    return TimeSampler(random.Random(1), itertools.count(0, 0.00028).__next__)
 
 
 @pytest.fixture
@@ -76,9 +78,10 @@ def gate(tmp_path):
         def starter(side):
             return lambda _, variables: contextlib.nullcontext(make(side, variables))
 
-        request = SimpleNamespace(suites=[(Suite("pytest", Path()), ())], threshold=0.02)
+        suites = [(Suite("pytest", Path()), ())]
         with Task(tmp_path / "log", 60) as task:
-            return run_gate(task, request, [starter(0), starter(1)], sampler)
+            trials, cause = run_gate(task, suites, [starter(0), starter(1)], sampler, Thresholds())
+        return SimpleNamespace(comparisons=[each.result for each in trials], interruption=cause)
 
     return run
 

@@ -1,7 +1,7 @@
 import pytest
 
 from wheelbench import Comparison, Outcome, Result
-from wheelbench.bench.gate import GateResult, status_of
+from wheelbench.bench.comparison import GateResult, status_of
 from wheelbench.cli.output import conclude
 from wheelbench.report.files import result_html
 from wheelbench.report.markdown import result_markdown

@@ -27,7 +27,11 @@ def wheel(folder, steps, more=""):
 
 
 def verdicts(ran):
-    return {each["name"]: each["verdict"] for each in ran.one("compare")["comparisons"]}
+    return {each["name"]: each["verdict"] for each in timed(ran)}
+
+
+def timed(ran):
+    return [each for each in ran.one("compare")["comparisons"] if each["metric"] == "seconds"]
 
 
 def test_a_slower_wheel_fails_and_one_sided_workloads_are_named(tmp_path, cli):
@@ -37,7 +41,7 @@ def test_a_slower_wheel_fails_and_one_sided_workloads_are_named(tmp_path, cli):
     ran = cli("compare", base, "hëad", "--suite", "a suite", "--format", "json", expect=1)
     expected = {"test_work": "slower", "test_new": "head-only", "test_dropped": "base-only"}
     assert verdicts(ran) == expected
-    work, new, _ = ran.one("compare")["comparisons"]
+    work, new, _ = timed(ran)
     assert 1 < work["low"] <= work["ratio"] <= work["high"]
     assert work["ratio"] == pytest.approx(3, rel=0.3)
     assert new["reason"].startswith("failed on BASE: AttributeError")
@@ -190,4 +194,46 @@ def test_bisect_names_the_planted_commit_past_those_that_cannot_be_measured(tmp_
     found = ran.one("bisect")
     assert found["commit"]["hash"] == planted
     assert f"{planted} (Change) made test_work slower" in found["reason"]
+    assert found["comparisons"][0]["causes"][0]["function"] == "work"
     assert "must be an earlier commit" in cli("bisect", "HEAD", good, expect=2).stderr
+
+
+def test_another_result_is_a_warning_unless_results_vary_anyway(tmp_path, cli):
+    suite = """
+import demo, random
+def test_changed(benchmark): benchmark.pedantic(demo.result)
+def test_random(benchmark): benchmark.pedantic(random.random)
+def test_set(benchmark): benchmark.pedantic(lambda: [set("abcdef"), object()])
+"""
+    write(tmp_path, {"test_it.py": suite})
+    sides = [wheel(tmp_path / each, 1, f"def result(): return {each}") for each in ("[1]", "None")]
+    command = "compare", *sides, "--suite", "test_it.py", "--threshold", "100000%"
+    notes = cli(*command, "--format", "json", expect=0).one("compare")["notes"]
+    assert notes == ["warning: test_changed returns None on HEAD, and [1] on BASE"]
+
+
+def test_a_suite_for_pytest_codspeed_runs_unchanged(tmp_path, cli):
+    suite = """
+import demo, pytest
+from pytest_codspeed import BenchmarkFixture
+
+@pytest.mark.benchmark(max_rounds=9)
+@pytest.mark.parametrize("times", [2])
+def test_marked(times, tmp_path):
+    assert [demo.work() for _ in range(times)]
+
+class TestIt:
+    @pytest.mark.codspeed_benchmark
+    def test_method(self): demo.work()
+
+def test_own_fixture(codspeed_benchmark: BenchmarkFixture): codspeed_benchmark(demo.work)
+def test_plain(): raise AssertionError
+"""
+    files = {"test_it.py": suite, "pytest.ini": "[pytest]\naddopts = --codspeed --strict-markers"}
+    files["test_other.py"] = "import pytest\npytest.importorskip('absent')"
+    files["test_broken.py"] = "import absent"
+    write(tmp_path / "suite", files)
+    sides = wheel(tmp_path / "base", 90_000), wheel(tmp_path / "head", 10_000)
+    ran = cli("compare", *sides, "--suite", "suite", "--format", "json", expect=0)
+    names = ["test_marked[2]", "TestIt::test_method", "test_own_fixture"]
+    assert verdicts(ran) == dict.fromkeys(names, "faster")

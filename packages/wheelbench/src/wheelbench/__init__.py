@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from wheelbench.manifest.difference import Difference as Difference
     from wheelbench.manifest.drafting import Draft as Draft
     from wheelbench.pipeline.options import Options as Options
+    from wheelbench.results import Cause as Cause
     from wheelbench.results import Commit as Commit
     from wheelbench.results import Comparison as Comparison
     from wheelbench.results import Finding as Finding
@@ -45,7 +46,7 @@ _EXPORTS = {
     "manifest.difference": "Difference",
     "manifest.drafting": "Draft",
     "pipeline.options": "Options",
-    "results": "Commit Comparison Finding Hardware Measurement Outcome Progress Result",
+    "results": "Cause Commit Comparison Finding Hardware Measurement Outcome Progress Result",
     "target": "Target",
     "workspace.plan": "Job",
 }

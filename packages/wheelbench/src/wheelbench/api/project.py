@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from wheelbench.errors import UsageError
 from wheelbench.pipeline.options import Options
 from wheelbench.pipeline.planning import output_folder, plan_project
-from wheelbench.report.document import REPORT_FILE, RESULT_FILE, result_json
+from wheelbench.report.document import COMPARISON_FILE, REPORT_FILE, RESULT_FILE, result_json
 from wheelbench.results import Outcome, Progress, Result, Step
 from wheelbench.storage import write_text
 from wheelbench.workspace.plan import Job
@@ -75,12 +75,16 @@ class Project:
         Each side is a wheel, a folder of wheels, a project's folder, or a git revision.
         """
         from wheelbench.pipeline.comparing import Comparer, compare
+        from wheelbench.report.files import write_comparison
 
         _check_threshold(threshold)
+        self._forget(COMPARISON_FILE)
+        self._forget(REPORT_FILE)
         comparer = Comparer(self._scheduler(), suite)
         with comparer.scheduler:
             compare(comparer, str(base), str(head), threshold)
-        return Result(tuple(comparer.scheduler.outcomes), requested="compare")
+        result = Result(tuple(comparer.scheduler.outcomes), requested="compare")
+        return write_comparison(result, self._out)
 
     def bisect(
         self, good: str, bad: str, suite: Path | str | None = None, threshold: float = 0.02
@@ -107,6 +111,7 @@ class Project:
 
         steps: list[Step] = ["build", "verify", "test", "bench"]
         self._forget(REPORT_FILE)
+        self._forget(COMPARISON_FILE)
         outcomes = self._steps(steps if bench else steps[:-1], None)
         return write_report(Result(outcomes), self._out, self._history())
 
@@ -132,7 +137,9 @@ class Project:
         from wheelbench.pipeline.session import run_steps
 
         self._forget(RESULT_FILE)
-        history = self._history() if self._options.record and "bench" in steps else None
+        options = self._options
+        names_history = options.record or options.results or options.branch
+        history = self._history() if names_history and "bench" in steps else None
         return run_steps(self._scheduler(), steps, wheels, history)
 
     def _forget(self, name: str) -> None:

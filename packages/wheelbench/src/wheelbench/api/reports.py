@@ -29,5 +29,7 @@ def merge_reports(
     prepare_output(folder)
     result = merge_results(sources, folder)
     if record:
-        append(history, result.outcomes)
+        append(
+            history, result.outcomes, [each if each.is_dir() else each.parent for each in sources]
+        )
     return write_report(result, folder, history, sources)

@@ -3,9 +3,11 @@
 import contextlib
 import math
 import shutil
+import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from wheelbench.bench.suite import Suite
@@ -16,6 +18,17 @@ from wheelbench.storage import payload, tools_folder
 from wheelbench.target.environment import Environment
 
 PAYLOAD = payload("bench")
+# A module of the payload, a class in it, and that one's arguments.
+Watcher = tuple[str | bool, ...]
+# Each distribution that a probe imports, with its packages. Compiling them takes over a second.
+_TOOLS = {
+    "iniconfig": ["iniconfig"],
+    "packaging": ["packaging"],
+    "pluggy": ["pluggy"],
+    "pygments": ["pygments"],
+    "pytest": ["pytest", "_pytest"],
+    "pytest-benchmark": ["pytest_benchmark"],
+}
 
 
 @dataclass(frozen=True)
@@ -44,12 +57,16 @@ class Ready:
 
 @dataclass(frozen=True)
 class Sample:
-    """Seconds: by the workload's timer, in all, and of CPU time on its thread and elsewhere."""
+    """Seconds: by the workload's timer, in all, and of CPU time on its thread and elsewhere.
+
+    `seen` is the report of a watcher.
+    """
 
     seconds: float
     wall: float
     own: float
     others: float
+    seen: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def is_single_threaded(self) -> bool:
@@ -59,7 +76,10 @@ class Sample:
 
 @dataclass(frozen=True)
 class Ended:
-    """How a workload ended, or a file that could not be read."""
+    """How a workload ended, or a file that could not be read.
+
+    `result` is a hash of what it returned and a few words on it, if a variable asked for that.
+    """
 
     status: Status
     reason: str = ""
@@ -69,6 +89,19 @@ class Ended:
     samples: Sequence[Any] = ()
     locations: Sequence[tuple[str, int]] = ()
     parameters: object = None
+    result: Sequence[str] | None = None
+
+    @property
+    def figure(self) -> float | None:
+        """The value that it declares, or else the median of its samples, if that is a number."""
+        value = self.declared.get("value")
+        values = self.samples if value is None else [value]
+        return statistics.median(values) if values and all(map(is_number, values)) else None
+
+
+def is_number(value: Any) -> bool:
+    """Whether a workload's figure can be worked with."""
+    return type(value) in (int, float) and math.isfinite(value)
 
 
 @dataclass(frozen=True)
@@ -123,6 +156,12 @@ class Probe:
         answer = self._answer()
         return answer if isinstance(answer, Ended) else Sample(**answer)
 
+    def watch(self, loops: int, watcher: Watcher) -> Sample | Ended:
+        """Call the workload so many times, while a watcher takes the place of the clock."""
+        self._conversation.send(loops=loops, count=False, watch=watcher)
+        answer = self._answer()
+        return answer if isinstance(answer, Ended) else Sample(**answer)
+
     def finish(self, *, measure: bool = False) -> Ended:
         """Let the workload go on to its end. With `measure`, its own tool takes the samples."""
         self._conversation.send(measure=measure)
@@ -155,6 +194,7 @@ def start_probe(
     if not home.exists():
         own = bytecode.joinpath(*home.parent.parts[1:])
         task.defer(lambda: shutil.rmtree(own, ignore_errors=True))
+        _share_bytecode(environment, bytecode)
         shutil.copytree(PAYLOAD, home / "payload", ignore=shutil.ignore_patterns("__pycache__"))
     all_variables = {
         **environment.variables,
@@ -167,3 +207,17 @@ def start_probe(
     command = [*wrapper, str(environment.python), str(script), str(suite.path)]
     with task.converse("the suite", command, cwd=home, variables=all_variables) as conversation:
         yield Probe(task, conversation)
+
+
+def _share_bytecode(environment: Environment, bytecode: Path) -> None:
+    """Link the tools' folders of bytecode to lasting ones. Python checks each file's date."""
+    site = environment.site_packages
+    own = bytecode.joinpath(*site.parts[1:])
+    for info in site.glob("*.dist-info"):
+        name = info.name.partition("-")[0].lower().replace("_", "-")
+        for package in () if name in environment.siblings.names else _TOOLS.get(name, ()):
+            shared = bytecode / "shared" / info.stem / package
+            with contextlib.suppress(OSError):  # Windows may allow no links.
+                shared.mkdir(parents=True, exist_ok=True)
+                own.mkdir(parents=True, exist_ok=True)
+                (own / package).symlink_to(shared, target_is_directory=True)

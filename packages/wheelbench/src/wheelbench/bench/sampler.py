@@ -8,18 +8,22 @@ import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import psutil
 
 from wheelbench.bench.probe import Ended, Probe, Ready, Sample
 from wheelbench.platforms.host import allowed_cores, pin
+from wheelbench.results.metrics import SECONDS
+
+if TYPE_CHECKING:
+    from wheelbench.bench.counting import Counted
 
 _SAMPLE_SECONDS = 0.001
-_PAIR_SECONDS = 0.25
+_PAIR_SECONDS = 0.07
 _LEAST_TIME = 1e-12
 # The side on which a workload ended before it was measured, and how.
-_Ends = dict[int, Ended]
+Ends = dict[int, Ended]
 
 
 @dataclass(frozen=True)
@@ -28,15 +32,20 @@ class Pair:
 
     log_ratio: float
     medians: tuple[float, float]
+    counts: "Sequence[Counted]" = ()
 
 
 class Sampler(Protocol):
     """How the gate measures. Probes and their limits come as BASE's, then HEAD's."""
 
+    @property
+    def metric(self) -> str:
+        """What its figures measure."""
+
     def variables(self) -> Mapping[str, str]:
         """Return the environment variables that both processes of a new pair get."""
 
-    def sample(self, probes: Sequence[Probe], limits: Sequence[Ready], first: int) -> Pair | _Ends:
+    def sample(self, probes: Sequence[Probe], limits: Sequence[Ready], first: int) -> Pair | Ends:
         """Measure the workload that is open in both probes, starting with the side `first`."""
 
 
@@ -44,6 +53,7 @@ class Sampler(Protocol):
 class TimeSampler:
     """Takes short timings of the two sides in a random order that favours neither."""
 
+    metric = SECONDS.name
     chance: random.Random = field(default_factory=random.Random)
     clock: Callable[[], float] = time.perf_counter
 
@@ -52,7 +62,7 @@ class TimeSampler:
         seed = str(self.chance.randrange(1, 2**32))
         return {"PYTHONHASHSEED": os.getenv("PYTHONHASHSEED") or seed, "WHEELBENCH_LAYOUT": seed}
 
-    def sample(self, probes: Sequence[Probe], limits: Sequence[Ready], first: int) -> Pair | _Ends:
+    def sample(self, probes: Sequence[Probe], limits: Sequence[Ready], first: int) -> Pair | Ends:
         """Find the size of a sample, then take rounds for as long as the limits allow."""
         loops, last = 1, _round(probes, limits, 1, first)
         while isinstance(last, list) and (growth := _growth(last, limits)) > 1:
@@ -82,7 +92,7 @@ class TimeSampler:
 
 def _round(
     probes: Sequence[Probe], limits: Sequence[Ready], loops: int, first: int
-) -> list[Sample] | _Ends:
+) -> list[Sample] | Ends:
     """Return a sample of BASE and one of HEAD."""
     samples = {}
     for side in first, 1 - first:

@@ -37,18 +37,23 @@ class Estimate:
         return "same" if reach <= (limit**2 if is_central else limit) else "inconclusive"
 
 
-def estimate(log_ratios: Sequence[float], workloads: int) -> Estimate:
-    """Return a trimmed mean with Tukey and McLaughlin's interval, so no odd pair decides.
-
-    The risk is divided among the looks and the workloads, after Bonferroni.
-    """
-    ordered, count = sorted(log_ratios), len(log_ratios)
+def trimmed_mean(values: Sequence[float]) -> tuple[float, float, int]:
+    """Return it with Tukey and McLaughlin's standard error, and the degrees of freedom."""
+    ordered, count = sorted(values), len(values)
     cut = count // 8
     kept = ordered[cut : count - cut]
     winsorized = [kept[0]] * cut + kept + [kept[-1]] * cut
     variance = statistics.variance(winsorized) * (count - 1) / (len(kept) * (len(kept) - 1))
-    margin = student_quantile(1 - RISK / len(LOOKS) / workloads, len(kept) - 1) * variance**0.5
-    middle = statistics.fmean(kept)
+    return statistics.fmean(kept), variance**0.5, len(kept) - 1
+
+
+def estimate(log_ratios: Sequence[float], workloads: int) -> Estimate:
+    """Return a trimmed mean, so that no odd pair decides.
+
+    The risk is divided among the looks and the workloads, after Bonferroni.
+    """
+    middle, error, freedom = trimmed_mean(log_ratios)
+    margin = student_quantile(1 - RISK / len(LOOKS) / workloads, freedom) * error
     return Estimate(math.exp(middle), math.exp(middle - margin), math.exp(middle + margin))
 
 

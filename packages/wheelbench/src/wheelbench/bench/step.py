@@ -1,30 +1,39 @@
 """The bench step: measure a suite's workloads against an installed wheel."""
 
+import dataclasses
 import functools
-import math
 import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from wheelbench.bench.counting import Counter, count, make_counter
+from wheelbench.bench.counting import Counter, count, make_counter, write_bytecode
 from wheelbench.bench.hardware import this_machine
 from wheelbench.bench.identity import Sources, digest_of
-from wheelbench.bench.probe import Ended, Probe, ids_by_name, start_probe
+from wheelbench.bench.memory import measure_memory
+from wheelbench.bench.pairing import pair_workloads
+from wheelbench.bench.probe import Ended, Probe, ids_by_name, is_number, start_probe
+from wheelbench.bench.sides import Side, install_sides, starter_of
 from wheelbench.bench.suite import Suite, select
 from wheelbench.errors import StepError, UnavailableError, suggestion
-from wheelbench.platforms import HOST_OS
-from wheelbench.process import Task
+from wheelbench.process import CommandError, Task
 from wheelbench.results import Hardware, Measurement
-from wheelbench.results.metrics import INSTRUCTIONS, SECONDS
+from wheelbench.results.metrics import BYTES, INSTRUCTIONS, SECONDS
 from wheelbench.target import Target
-from wheelbench.target.environment import Siblings
+from wheelbench.target.environment import Environment, Siblings
 from wheelbench.target.installation import install_wheels
 from wheelbench.target.runner import create_environment
 
 _CAUSES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Wheels from the history, which are timed in pairs with this commit's."""
+
+    name: str
+    side: Side
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +54,7 @@ class BenchRequest:
     requirements: Sequence[str]
     root: Path
     siblings: Siblings
+    reference: Reference | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,7 @@ class BenchResult:
     """The measurements of one run, why other workloads failed, and what ran them.
 
     `selection` is the request's, or the workloads that had their turn if the run was cut short.
+    `outgrows_reference` says that the reference cannot run one of the workloads.
     """
 
     measurements: tuple[Measurement, ...]
@@ -59,6 +70,7 @@ class BenchResult:
     runner: str
     python: str
     selection: tuple[str, ...]
+    outgrows_reference: bool
 
 
 def hardware_for(target: Target) -> Hardware:
@@ -72,10 +84,6 @@ def bench_wheel(task: Task, request: BenchRequest) -> BenchResult:
     """Run the workloads. Raise UnavailableError if all of them were skipped."""
     target, counter = request.target, None
     if request.instructions or not target.is_native:
-        if not (target.facts.os is HOST_OS and HOST_OS.is_emulable):
-            cause = "only a Linux machine counts instructions, of Linux wheels"
-            true_time = f"only {target.platform} hardware gives a true time"
-            raise UnavailableError(cause if target.is_native else true_time)
         counter = make_counter(task, target)
     environment = create_environment(task, target, request.siblings, python=request.python)
     if counter and not target.is_native and environment.runner == "native":
@@ -83,19 +91,21 @@ def bench_wheel(task: Task, request: BenchRequest) -> BenchResult:
     needed = [*request.suite.requirements, *request.requirements]
     install_wheels(environment, {request.wheel: request.extras}, needed, request.root)
     start = functools.partial(start_probe, environment, request.suite)
-    if counter and target.is_native:
-        with start() as probe:  # It leaves bytecode, which is slow to compile under callgrind.
-            probe.listing()
     if counter:
+        write_bytecode(environment, request.suite)
         start = functools.partial(start, counter.variables, counter.wrapper)
     sources = Sources(request.suite.folder)
     measurements: dict[str, Measurement] = {}
     failures: dict[str, list[str]] = {}
-    skips, reached, selection = [], [], tuple(request.selection)
+    skips, reached, called, selection = [], [], [], tuple(request.selection)
     script = "import platform; print(platform.python_version())"
     python = environment.run_python("asking Python's version", ["-c", script]).split()[-1]
+    # By each measurement's name, that of its test. `ids` has the probe's id for each test.
+    tests: dict[str, str] = {}
+    ids: dict[str, str] = {}
+    outgrows_reference = False
     try:
-        for name, ended, counts in _run(task, start, request, counter):
+        for name, ended, counts in _run(task, start, request, counter, ids):
             reached.append(name)
             if ended.status == "failed":
                 failures.setdefault(ended.reason, []).append(name)
@@ -106,8 +116,16 @@ def bench_wheel(task: Task, request: BenchRequest) -> BenchResult:
                     found = _measurement(name, ended, counts, sources)
                     if measurements.setdefault(found.name, found) is not found:
                         raise StepError(f"two workloads declare the name {found.name}")
+                    if found.metric == SECONDS.name:
+                        tests[found.name] = name
                 except StepError as error:
                     failures[str(error)] = [""]
+                if "value" not in ended.declared:
+                    called.append(name)
+        keys = {name: ids[test] for name, test in tests.items() if test in called}
+        _add_memory(environment, request.suite, keys, measurements)
+        if request.reference and tests:
+            outgrows_reference = _add_pairings(environment, request, tests, measurements)
     except StepError as error:  # Above all the time limit. What was measured until then stays.
         failures, selection = {str(error): [""], **failures}, tuple(reached)
     if not measurements and not failures:
@@ -121,7 +139,54 @@ def bench_wheel(task: Task, request: BenchRequest) -> BenchResult:
             "`bench-requires` in [tool.wheelbench], or --with, installs what workloads import"
         )
     runner = counter.name if counter else "native"
-    return BenchResult(tuple(measurements.values()), _by_cause(failures), runner, python, selection)
+    found_all = tuple(measurements.values())
+    return BenchResult(
+        found_all, _by_cause(failures), runner, python, selection, outgrows_reference
+    )
+
+
+def _add_memory(
+    environment: Environment,
+    suite: Suite,
+    keys: Mapping[str, str],
+    measurements: dict[str, Measurement],
+) -> None:
+    task = environment.task
+    task.activity = "measuring memory"
+    usages = measure_memory(environment, suite, list(keys.values())) if keys else {}
+    for name, key in keys.items():
+        if isinstance(usage := usages[key], Ended):
+            task.note(f"the memory of {name} was not measured: {usage.reason}")
+            continue
+        measurements[name] = dataclasses.replace(measurements[name], peak_bytes=usage.peak)
+        if usage.leak:
+            task.note(f"{name} leaks {BYTES.show(usage.leak)} with each call")
+
+
+def _add_pairings(
+    environment: Environment,
+    request: BenchRequest,
+    tests: Mapping[str, str],
+    measurements: dict[str, Measurement],
+) -> bool:
+    """Time the workloads beside the reference, and return whether it cannot run one of them."""
+    task, reference = environment.task, request.reference
+    assert reference
+    needed = [*request.suite.requirements, *request.requirements]
+    own = Side({request.wheel: request.extras}, request.siblings)
+    try:
+        # Both are installed anew, since even the length of a path moves a time.
+        sides = install_sides(
+            task, request.target, [reference.side, own], needed, request.root, request.python
+        )
+    except CommandError:
+        task.note("the history's reference wheel does not install any more")
+        return True
+    selected = request.suite, list(tests.values())
+    pairings, lacks = pair_workloads(task, selected, list(map(starter_of, sides)), reference.name)
+    for name, test in tests.items():
+        measurements[name] = dataclasses.replace(measurements[name], pairing=pairings.get(test))
+    return lacks
 
 
 def _by_cause(failures: Mapping[str, list[str]]) -> tuple[str, ...]:
@@ -140,6 +205,7 @@ def _run(
     start: Callable[[], AbstractContextManager[Probe]],
     request: BenchRequest,
     counter: Counter | None,
+    ids: dict[str, str],
 ) -> Iterator[tuple[str, Ended, Sequence[float]]]:
     """Run each workload, and yield how it ended. After a crash, the rest go on in a new process."""
     waiting: list[str] | None = None
@@ -147,11 +213,11 @@ def _run(
         task.activity = "collecting the workloads"
         with start() as probe:
             listing = probe.listing()
-            ids = ids_by_name(listing)
             if waiting is None:
+                ids |= ids_by_name(listing)
                 waiting = _selected(list(ids), request)
                 yield from ((ending.name, ending, ()) for ending in listing.uncollected)
-            elif not set(waiting) <= set(ids):
+            elif not set(waiting) <= set(ids_by_name(listing)):
                 raise StepError(f"the workloads of {request.suite.path} change from run to run")
             # asv gives each a process of its own, which its peak memory relies on.
             chosen = waiting[:1] if request.suite.tool == "asv" else waiting.copy()
@@ -184,25 +250,25 @@ def _measure(probe: Probe, counter: Counter | None) -> tuple[Ended, Sequence[flo
         return ready, ()
     if counter is None:
         return probe.finish(measure=True), ()
-    counts = count(counter, probe, ready) if ready.is_timed else []
+    counts = count(counter, probe, ready) if ready.is_timed else None
     if isinstance(counts, Ended):
         return counts, ()
     ended = probe.finish()
     if ended.status == "passed" and (not counts or "value" in ended.declared):
         return Ended("skipped", "it reports a figure of its own, which is not counted"), ()
-    return ended, counts
+    return ended, counts.samples if counts else ()
 
 
 def _measurement(name: str, ended: Ended, counts: Sequence[float], sources: Sources) -> Measurement:
     declared = ended.declared
     work = declared.get("work", declared.get("bytes"))
-    if work is not None and not (_is_number(work) and work >= 0):
+    if work is not None and not (is_number(work) and work >= 0):
         raise StepError(f"{name} declares its work as {work!r}, not a positive number")
     work = work or None
     samples = counts or ended.samples
     if declared.get("value") is not None:
         samples = [declared["value"]]
-    if not samples or not all(map(_is_number, samples)):
+    if not samples or not all(map(is_number, samples)):
         raise StepError(f"{name} gives {samples[:1]!r} as its figure, which is not a number")
     quartiles = statistics.quantiles(samples, method="inclusive") if samples[1:] else [0.0] * 3
     version = digest_of([declared["version"], work]) if "version" in declared else None
@@ -218,7 +284,3 @@ def _measurement(name: str, ended: Ended, counts: Sequence[float], sources: Sour
         metric=INSTRUCTIONS.name if counts else str(declared.get("metric", SECONDS.name)),
         version=version or sources.digest(ended.locations, ended.parameters, work),
     )
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and math.isfinite(value)

@@ -12,7 +12,9 @@ from wheelbench.workspace.sources import source_files
 
 _USUAL_FOLDERS = ("bench", "benchmarks", "benchmark", "asv_bench", "asv_benchmarks", "asv", "tests")
 _ASV_FILES = ("asv.conf.json", "asv.conf.jsonc")
-_USES_FIXTURE = re.compile(rb"def \w+\([^)]*\bbenchmark\b")
+_USES_FIXTURE = re.compile(
+    rb"def \w+\([^)]*\b(codspeed_)?benchmark\b|mark\.(codspeed_)?benchmark\b"
+)
 _IS_ASV = re.compile(rb"^\s*def (time|timeraw|track|mem|peakmem)_\w+\(", re.MULTILINE)
 _TOOLS = {"pytest": ("pytest>=8", "pytest-benchmark>=5.1"), "asv": ("asv-runner>=0.3.2,<0.4",)}
 
@@ -28,8 +30,12 @@ class Suite:
     @property
     def requirements(self) -> tuple[str, ...]:
         """What has to be installed beside the wheel."""
-        sizes = ("pympler",) if self.tool == "asv" else ()
-        return *_TOOLS[self.tool], *sizes, *self.declared
+        if self.tool == "asv":
+            return *_TOOLS["asv"], "pympler", *self.declared
+        names = source_files(self.path) if self.path.is_dir() else [self.path.name, "conftest.py"]
+        files = filter(Path.is_file, (self.folder / each for each in names if each.endswith(".py")))
+        imports_codspeed = any(b"pytest_codspeed" in file.read_bytes() for file in files)
+        return *_TOOLS["pytest"], *["pytest-codspeed"] * imports_codspeed
 
     @property
     def folder(self) -> Path:

@@ -231,6 +231,9 @@ def _gate(parser: Parser) -> None:
         default=0.02,
         help="the least slowdown that counts; default: 2%%",
     )
+    parser.add_argument(
+        "--instructions", action="store_true", help="judge instruction counts in place of time"
+    )
     parser.add_argument("--project", metavar="DIR", default=".", help="default: the current folder")
     _workloads(parser)
     parser.add_argument(
@@ -244,6 +247,15 @@ def _compare(parser: Parser) -> None:
         kinds = "a wheel, a folder of wheels, NAME==VERSION, a project's folder or a git revision"
         parser.add_argument(name, metavar=name.upper(), help=kinds)
     _gate(parser)
+    parser.add_argument(
+        "--memory-threshold",
+        metavar="PERCENT",
+        type=_fraction,
+        default=0.10,
+        help="the least growth of peak memory that counts; default: 10%%",
+    )
+    example = "an intended slowdown, as in 'test_parse +20%% it validates now'"
+    _repeatable(parser, "--accept", "TEXT", "accepted", example)
 
 
 def _bisect(parser: Parser) -> None:

@@ -1,5 +1,6 @@
 """A history on a git branch of its own."""
 
+import fnmatch
 import random
 import tarfile
 import tempfile
@@ -10,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from wheelbench.errors import UsageError
+from wheelbench.history.references import FOLDER
 from wheelbench.history.run import LIST_FILE, BenchRun, files_for, parse_json
 from wheelbench.process import git, query
+from wheelbench.storage import replacing
 from wheelbench.workspace.repository import OWN_AUTHOR, Repository
 
 _PATIENCE_SECONDS = 30
@@ -43,23 +46,24 @@ class Branch:
 
     def files(self) -> Mapping[str, bytes]:
         """Return the files of the branch, and of origin's as it was last fetched."""
-        files = {}
-        for tip in self._tips():
-            with tempfile.TemporaryDirectory() as scratch:
-                archive = Path(scratch, "results.tar")
-                git(self.repository.top, "archive", "--output", archive, tip)
-                with tarfile.open(archive) as members:
-                    for member in members:
-                        if member.name.endswith(".json") and (file := members.extractfile(member)):
-                            files[member.name] = file.read()
-        return files
+        return self._read("*.json")
 
-    def append(self, runs: list[BenchRun]) -> None:
+    def reference(self, name: str, scratch: Path) -> list[Path]:
+        """Return copies of a reference's wheels."""
+        wheels = {
+            Path(path).name: data for path, data in self._read(f"{FOLDER}/{name}/*.whl").items()
+        }
+        for file, data in wheels.items():
+            with replacing(scratch / file) as part:
+                part.write_bytes(data)
+        return [scratch / file for file in wheels]
+
+    def append(self, runs: list[BenchRun], wheels: Mapping[str, Path]) -> None:
         """Add a commit. If another writer moves the branch first, start again from there."""
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:
             local = self.repository.resolve(self._local)
-            commit = self._commit(runs)
+            commit = self._commit(runs, wheels)
             try:
                 git(self.repository.top, "update-ref", self._local, commit, local or "")
                 return
@@ -77,10 +81,25 @@ class Branch:
         names = f"refs/remotes/origin/{self.name}", self._local
         return list(filter(None, map(self.repository.resolve, names)))
 
+    def _read(self, pattern: str) -> dict[str, bytes]:
+        files, top = {}, self.repository.top
+        for tip in self._tips():
+            listed = git(top, "ls-tree", "-r", "-z", "--name-only", tip).split("\0")
+            if not fnmatch.filter(listed, pattern):
+                continue
+            with tempfile.TemporaryDirectory() as scratch:
+                archive = Path(scratch, "results.tar")
+                git(top, "archive", "--output", archive, tip, "--", pattern)
+                with tarfile.open(archive) as members:
+                    for member in filter(tarfile.TarInfo.isfile, members):
+                        if file := members.extractfile(member):
+                            files[member.name] = file.read()
+        return files
+
     def _show(self, commit: str, name: str) -> str | None:
         return query(["git", "cat-file", "blob", f"{commit}:{name}"], self.repository.top)
 
-    def _commit(self, runs: list[BenchRun]) -> str:
+    def _commit(self, runs: list[BenchRun], wheels: Mapping[str, Path]) -> str:
         """Return a commit with the runs. It joins origin's results, so a push needs no merge."""
         top, tips = self.repository.top, self._tips()
         parents = git(top, "merge-base", "--independent", *reversed(tips)).split() if tips else []
@@ -92,6 +111,9 @@ class Branch:
             rows += filter(None, git(top, "ls-tree", "-r", "-z", parent).split("\0"))
         for name, text in files_for(runs, listed).items():
             blob = git(top, "hash-object", "-w", "--stdin", "--no-filters", feed=text)
+            rows.append(f"100644 blob {blob}\t{name}")
+        for name, wheel in wheels.items():
+            blob = git(top, "hash-object", "-w", "--no-filters", "--", wheel.resolve())
             rows.append(f"100644 blob {blob}\t{name}")
         with tempfile.TemporaryDirectory() as scratch:
             index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}

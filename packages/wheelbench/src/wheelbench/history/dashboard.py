@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from wheelbench.errors import MissingToolError, UsageError
+from wheelbench.history.levels import levelled
 from wheelbench.history.run import LIST_FILE, BenchRun, as_markup, files_for, parse_json
 from wheelbench.history.series import current_versions
 from wheelbench.history.store import Store, read_history
@@ -64,7 +65,7 @@ def _stage(task: Task, repository: Repository, store: Store, results: Path) -> N
     current = current_versions(runs)
     shown = [
         dataclasses.replace(run, measurements=tuple(_graphs(run, current)))
-        for run in runs
+        for run in levelled(runs)
         if run.commit.hash in on_branch
     ]
     files = store.files()

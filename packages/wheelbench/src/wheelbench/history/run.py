@@ -21,7 +21,8 @@ from wheelbench.schema import restore
 FORMAT = 1
 LIST_FILE = "benchmarks.json"
 MACHINE_FILE = "machine.json"
-_COLUMNS = ["result", "params", "version", "started_at", "stats_ci_99_a", "stats_ci_99_b"]
+_STATISTICS = ("ci_99_a", "ci_99_b", "q_25", "q_75", "number", "repeat")
+_COLUMNS = ["result", "params", "version", "started_at", *(f"stats_{e}" for e in _STATISTICS)]
 # asv's pages put names into their markup as they are.
 _LOOKALIKES = str.maketrans({"<": "‹", ">": "›", "&": "＆", '"': "”", "'": "’"})
 
@@ -37,6 +38,7 @@ class BenchRun:
     started: float
     measurements: tuple[Measurement, ...]
     selection: tuple[str, ...] = ()
+    new_reference: str = ""
     builder: str | None = None
     runner: str | None = None
     python: str | None = None
@@ -80,7 +82,7 @@ def _result_files(run: BenchRun) -> dict[str, str]:
     """Return a run's files. The result's name comes from its content, so none is overwritten."""
     results = {
         key_of(run.package, each): [[each.median], [], each.version, int(run.started * 1000)]
-        + [[bound] for bound in _interval(each)]
+        + [[figure] for figure in _statistics(each)]
         for each in run.measurements
     }
     document = {
@@ -165,7 +167,8 @@ def _file_word(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", text)
 
 
-def _interval(measurement: Measurement) -> tuple[float, float]:
-    """Return the median's 99% interval for normal noise, by whose width asv weighs a point."""
-    margin = 2.39 * measurement.iqr / math.sqrt(max(measurement.samples, 1))
-    return measurement.median - margin, measurement.median + margin
+def _statistics(measurement: Measurement) -> list[float]:
+    """Return those of `_STATISTICS`, as for normal noise. asv weighs a point by its interval."""
+    median, samples = measurement.median, max(measurement.samples, 1)
+    margin, half = 2.39 * measurement.iqr / math.sqrt(samples), measurement.iqr / 2
+    return [median - margin, median + margin, median - half, median + half, 1, samples]

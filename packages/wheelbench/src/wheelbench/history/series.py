@@ -7,20 +7,29 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from wheelbench.history.levels import levelled
 from wheelbench.history.run import BenchRun
+from wheelbench.history.shifts import shifts_between_pairs, shifts_in_noise
 from wheelbench.results import Commit, Hardware, Measurement
 from wheelbench.results.metrics import metric_named
 
-# asv's own default for a regression.
-LEAST_SHIFT = 0.05
+# Not even equal wheels differ by less, however many pairs are taken.
+_LEAST_ERROR = 0.004
+# Counts and peaks repeat by themselves. These errors make a step of 3.5% and of 10% stand out.
+_KNOWN_ERRORS = {"instructions": _LEAST_ERROR, "memory": 0.02}
 
 
 @dataclass(frozen=True)
 class Point:
-    """The median of what was measured at one commit."""
+    """The median of what was measured at one commit.
+
+    Points of one `scale` compare directly, within the relative `error`. Others drift apart.
+    """
 
     commit: Commit
     value: float
+    scale: str = ""
+    error: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -46,16 +55,26 @@ class Series:
     @property
     def shifts(self) -> list[LevelShift]:
         """Its shifts of level, oldest first."""
-        values = [point.value for point in self.points]
-        if min(values) <= 0:
+        if min(point.value for point in self.points) <= 0:
             return []
-        starts = [0, *find_shifts([math.log(value) for value in values]), len(values)]
-        levels = [statistics.median(values[a:b]) for a, b in itertools.pairwise(starts)]
         more_is_better = metric_named(self.latest.metric).more_is_better
-        return [
-            LevelShift(index, after / before, (after > before) != more_is_better)
-            for index, (before, after) in zip(starts[1:-1], itertools.pairwise(levels), strict=True)
-        ]
+        shifts, first = [], 0
+        for _, group in itertools.groupby(self.points, lambda point: point.scale):
+            points = list(group)
+            starts = [0, *_find_shifts(points), len(points)]
+            spans = (points[start:end] for start, end in itertools.pairwise(starts))
+            levels = [statistics.median(point.value for point in span) for span in spans]
+            for index, (old, new) in zip(starts[1:-1], itertools.pairwise(levels), strict=True):
+                shifts.append(LevelShift(first + index, new / old, (new > old) != more_is_better))
+            first += len(points)
+        return shifts
+
+
+def _find_shifts(points: Sequence[Point]) -> list[int]:
+    logs = [math.log(point.value) for point in points]
+    if not points[0].scale:
+        return shifts_in_noise(logs)
+    return shifts_between_pairs(logs, [point.error for point in points])
 
 
 def current_versions(runs: Iterable[BenchRun]) -> dict[tuple[str, str], set[str]]:
@@ -82,17 +101,17 @@ def _current(versions: Sequence[tuple[BenchRun, str]]) -> set[str]:
 def all_series(runs: Sequence[BenchRun]) -> list[Series]:
     """Group a history. A dirty tree is a series of its own."""
     groups: dict[tuple[str, ...], list[tuple[BenchRun, Measurement]]] = defaultdict(list)
-    for run in sorted(runs, key=lambda e: (e.commit.date, e.commit.depth, e.started)):
+    for run in sorted(levelled(runs), key=lambda e: (e.commit.date, e.commit.depth, e.started)):
         for each in run.measurements:
             key = (run.package, each.name, each.metric, *run.parameters.values(), each.version)
             groups[key].append((run, each))
     current = current_versions(runs)
     result = []
     for _, members in sorted(groups.items()):
-        values: dict[Commit, list[float]] = defaultdict(list)
+        by_commit: dict[Commit, list[Measurement]] = defaultdict(list)
         for run, each in members:
-            values[run.commit].append(each.median)
-        points = tuple(Point(commit, statistics.median(own)) for commit, own in values.items())
+            by_commit[run.commit].append(each)
+        points = tuple(itertools.starmap(_point, by_commit.items()))
         run, latest = members[-1]
         variant = f"{run.parameters['python']}, {run.parameters['builder']} builder"
         variant += ", uncommitted changes" if run.commit.dirty else ""
@@ -101,39 +120,13 @@ def all_series(runs: Sequence[BenchRun]) -> list[Series]:
     return result
 
 
-def find_shifts(logs: Sequence[float]) -> list[int]:
-    """Return where the level changes by more than the noise and `LEAST_SHIFT`.
-
-    A level needs two points, so one disturbed run is no shift.
-    """
-    if len(logs) < 4:
-        return []
-    # For normal noise, the median difference of neighbours is 0.95 standard deviations.
-    noise = statistics.median(abs(b - a) for a, b in itertools.pairwise(logs)) / 0.95
-    # A running median of three keeps the edge of a step where it is, and removes a lone outlier.
-    padded = [logs[min(1, len(logs) - 1)], *logs, logs[-2]]
-    smooth = [statistics.median(padded[index : index + 3]) for index in range(len(logs))]
-    sums = [0.0, *itertools.accumulate(smooth)]
-
-    def gap(start: int, at: int, end: int) -> float:
-        return abs((sums[end] - sums[at]) / (end - at) - (sums[at] - sums[start]) / (at - start))
-
-    def strength(start: int, at: int, end: int) -> float:
-        return gap(start, at, end) / math.sqrt(1 / (at - start) + 1 / (end - at))
-
-    cuts, spans = [0, len(logs)], [(0, len(logs))]
-    while spans:
-        start, end = spans.pop()
-        best = max(
-            ((strength(start, at, end), at) for at in range(start + 2, end - 1)), default=None
-        )
-        if best and best[0] > 4 * noise:
-            cuts.append(best[1])
-            spans += [(start, best[1]), (best[1], end)]
-    cuts.sort()
-    while len(cuts) > 2:
-        size, index = min((gap(*cuts[i - 1 : i + 2]), i) for i in range(1, len(cuts) - 1))
-        if size > math.log1p(LEAST_SHIFT):
-            break
-        del cuts[index]
-    return cuts[1:-1]
+def _point(commit: Commit, measurements: Sequence[Measurement]) -> Point:
+    pairings = [(each.median, each.pairing) for each in measurements if each.pairing]
+    if pairings:
+        scale = pairings[-1][1].reference
+        own = [(median, each.error) for median, each in pairings if each.reference == scale]
+        value, error = map(statistics.median, zip(*own, strict=True))
+        return Point(commit, value, scale, max(error, _LEAST_ERROR))
+    value = statistics.median(each.median for each in measurements)
+    kind = metric_named(measurements[0].metric).kind
+    return Point(commit, value, kind * (kind in _KNOWN_ERRORS), _KNOWN_ERRORS.get(kind, 0))

@@ -1,6 +1,6 @@
 """Where a history lies: in a folder, or on a git branch of its own. Both only ever gain files."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from filelock import FileLock
 
 from wheelbench.errors import UsageError
 from wheelbench.history.branch import Branch
+from wheelbench.history.references import FOLDER, offered_files
 from wheelbench.history.run import (
     LIST_FILE,
     MACHINE_FILE,
@@ -18,7 +19,7 @@ from wheelbench.history.run import (
     run_of,
 )
 from wheelbench.results import Outcome
-from wheelbench.storage import write_text
+from wheelbench.storage import copy_into, write_text
 from wheelbench.workspace.output import mark_as_output
 from wheelbench.workspace.repository import Repository
 from wheelbench.workspace.sources import is_project
@@ -42,9 +43,16 @@ class Folder:
         paths = [*self.path.glob(LIST_FILE), *sorted(self.path.glob("*/*.json"))]
         return {path.relative_to(self.path).as_posix(): path.read_bytes() for path in paths}
 
-    def append(self, runs: list[BenchRun]) -> None:
+    def reference(self, name: str, scratch: Path) -> list[Path]:
+        """Return copies of a reference's wheels."""
+        return [copy_into(file, scratch) for file in self.path.glob(f"{FOLDER}/{name}/*.whl")]
+
+    def append(self, runs: list[BenchRun], wheels: Mapping[str, Path]) -> None:
         """Add runs. Each file appears whole, and a result only after those that it needs."""
         mark_as_output(self.path)
+        for name, wheel in wheels.items():
+            if not (self.path / name).exists():
+                copy_into(wheel, (self.path / name).parent)
         listing = self.path / LIST_FILE
         with FileLock(self.path / ".lock"):
             listed = parse_json(listing.read_bytes(), listing) if listing.exists() else {}
@@ -65,10 +73,10 @@ def open_store(project: Path, out: Path, results: Path | str | None, branch: str
     return Branch(Repository.required(project, "--branch"), branch)
 
 
-def record(store: Store, outcomes: Iterable[Outcome]) -> None:
-    """Append what the outcomes measured."""
+def record(store: Store, outcomes: Iterable[Outcome], outs: Sequence[Path] = ()) -> None:
+    """Append what the outcomes measured. A new reference's wheels are under one of `outs`."""
     if runs := list(filter(None, map(run_of, outcomes))):
-        store.append(runs)
+        store.append(runs, offered_files(runs, outs))
 
 
 def read_history(store: Store) -> list[BenchRun]:

@@ -15,7 +15,7 @@ from wheelbench.pipeline.options import Options, part_of
 from wheelbench.pipeline.planning import plan_project
 from wheelbench.pipeline.revisions import build_commit
 from wheelbench.pipeline.scheduler import Scheduler
-from wheelbench.pipeline.stages.bench import BenchNode, BenchSettings
+from wheelbench.pipeline.stages.bench import BenchNode, BenchSettings, History
 from wheelbench.pipeline.stages.wheels import Prebuilt
 from wheelbench.results import Commit, Outcome
 from wheelbench.workspace.plan import HOST, Case, Plan
@@ -34,12 +34,12 @@ def backfill(scheduler: Scheduler, span: str, store: Store) -> tuple[Outcome, ..
             done = [case for case in plan.cases if _is_recorded(history, commit, case, options)]
             scheduler.run(_skips(done, recorded), commit)
             if wanted := [case for case in plan.cases if case not in done]:
-                record(store, _measure(scheduler, plan, commit, wanted))
+                record(store, _measure(scheduler, plan, commit, wanted, store), [scheduler.out])
     return tuple(scheduler.outcomes)
 
 
 def _measure(
-    scheduler: Scheduler, plan: Plan, commit: Commit, cases: Sequence[Case]
+    scheduler: Scheduler, plan: Plan, commit: Commit, cases: Sequence[Case], store: Store
 ) -> list[Outcome]:
     options = scheduler.options
     names = list(dict.fromkeys(package.name for package, _ in cases))
@@ -52,7 +52,8 @@ def _measure(
         nodes = _skips(cases, Details(status="skipped", reason=reason))
     else:
         settings = part_of(options, BenchSettings)
-        nodes = [BenchNode(wheels, *case, settings, commit) for case in cases]
+        history = History(store, scheduler.out)
+        nodes = [BenchNode(wheels, *case, settings, commit, (), history) for case in cases]
     outcomes = scheduler.run(nodes, commit)
     shutil.rmtree(folder, ignore_errors=True)
     return outcomes

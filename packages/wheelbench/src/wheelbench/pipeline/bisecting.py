@@ -60,6 +60,10 @@ class _Search:
         others = [each.name for each in slower if each is not worst]
         notes = [f"also slower at BAD, for --workload: {', '.join(others)}"] if others else []
         details = Details(reason=reason, commit=None if suspects else bad, notes=tuple(notes))
+        if evidence is not worst:
+            last = self._compare(self._comparer.wheels_of(bad), bad, worst, half, explain=True)
+            evidence = last or evidence
+        details["comparisons"] = (evidence,)
         self._comparer.conclude("bisect", details, whole.package)
 
     def _candidates(self, bad: Commit) -> list[str]:
@@ -77,13 +81,20 @@ class _Search:
         except UnavailableError:
             return None
         if (content := _content(wheels)) not in self._ratios:
-            only = [workload.test]
-            outcome = self._comparer.compare(self._base, wheels, half - 1, only=only, commit=commit)
-            found = [each for each in outcome.comparisons if each.test in only and each.ratio]
+            found = self._compare(wheels, commit, workload, half, explain=False)
             if not found:
                 return None
-            self._ratios[content] = found[0]
+            self._ratios[content] = found
         return self._ratios[content]
+
+    def _compare(
+        self, wheels: SideWheels, commit: Commit, workload: Comparison, half: float, explain: bool
+    ) -> Comparison | None:
+        only, threshold = [workload.test], (half - 1) / (2 if explain else 1)
+        outcome = self._comparer.compare(
+            self._base, wheels, threshold, only=only, commit=commit, explain=explain
+        )
+        return next((e for e in outcome.comparisons if e.test in only and e.ratio), None)
 
 
 def _content(wheels: SideWheels) -> tuple[str, ...]:

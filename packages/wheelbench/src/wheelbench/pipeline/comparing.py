@@ -9,7 +9,10 @@ from pathlib import Path
 from packaging.tags import platform_tags
 from packaging.utils import canonicalize_name
 
-from wheelbench.bench.gate import GateRequest, Side, compare_sides, status_of
+from wheelbench.bench.acceptance import Acceptance, parse_acceptance, trailers_in
+from wheelbench.bench.comparison import GateRequest, compare_sides, status_of
+from wheelbench.bench.gate import Thresholds
+from wheelbench.bench.sides import Side
 from wheelbench.bench.suite import Suite, suite_at, suite_of
 from wheelbench.errors import UnavailableError, UsageError, suggestion
 from wheelbench.index.releases import Released, Releases, is_pin
@@ -33,6 +36,7 @@ from wheelbench.workspace.settings import Settings
 from wheelbench.workspace.sources import is_project
 
 SideWheels = Mapping[str, Path]
+PROFILES = "profiles"
 
 
 class Comparer:
@@ -41,7 +45,7 @@ class Comparer:
     def __init__(self, scheduler: Scheduler, suite: Path | str | None) -> None:
         self.scheduler = scheduler
         project, options = scheduler.project, scheduler.options
-        self._target = _native_target(words(options.targets, "--target"))
+        self._target = _one_target(words(options.targets, "--target"), options.instructions)
         self._project = project
         self._options = dataclasses.replace(options, targets=[str(self._target)])
         self._suite = None if suite is None else suite_at(Path(suite))
@@ -86,8 +90,13 @@ class Comparer:
         *,
         only: Sequence[str] = (),
         commit: Commit | None = None,
+        acceptances: Sequence[Acceptance] = (),
+        explain: bool = True,
     ) -> Outcome:
-        """Run the gate. `only` names the workloads, where the options are not to."""
+        """Run the gate. `only` names the workloads, where the options are not to.
+
+        Of a past `commit`, memory is not judged.
+        """
         named: list[str] = list(map(canonicalize_name, words(self._options.packages, "--package")))
         for name in set(named).difference(head):
             raise UsageError(f"HEAD has no wheel of '{name}'. {suggestion(name, head)}")
@@ -108,7 +117,12 @@ class Comparer:
             suites=[(suite, only or patterns) for suite, patterns in self._suites(packages)],
             requirements=[*requirements, *self._options.requirements],
             root=self._project.resolve(),
-            threshold=threshold,
+            thresholds=Thresholds(threshold, self._options.memory_threshold),
+            instructions=self._options.instructions,
+            acceptances=acceptances,
+            symbols=self._symbols([*base.values(), *head.values()]),
+            profiles=self.scheduler.out / PROFILES / str(commit or "") if explain else None,
+            with_memory=commit is None and self._target.is_native,
         )
 
         def gate(task: Task) -> Details:
@@ -116,7 +130,8 @@ class Comparer:
             status, reason = status_of(result, threshold)
             broke = result.interruption or any(c.verdict == "failed" for c in result.comparisons)
             details = Details(status=status, reason=reason, comparisons=result.comparisons)
-            return details | Details(log_tail=task.last_lines() if broke else "")
+            log_tail = task.last_lines() if broke else ""
+            return details | Details(log_tail=log_tail, runner=result.runner)
 
         limit = max((each.settings.timeout for each in packages), default=Settings.timeout)
         node = Node("compare", " ".join(names), self._target, gate, limit)
@@ -127,6 +142,26 @@ class Comparer:
         """End the command with an outcome that takes no work."""
         package = package or " ".join(self._options.packages or self._packages) or "wheels"
         self.scheduler.run([Node(step, package, self._target, details)])
+
+    def acceptances(self, base: Path | Commit, head: Path | Commit) -> list[Acceptance]:
+        """Return what the options accept, and the commits that HEAD has and BASE lacks."""
+        found = [parse_acceptance(text, "--accept") for text in self._options.accepted]
+        repository = Repository.find(head if isinstance(head, Path) else self._project)
+        if (
+            repository
+            and isinstance(base, Commit)
+            and (isinstance(head, Commit) or is_project(head))
+        ):
+            tip = head.hash if isinstance(head, Commit) else "HEAD"
+            for commit, message in repository.messages(base.hash, tip).items():
+                origin = f"Accept-Slowdown in the commit {commit[:8]}"
+                found += (parse_acceptance(text, origin) for text in trailers_in(message))
+        return found
+
+    def _symbols(self, wheels: Sequence[Path]) -> list[Path]:
+        """Return the folders in which builds have kept the symbols of wheels with these names."""
+        outputs = dict.fromkeys([*(wheel.parent.parent for wheel in wheels), self.scheduler.out])
+        return [out / "symbols" / wheel.stem for out in outputs for wheel in wheels]
 
     def _download(self, pin: str) -> Path:
         """Fetch the wheel that an installer would choose for the target."""
@@ -170,20 +205,23 @@ class Comparer:
 def compare(comparer: Comparer, base: str, head: str, threshold: float) -> None:
     """Build the sides that need it, and compare them."""
     sides = [comparer.locate(side) for side in (base, head)]
+    acceptances = comparer.acceptances(*sides)
     try:
         old, new = map(comparer.wheels_of, sides)
     except UnavailableError as error:
         comparer.conclude("compare", Details(status="failed", reason=str(error)))
     else:
-        comparer.compare(old, new, threshold)
+        comparer.compare(old, new, threshold, acceptances=acceptances)
 
 
-def _native_target(patterns: Sequence[str]) -> Target:
+def _one_target(patterns: Sequence[str], may_emulate: bool) -> Target:
+    host = host_target()
     if set(patterns) <= {HOST}:
-        return host_target()
-    native = [target for target in known_targets() if target.platform == host_target().platform]
-    found = [target for target in native if any(matches(pattern, target) for pattern in patterns)]
-    if host_target() in found or len(found) == 1:
-        return host_target() if host_target() in found else found[0]
-    hint = suggestion(patterns[0], map(str, native))
-    raise UsageError(f"--target must select one target that this machine runs natively. {hint}")
+        return host
+    usable = [each for each in known_targets() if may_emulate or each.platform == host.platform]
+    found = [target for target in usable if any(matches(pattern, target) for pattern in patterns)]
+    if host in found or len(found) == 1:
+        return host if host in found else found[0]
+    hint = suggestion(patterns[0], map(str, usable))
+    kind = "" if may_emulate else " that this machine runs natively, or with --instructions any"
+    raise UsageError(f"--target must select one target{kind}. {hint}")

@@ -32,6 +32,7 @@ class Details(TypedDict, total=False):
     measurements: tuple[Measurement, ...]
     comparisons: tuple[Comparison, ...]
     selection: tuple[str, ...]
+    new_reference: str
     hardware: Hardware
     commit: Commit | None
     started: float

@@ -1,5 +1,6 @@
 """What a command is asked to do, beside its steps."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,17 +33,23 @@ class Options:
     all_workloads: bool = False
     requirements: Sequence[str] = ()
     instructions: bool = False
+    memory_threshold: float = 0.10
+    accepted: Sequence[str] = ()
     record: bool = False
     results: Path | str | None = None
     branch: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("packages", "targets", "workloads", "requirements"):
+        for name in ("packages", "targets", "workloads", "requirements", "accepted"):
             if isinstance(getattr(self, name), str):
                 raise UsageError(f"{name} takes a list of strings, not one string.")
         for value, kind in (self.builder, BuilderName), (self.toolchain or "host", ToolchainName):
             if value not in get_args(kind):
                 raise UsageError(f"'{value}' is unknown. {suggestion(value, get_args(kind))}")
+        if not 0 < self.memory_threshold < math.inf:
+            raise UsageError(
+                f"--memory-threshold must be above 0, not {self.memory_threshold:.0%}."
+            )
         if self.jobs is not None and self.jobs < 1:
             raise UsageError(f"--jobs must be 1 or more, not {self.jobs}.")
         if self.timeout is not None and not 0 < self.timeout <= 1_000_000:

@@ -23,12 +23,12 @@ def run_steps(
 ) -> tuple[Outcome, ...]:
     """Run the wanted steps. Wheels come from the folder `prebuilt`, or else from a build.
 
-    Measurements are appended to `history`.
+    Workloads are timed beside the reference of `history`, and with `record` appended to it.
     """
     project, options = scheduler.project, scheduler.options
     plan = plan_project(project, options, HOST)
     verification = Verification(plan.workspace, options.strict) if "verify" in wanted else None
-    if history:
+    if history and options.record:
         Repository.required(project, "--record")
     with scheduler:
         nodes = list(_unserved(plan, options, wanted[0]))
@@ -39,10 +39,10 @@ def run_steps(
             settings = part_of(options, BuildSettings)
             wheels = Builds(plan, settings, scheduler.out, scheduler.scratch, verification)
             nodes += wheels.planned()
-        nodes += _installed_steps(project, wheels, options, wanted)
+        nodes += _installed_steps(scheduler, wheels, wanted, history)
         outcomes = scheduler.run(nodes)
-    if history:
-        record(history, outcomes)
+    if history and options.record:
+        record(history, outcomes, [scheduler.out])
     return _in_order(outcomes, plan)
 
 
@@ -56,9 +56,10 @@ def _unserved(plan: Plan, options: Options, step: Step) -> Iterator[Node]:
 
 
 def _installed_steps(
-    project: Path, wheels: WheelSource, options: Options, wanted: Sequence[Step]
+    scheduler: Scheduler, wheels: WheelSource, wanted: Sequence[Step], history: Store | None
 ) -> Iterator[Node]:
     """Yield the tests and the benchmarks. A plain build does not wait for their imports."""
+    project, options = scheduler.project, scheduler.options
     tests: dict[Case, list[Node]] = {}
     if "test" in wanted:
         from wheelbench.pipeline.stages.test import test_nodes
@@ -67,14 +68,14 @@ def _installed_steps(
             tests[case] = test_nodes(wheels, *case, options)
             yield from tests[case]
     if "bench" in wanted:
-        from wheelbench.pipeline.stages.bench import BenchNode, BenchSettings
+        from wheelbench.pipeline.stages.bench import BenchNode, BenchSettings, History
 
         repository = Repository.find(project)
         commit = repository.present() if repository else None
+        settings = part_of(options, BenchSettings)
+        place = History(history, scheduler.out) if history else None
         for case in wheels.plan.cases:
-            yield BenchNode(
-                wheels, *case, part_of(options, BenchSettings), commit, tests.get(case, [])
-            )
+            yield BenchNode(wheels, *case, settings, commit, tests.get(case, []), place)
 
 
 def _in_order(outcomes: Sequence[Outcome], plan: Plan) -> tuple[Outcome, ...]:

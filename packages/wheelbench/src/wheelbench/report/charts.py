@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from wheelbench.history.run import BenchRun
 from wheelbench.history.series import Point, Series, all_series
 from wheelbench.report import tables
+from wheelbench.results import Measurement
+from wheelbench.results.metrics import metric_named
 
 # More commits than these would not be told apart on a phone, and the dashboard has them all.
 _POINTS = 120
@@ -36,6 +38,7 @@ class Chart:
 
     title: str
     subtitle: str
+    direction: str
     top: str
     latest: str
     first_commit: str
@@ -79,9 +82,11 @@ def _chart(series: Series) -> Chart:
         commit, ratio = points[change.index].commit, 1 / change.ratio if is_rate else change.ratio
         words = f"{ratio - 1:+.0%}, {'worse' if change.is_worse else 'better'}, at {commit}"
         marks.append(Mark(across(change.index - 0.5), f"{words} {commit.subject}", change.is_worse))
+    is_memory = metric_named(series.latest.metric).kind == "memory"
     return Chart(
-        title=f"{series.package}: {series.latest.name}",
+        title=f"{series.package}: {series.latest.name}{', memory' * is_memory}",
         subtitle=f"{tables.machine(series.hardware)}; {series.variant}",
+        direction=_direction(series.latest, is_rate),
         top=text(highest),
         latest=text(points[-1]),
         first_commit=str(points[0].commit),
@@ -89,3 +94,10 @@ def _chart(series: Series) -> Chart:
         dots=dots,
         marks=marks,
     )
+
+
+def _direction(measurement: Measurement, is_rate: bool) -> str:
+    metric = metric_named(measurement.metric)
+    if metric.kind == "value":
+        return "it is not known which way is better"
+    return "higher is better" if is_rate or metric.more_is_better else "lower is better"

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 SCHEMA = 1
 RESULT_FILE = "result.json"
+COMPARISON_FILE = "comparison.json"
 PLAN_FILE = "plan.json"
 REPORT_FILE = "report.html"
 

@@ -3,13 +3,20 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from packaging.utils import canonicalize_name
 
 from wheelbench.errors import UsageError
 from wheelbench.platforms import PLATFORMS
-from wheelbench.report.document import PLAN_FILE, RESULT_FILE, Stored, StoredJob, read_stored
+from wheelbench.report.document import (
+    COMPARISON_FILE,
+    PLAN_FILE,
+    RESULT_FILE,
+    Stored,
+    StoredJob,
+    read_stored,
+)
 from wheelbench.results import STATUS_ORDER, Outcome, Result
 from wheelbench.storage import copy_into
 from wheelbench.target import ANY
@@ -46,7 +53,7 @@ def merge_results(paths: Sequence[Path], out: Path) -> Result:
     If one of them is a plan, each of its jobs that built nothing, or has no test outcome, fails.
     So does each of a pure package's Pythons that was not tested on one of its systems.
     """
-    sources = [_Source(file.parent, read_stored(file)) for file in _documents(paths, out)]
+    sources = [_source(file, out) for file in _documents(paths, out)]
     jobs = [job for source in sources for job in source.stored.jobs or ()]
     has_plan = any(source.stored.jobs is not None for source in sources)
     everything = [outcome for source in sources for outcome in source.stored.outcomes]
@@ -68,12 +75,43 @@ def merge_results(paths: Sequence[Path], out: Path) -> Result:
     return Result(_without_repeats(outcomes))
 
 
+def _source(file: Path, out: Path) -> _Source:
+    """An earlier report may have merged an earlier comparison into the result beside this one."""
+    stored = read_stored(file)
+    if file.name == RESULT_FILE and file.with_name(COMPARISON_FILE).exists():
+        others = tuple(each for each in stored.outcomes if each.step != "compare")
+        stored = dataclasses.replace(stored, outcomes=others)
+    outcomes = tuple(_with_files(each, file.parent, out) for each in stored.outcomes)
+    return _Source(file.parent, dataclasses.replace(stored, outcomes=outcomes))
+
+
+def _with_files(outcome: Outcome, folder: Path, out: Path) -> Outcome:
+    """Bring along what the page links to: a failure's log, and the profiles."""
+
+    def brought(path: Path | None, kind: str) -> Path | None:
+        parts = PureWindowsPath(path or "").parts  # It may be another system's path.
+        starts = (n for n, part in enumerate(parts) if part == kind and ".." not in parts)
+        for inner in (Path(*parts[start:]) for start in starts):
+            file = (folder / inner).resolve()
+            if file.is_file() and file.is_relative_to(folder.resolve()):
+                return file if file == out / inner else copy_into(file, (out / inner).parent)
+        return path
+
+    comparisons = tuple(
+        dataclasses.replace(each, profile=brought(each.profile, "profiles"))
+        for each in outcome.comparisons
+    )
+    log = brought(outcome.log, "logs") if outcome.status == "failed" else outcome.log
+    return dataclasses.replace(outcome, comparisons=comparisons, log=log)
+
+
 def _documents(paths: Sequence[Path], out: Path) -> list[Path]:
     files: list[Path] = []
     for path in paths:
         found = [path]
         if path.is_dir():
-            found = [*sorted(path.rglob(PLAN_FILE)), *sorted(path.rglob(RESULT_FILE))]
+            names = PLAN_FILE, RESULT_FILE, COMPARISON_FILE
+            found = [file for name in names for file in sorted(path.rglob(name))]
             # An earlier merge into a folder below must not stand in for a result that is gone.
             if path.resolve() != out:
                 found = [file for file in found if file.resolve() != out / RESULT_FILE]

@@ -4,30 +4,26 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from wheelbench.history.levels import levelled
 from wheelbench.history.run import BenchRun
 from wheelbench.history.series import current_versions
 from wheelbench.report import tables
 from wheelbench.report.tables import Table
-from wheelbench.results import STATUS_ORDER, Measurement, Outcome, Result
+from wheelbench.results import STATUS_ORDER, Outcome, Result
 from wheelbench.results.metrics import metric_named
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The outcomes of each package on each target, with their places in the result."""
+    """The outcomes of each package on each target, with their places in the result.
+
+    A pure package has no column. It has one row in `pure`, whatever targets it is tested on.
+    """
 
     packages: list[str]
     targets: list[str]
     cells: dict[tuple[str, str], list[tuple[int, Outcome]]]
-
-
-@dataclass(frozen=True)
-class Bar:
-    """One machine's figure. `share` is its speed, as a part of the fastest one's."""
-
-    where: str
-    text: str
-    share: float
+    pure: dict[str, list[tuple[int, Outcome]]]
 
 
 def grid_of(result: Result) -> Grid:
@@ -41,9 +37,15 @@ def grid_of(result: Result) -> Grid:
         steps = kept[outcome.package, outcome.target]
         if outcome.step not in steps or rank(outcome) >= rank(steps[outcome.step][1]):
             steps[outcome.step] = index, outcome
-    packages = list(dict.fromkeys(package for package, _ in kept))
-    targets = list(dict.fromkeys(target for _, target in kept))
-    return Grid(packages, targets, {key: list(steps.values()) for key, steps in kept.items()})
+    pure: dict[str, list[tuple[int, Outcome]]] = {p: [] for p, target in kept if target == "any"}
+    cells = {}
+    for (package, target), steps in kept.items():
+        if package in pure:
+            pure[package] += steps.values()
+        else:
+            cells[package, target] = list(steps.values())
+    packages = list(dict.fromkeys(package for package, _ in cells))
+    return Grid(packages, list(dict.fromkeys(target for _, target in cells)), cells, pure)
 
 
 def sizes_table(result: Result) -> Table:
@@ -53,8 +55,8 @@ def sizes_table(result: Result) -> Table:
     return Table("Wheels", ("Wheel", "Size"), rows, ("Size",))
 
 
-def side_by_side(result: Result, history: Sequence[BenchRun]) -> dict[str, list[Bar]]:
-    """Return each timed workload's speed on every machine: in this result, or as last recorded."""
+def side_by_side(result: Result, history: Sequence[BenchRun]) -> Table | None:
+    """Return each workload's speed, here or as last recorded, if several machines have run any."""
     commits = {outcome.commit for outcome in result.outcomes}
 
     def rank(source: BenchRun | Outcome) -> tuple[bool, int, int]:
@@ -62,18 +64,24 @@ def side_by_side(result: Result, history: Sequence[BenchRun]) -> dict[str, list[
         commit = source.commit
         return commit in commits, commit.date if commit else 0, commit.depth if commit else 0
 
-    sources = sorted(list[BenchRun | Outcome]([*history, *result.outcomes]), key=rank)
+    sources = sorted(list[BenchRun | Outcome]([*levelled(history), *result.outcomes]), key=rank)
     current = _comparable_versions(result, history)
-    found: dict[str, dict[tuple[str, str], tuple[str, Measurement]]] = defaultdict(dict)
+    found: dict[str, dict[tuple[str, str], str]] = defaultdict(dict)
+    headings: dict[tuple[str, str], str] = {}
     for source in sources:
         for each in source.measurements:
             is_speed = each.median > 0 and metric_named(each.metric).kind in ("time", "throughput")
             if source.hardware and is_speed and each.version in current[source.package, each.name]:
+                column = source.hardware.name, source.target
                 where = f"{tables.machine(source.hardware)}, {source.target.partition('-')[0]}"
-                where += f", at {source.commit}" if source.commit else ""
-                name = f"{source.package}: {each.name}"
-                found[name][source.hardware.name, source.target] = where, each
-    return {name: _bars(list(machines.values())) for name, machines in found.items()}
+                headings[column] = where + (f", at {source.commit}" if source.commit else "")
+                found[f"{source.package}: {each.name}"][column] = tables.rate_or_median(each)
+    if len({machine for machine, _ in headings}) < 2:
+        return None
+    columns = sorted(headings)
+    rows = [(name, *(own.get(each, "") for each in columns)) for name, own in found.items()]
+    machines = tuple(headings[each] for each in columns)
+    return Table("Speed across hardware", ("Workload", *machines), rows, machines)
 
 
 def _comparable_versions(
@@ -86,12 +94,3 @@ def _comparable_versions(
             own[outcome.package, each.name].add(each.version)
     current = current_versions(history)
     return current | {key: new for key, new in own.items() if not new <= current.get(key, set())}
-
-
-def _bars(figures: Sequence[tuple[str, Measurement]]) -> list[Bar]:
-    speeds = [e.median ** (1 if metric_named(e.metric).more_is_better else -1) for _, e in figures]
-    bars = [
-        Bar(where, tables.rate_or_median(each), speed / max(speeds))
-        for (where, each), speed in zip(figures, speeds, strict=True)
-    ]
-    return sorted(bars, key=lambda bar: -bar.share)

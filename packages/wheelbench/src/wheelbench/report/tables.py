@@ -97,12 +97,31 @@ def summary_table(result: Result) -> Table:
 
 
 def figure_tables(result: Result) -> list[Table]:
-    """One table for each wheel that was measured, and for each comparison."""
-    return [
-        _comparison_table(outcome) if outcome.comparisons else _measurement_table(outcome)
-        for outcome in result.outcomes
-        if outcome.measurements or outcome.comparisons
+    """The tables of each wheel that was measured, and of each comparison with its causes."""
+    found = []
+    for outcome in result.outcomes:
+        found += [measurement_table(outcome)] if outcome.measurements else []
+        found += comparison_tables(outcome)
+        found += (cause_table(each) for each in outcome.comparisons if each.causes)
+    return found
+
+
+def comparison_tables(outcome: Outcome) -> list[Table]:
+    """One table for each metric that was judged."""
+    metrics = dict.fromkeys(each.metric for each in outcome.comparisons)
+    return [_comparison_table(outcome, metric) for metric in metrics]
+
+
+def cause_table(comparison: Comparison) -> Table:
+    """The functions whose cost grew, with their costs for one call."""
+    show = metric_named(comparison.metric).show
+    rows = [
+        (each.function, each.where, show(each.base), show(each.head), show(each.head - each.base))
+        for each in comparison.causes
     ]
+    what = "needs more memory" if comparison.metric == BYTES.name else "is slower"
+    headings = ("Function", "Where", "Base", "Head", "Added")
+    return Table(f"Why {comparison.name} {what}", headings, rows, headings[2:])
 
 
 def plan_tables(jobs: Sequence["Job"], skipped: Sequence[Outcome]) -> list[Table]:
@@ -123,10 +142,11 @@ def _at(outcome: Outcome) -> str:
     return f"at {outcome.commit}" if outcome.commit else ""
 
 
-def _measurement_table(outcome: Outcome) -> Table:
+def measurement_table(outcome: Outcome) -> Table:
+    """One row for each workload."""
     has_counts = all(each.metric == INSTRUCTIONS.name for each in outcome.measurements)
     derived = "Count" if has_counts else "Throughput"
-    headings = ("Workload", "Kind", derived, "Median", "IQR", "Samples")
+    headings = ("Workload", "Kind", derived, "Median", "IQR", "Samples", "Memory")
     where = f"on {machine(outcome.hardware)}" if outcome.hardware else ""
     heading = " ".join(filter(None, [outcome.package, outcome.target, _at(outcome), where]))
     return Table(heading, headings, list(map(_measurement_row, outcome.measurements)), headings[2:])
@@ -135,21 +155,28 @@ def _measurement_table(outcome: Outcome) -> Table:
 def _measurement_row(each: Measurement) -> tuple[str, ...]:
     spread = f"{each.iqr / each.median:.0%}" if each.median and each.samples > 1 else ""
     median = figure(each.median, each.metric)
-    return each.name, each.label, rate(each), median, spread, str(each.samples)
+    peak = "" if each.peak_bytes is None else size(each.peak_bytes)
+    return each.name, each.label, rate(each), median, spread, str(each.samples), peak
 
 
-def _comparison_table(outcome: Outcome) -> Table:
+def _comparison_table(outcome: Outcome, metric: str) -> Table:
     headings = ("Workload", "Verdict", "Ratio", "Interval", "Base", "Head", "Pairs", "Details")
-    rows = list(map(_comparison_row, outcome.comparisons))
-    last = None if any(each.reason for each in outcome.comparisons) else -1
-    heading = f"{title(outcome)}: HEAD's time over BASE's"
-    return Table(heading, headings[:last], [row[:last] for row in rows], headings[2:-1])
+    rows = [_comparison_row(each) for each in outcome.comparisons if each.metric == metric]
+    kept = [n for n in range(len(headings)) if n < 3 or any(row[n] for row in rows)]
+    what = {SECONDS.name: "time", BYTES.name: "peak memory"}.get(metric, metric)
+    shown = [tuple(row[n] for n in kept) for row in (headings, *rows)]
+    return Table(
+        f"{title(outcome)}: HEAD's {what} over BASE's", shown[0], shown[1:], headings[2:-1]
+    )
 
 
 def _comparison_row(each: Comparison) -> tuple[str, ...]:
-    figures = ("",) * 5
-    if each.base_seconds is not None and each.head_seconds is not None:
-        times = duration(each.base_seconds), duration(each.head_seconds)
-        interval = f"{each.low:.3f} to {each.high:.3f}"
-        figures = f"{each.ratio:.3f}", interval, *times, str(each.pairs)
-    return each.name, verdict_word(each.verdict), *figures, each.reason
+    ratio = interval = base = head = pairs = ""
+    sides = each.base_seconds or each.base, each.head_seconds or each.head
+    if sides[0] is not None and sides[1] is not None:
+        ratio, base, head = f"{each.ratio:.3f}", *(figure(e or 0, each.metric) for e in sides)
+    if ratio and each.pairs > 1:
+        interval, pairs = f"{each.low:.3f} to {each.high:.3f}", str(each.pairs)
+    word = verdict_word(each.verdict, each.metric, each.accepted)
+    reason = "; ".join(filter(None, [each.accepted, each.reason]))
+    return each.name, word, ratio, interval, base, head, pairs, reason

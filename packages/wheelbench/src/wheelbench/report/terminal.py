@@ -19,6 +19,9 @@ STYLES = {
     "failed": "bold red",
     "skipped": "yellow",
     "slower": "bold red",
+    "larger": "bold red",
+    "accepted": "yellow",
+    "smaller": "green",
     "base-only": "bold red",
     "faster": "green",
     "inconclusive": "yellow",
@@ -43,7 +46,8 @@ def print_table(console: Console, table: Table) -> None:
             heading,
             justify="right" if heading in table.numeric else "left",
             overflow="fold",
-            no_wrap=heading not in ("Details", "Workload", "Path") and console.width >= 80,
+            no_wrap=heading not in ("Details", "Workload", "Path", "Function", "Where")
+            and console.width >= 80,
         )
     for row in table.rows:
         grid.add_row(*(Text(printable(cell), style=STYLES.get(cell, "")) for cell in row))
@@ -61,6 +65,9 @@ def print_result(console: Console, result: Result) -> None:
     for table in (*tables.figure_tables(result), tables.summary_table(result)):
         print_table(console, table)
     console.print(tables.totals(result), style=STYLES[tables.headline(result)])
+    for profile in (each.profile for one in result.outcomes for each in one.comparisons):
+        if profile:
+            console.print(f"Profile: {printable(str(profile))}", soft_wrap=True)
     if result.report:
         console.print(f"Report: {printable(str(result.report))}", soft_wrap=True)
 

@@ -60,11 +60,24 @@ class Waiver:
 
 
 @dataclass(frozen=True)
+class Pairing:
+    """A workload's time as a `ratio` to that of a reference wheel, which took `seconds` beside it.
+
+    `error` is the standard error of the ratio's logarithm.
+    """
+
+    reference: str
+    ratio: float
+    error: float
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Measurement(_Redacted):
     """What one call of a workload takes, in `metric`, and the work that the call does.
 
     `metric` is `seconds`, `bytes` of memory, `instructions`, or a unit of the workload's own.
-    `version` is a hash of the workload and its input.
+    `version` is a hash of the workload and its input. `peak_bytes` is what one call allocates.
     """
 
     name: str
@@ -77,6 +90,8 @@ class Measurement(_Redacted):
     unit: str = ""
     metric: str = SECONDS.name
     version: str = ""
+    peak_bytes: int | None = None
+    pairing: Pairing | None = None
 
     @property
     def rate(self) -> float | None:
@@ -86,8 +101,21 @@ class Measurement(_Redacted):
 
 
 @dataclass(frozen=True)
+class Cause(_Redacted):
+    """A function whose cost grew, in the file `where`, with its cost for one call of a workload."""
+
+    function: str
+    where: str
+    base: float
+    head: float
+
+
+@dataclass(frozen=True)
 class Comparison(_Redacted):
-    """One workload on two sides. `ratio` is HEAD's time over BASE's, within `low` and `high`."""
+    """One workload on two sides. `ratio` is HEAD's figure over BASE's, within `low` and `high`.
+
+    `base` and `head` are the figures, in `metric`. `accepted` is why a slowdown fails nothing.
+    """
 
     name: str
     verdict: Verdict
@@ -99,6 +127,12 @@ class Comparison(_Redacted):
     pairs: int = 0
     base_seconds: float | None = None
     head_seconds: float | None = None
+    metric: str = SECONDS.name
+    base: float | None = None
+    head: float | None = None
+    causes: tuple[Cause, ...] = ()
+    profile: Path | None = None
+    accepted: str = ""
 
 
 @dataclass(frozen=True)
@@ -149,6 +183,7 @@ class Outcome(_Redacted):
     measurements: tuple[Measurement, ...] = ()
     comparisons: tuple[Comparison, ...] = ()
     selection: tuple[str, ...] = ()
+    new_reference: str = ""
     hardware: Hardware | None = None
     commit: Commit | None = None
     started: float | None = None

@@ -25,7 +25,9 @@ class Metric:
         units = self.units or ((self.name, 1),)
         unit, size = next((each for each in units if value >= each[1]), units[-1])
         value /= size
-        digits = f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}".rstrip(".")
+        digits = (
+            f"{value:,.0f}" if abs(value) >= 100 or unit == "B" else f"{value:#.3g}".rstrip(".")
+        )
         return f"{digits} {unit}"
 
     def for_work(self, value: float, work: float | None, unit: str) -> tuple[float, str] | None:
@@ -38,7 +40,7 @@ class Metric:
 
 
 SECONDS = Metric("seconds", "time", (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)))
-BYTES = Metric("bytes", "memory", (("MB", 1e6), ("kB", 1e3)))
+BYTES = Metric("bytes", "memory", (("MB", 1e6), ("kB", 1e3), ("B", 1)))
 INSTRUCTIONS = Metric("instructions", "instructions")
 _KNOWN = {each.name: each for each in (SECONDS, BYTES, INSTRUCTIONS)}
 

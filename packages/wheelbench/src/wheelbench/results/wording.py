@@ -10,9 +10,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def verdict_word(verdict: str) -> str:
+def verdict_word(verdict: str, metric: str = "", accepted: str = "") -> str:
     """Return what a reader sees for a comparison's verdict."""
-    return "new" if verdict == "head-only" else verdict
+    words = {"slower": "larger", "faster": "smaller"} if metric == "bytes" else {}
+    return "accepted" if accepted else {"head-only": "new", **words}.get(verdict, verdict)
 
 
 def one_line(text: str) -> str:

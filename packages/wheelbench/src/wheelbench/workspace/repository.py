@@ -70,6 +70,12 @@ class Repository:
             raise UsageError(f"'{span}' {cause} {self.top}. Give one such as HEAD~10..HEAD.")
         return [self.commit(each) for each in hashes.split()]
 
+    def messages(self, base: str, tip: str) -> dict[str, str]:
+        """Return the message of each commit that leads to `tip`, and not to `base`."""
+        command = ["git", "log", "-z", "--no-show-signature", "--format=%H %B", f"{base}..{tip}"]
+        entries = filter(None, (query(command, self.top) or "").split("\0"))
+        return dict(entry.split(" ", 1) for entry in entries)
+
     def check_out(self, task: Task, commit: Commit, folder: Path) -> None:
         """Make a clone at a commit. It borrows the objects, and has the tags for a version."""
         clone = ["git", "clone", "--quiet", "--shared", "--no-checkout"]

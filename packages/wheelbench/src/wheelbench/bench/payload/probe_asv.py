@@ -10,6 +10,7 @@ import math
 import numbers
 import pickle
 import pkgutil
+import re
 import sys
 import time
 import traceback
@@ -68,6 +69,8 @@ def _run(channel: Channel, benchmark: Any, index: int) -> dict[str, object]:
         result = benchmark.do_run() if _serve(channel, benchmark, declared) else 0
     finally:
         benchmark.do_teardown()
+    if benchmark.type == "peakmemory" and result:
+        result = _own_peak() or result
     if result is None or (isinstance(result, numbers.Real) and math.isnan(result)):
         return {"status": "skipped", "reason": "it gave no result"}
     return {
@@ -77,6 +80,13 @@ def _run(channel: Channel, benchmark: Any, index: int) -> dict[str, object]:
         "locations": locations([benchmark.func, *benchmark._setups, benchmark._setup_cache]),
         "parameters": stable_form(benchmark._current_params),
     }
+
+
+def _own_peak() -> int:
+    """asv asks for ru_maxrss, which on Linux starts at the size of the parent process."""
+    status = Path("/proc/self/status")
+    found = status.exists() and re.search(rb"VmHWM:\s*(\d+) kB", status.read_bytes())
+    return 1024 * int(found[1]) if found else 0
 
 
 def _cache(benchmark: Any) -> object:

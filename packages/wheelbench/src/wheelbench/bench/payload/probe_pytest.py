@@ -5,13 +5,17 @@ from __future__ import annotations
 import functools
 import gc
 import inspect
+import os
+import re
 import sys
 import time
 from collections.abc import Generator
 from typing import Any
 
 import pytest
+import wheelbench_codspeed
 from wheelbench_probe import LEAST_ROUNDS, Channel, Rounds, exit_now, locations, stable_form
+from wheelbench_results import describe
 
 _DECLARED = ("bytes", "label", "metric", "name", "unit", "value", "version", "work")
 # A project's addopts may ask for what would spread, slow or switch off the workloads.
@@ -19,11 +23,16 @@ _OPTIONS = {
     "benchmark_enable": True,
     "benchmark_only": False,
     "benchmark_skip": False,
+    "codspeed": False,
     "dist": "no",
     "numprocesses": 0,
 }
 # Every round of `pedantic` runs anyway, so this many are sampled however long they take.
 _PACED_ROUNDS = 200
+# The same as in suite.py, which this Python cannot import.
+_USES_FIXTURE = re.compile(
+    rb"def \w+\([^)]*\b(codspeed_)?benchmark\b|mark\.(codspeed_)?benchmark\b"
+)
 
 
 class Probe:
@@ -34,6 +43,7 @@ class Probe:
         self.uncollected: list[dict[str, str]] = []
         self.reports: list[pytest.TestReport] = []
         self.fixture: Any = None
+        self.result: tuple[str, str] | None = None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, None, None]:
@@ -47,10 +57,18 @@ class Probe:
         vars(config.option).update(_OPTIONS)
         return (yield)
 
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        """Keep what went wrong with a whole file."""
-        if not report.passed:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, Any]:
+        """Keep what went wrong with a whole file, unless it has no workload."""
+        report = yield
+        is_file = collector.path.is_file()
+        if not report.passed and (not is_file or _USES_FIXTURE.search(collector.path.read_bytes())):
             self.uncollected.append({"name": report.nodeid, **_ending([report])})
+        return report
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        """Come after pytest-codspeed, so that this fixture takes the place of its own."""
+        session.config.pluginmanager.register(wheelbench_codspeed)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """Keep the reports of the present test."""
@@ -61,6 +79,8 @@ class Probe:
         """List the workloads, and run those that are asked for."""
         self.intercept()
         gc.enable()
+        for item in session.items:
+            wheelbench_codspeed.adapt(item)
         tests = (item for item in session.items if "benchmark" in getattr(item, "fixturenames", ()))
         items = {item.nodeid: item for item in tests}
         names = {key: key.partition("::")[2] for key in items}
@@ -68,7 +88,7 @@ class Probe:
         chosen = [items[name] for name in self.channel.receive()["run"]]
         for index, item in enumerate(chosen):
             self.channel.receive()
-            self.reports, self.fixture = [], None
+            self.reports, self.fixture, self.result = [], None, None
             following = chosen[index + 1] if index + 1 < len(chosen) else None
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
             self.channel.send(**_ending(self.reports), **self.findings(item))
@@ -84,7 +104,7 @@ class Probe:
             if self.fixture is None:
                 self.fixture = fixture
                 if not _serve(self.channel, fixture, function_to_benchmark, args, kwargs):
-                    return usual_pedantic(fixture, function_to_benchmark, args, kwargs)
+                    return self.keep(usual_pedantic(fixture, function_to_benchmark, args, kwargs))
             return usual_call(fixture, function_to_benchmark, *args, **kwargs)
 
         def pedantic(fixture: Any, *args: Any, **kwargs: Any) -> Any:
@@ -93,9 +113,14 @@ class Probe:
             self.fixture = fixture
             bound = inspect.signature(usual_pedantic).bind(fixture, *args, **kwargs)
             bound.apply_defaults()
-            return _Pedantic(self.channel, fixture, bound.arguments).run(usual_pedantic)
+            return self.keep(_Pedantic(self.channel, fixture, bound.arguments).run(usual_pedantic))
 
         BenchmarkFixture.__call__, BenchmarkFixture.pedantic = call, pedantic
+
+    def keep(self, value: Any) -> Any:
+        """Describe what the workload returned, before the test can change it."""
+        self.result = describe(value) if os.environ.get("WHEELBENCH_RESULTS") else None
+        return value
 
     def findings(self, item: Any) -> dict[str, object]:
         """Return what the test declared and measured, and where its source is."""
@@ -111,6 +136,7 @@ class Probe:
             "samples": stats.stats.data if stats else [],
             "locations": locations([item.function, *(each[-1].func for each in definitions)]),
             "parameters": stable_form(parameters),
+            "result": self.result,
         }
 
 

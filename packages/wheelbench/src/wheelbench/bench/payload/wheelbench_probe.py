@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import importlib
 import inspect
 import itertools
 import json
@@ -73,10 +74,14 @@ class Rounds:
         self._order = channel.receive()
         self._collects = gc.isenabled()
         self._started = [0.0] * 3
+        self._watcher: Any = None
+        self._is_watching = False
 
     @property
     def clock(self) -> Clock:
         """What to read before and after the calls of this round."""
+        if "watch" in self._order:
+            return self._toggle
         return _mark if self._order.get("count") else self._timer
 
     def begin(self) -> int:
@@ -95,7 +100,10 @@ class Rounds:
         own, everyone, started = self._started
         wall, own = time.perf_counter() - started, time.thread_time() - own
         others = _cpu_time() - everyone - own
-        self._channel.send(seconds=seconds, wall=wall, own=own, others=others)
+        seen = self._watcher.report() if self._watcher else {}
+        if self._watcher or self._order["count"]:
+            seen["map"] = memory_map()
+        self._channel.send(seconds=seconds, wall=wall, own=own, others=others, seen=seen)
         if self._order["count"] and self._collects:
             gc.enable()
         self._order = self._channel.receive()
@@ -114,13 +122,36 @@ class Rounds:
             self.end(run(loops, self.clock))
         return bool(self._order["measure"])
 
+    def _toggle(self) -> float:
+        """Stand in for the clock, which is read just before the calls and just after them."""
+        self._is_watching = not self._is_watching
+        if self._is_watching:
+            self._watcher.start(sys._getframe(1))
+        else:
+            self._watcher.stop()
+        return next(_marks)
+
     def _start(self) -> None:
+        self._watcher = None
+        if "watch" in self._order:
+            module, name, *arguments = self._order["watch"]
+            self._watcher = getattr(importlib.import_module(module), name)(*arguments)
         if self._order["count"]:
             gc.collect()
             gc.disable()
+            if starter := os.environ.pop("WHEELBENCH_CALLGRIND", None):
+                gc.freeze()  # Later collections would be slow.
+                importlib.import_module("ctypes").CDLL(starter).start()
             if self._order["loops"]:
                 wheelbench_heap.start_new_pools()
         self._started[:] = time.thread_time(), _cpu_time(), time.perf_counter()
+
+
+def memory_map() -> str:
+    """Return where Linux has put this process's files, to give addresses their names."""
+    with contextlib.suppress(OSError), open("/proc/self/maps", errors="surrogateescape") as file:  # noqa: PTH123
+        return file.read()
+    return ""
 
 
 def exit_now() -> NoReturn:

@@ -5,16 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheelbench.bench.step import BenchRequest, bench_wheel, hardware_for
+from wheelbench.bench.sides import Side
+from wheelbench.bench.step import BenchRequest, Reference, bench_wheel, hardware_for
 from wheelbench.bench.suite import suite_of
 from wheelbench.errors import UnavailableError
+from wheelbench.history.references import latest_reference, offer
+from wheelbench.history.store import Store, read_history
 from wheelbench.manifest.origin import origin_of
 from wheelbench.pipeline.graph import Action, Details, Node
-from wheelbench.pipeline.stages.wheels import InstallingNode, WheelSource
+from wheelbench.pipeline.stages.wheels import InstallingNode, WheelSource, best_wheels
 from wheelbench.process import Task
 from wheelbench.results import Commit
 from wheelbench.results.wording import counted
 from wheelbench.target import Target
+from wheelbench.target.environment import Siblings
 from wheelbench.testing.layout import complete_options
 from wheelbench.testing.settings import configured_python
 from wheelbench.wheel import UnreadableError, read_wheel
@@ -39,6 +43,14 @@ class BenchSettings:
         return tuple(self.workloads) or (() if self.all_workloads else package.settings.bench_quick)
 
 
+@dataclass(frozen=True)
+class History:
+    """Where the reference wheels are, and the output folder in which a new one is offered."""
+
+    store: Store
+    out: Path
+
+
 class BenchNode(InstallingNode):
     """Measures the wheel of `commit`, unless one of its `tests` failed."""
 
@@ -52,9 +64,12 @@ class BenchNode(InstallingNode):
         settings: BenchSettings,
         commit: Commit | None,
         tests: Sequence[Node] = (),
+        history: History | None = None,
     ) -> None:
         super().__init__("bench", wheels, package, target)
         self._settings, self._commit, self._tests = settings, commit, tests
+        # Counts repeat by themselves, and need no reference.
+        self._history = history if target.is_native and not settings.instructions else None
         self.needs += tests
 
     def prepare(self) -> Action:
@@ -80,10 +95,16 @@ class BenchNode(InstallingNode):
                 requirements=[*requires, *settings.requirements],
                 root=self._root,
                 siblings=siblings,
+                reference=self._reference(task, extras, siblings),
             )
             started = time.time()
             readings = bench_wheel(task, request)
             count = len(readings.measurements)
+            new_reference = ""
+            wants_reference = not request.reference or readings.outgrows_reference
+            is_clean = self._commit and not self._commit.dirty
+            if self._history and wants_reference and count and is_clean:
+                new_reference = offer(siblings.wheels.values(), self._history.out)
             measured = [counted(count, "workload")] if count else []
             return Details(
                 status="failed" if readings.failures else "passed",
@@ -91,6 +112,7 @@ class BenchNode(InstallingNode):
                 log_tail=task.last_lines() if readings.failures else "",
                 measurements=readings.measurements,
                 selection=readings.selection,
+                new_reference=new_reference,
                 hardware=hardware_for(target),
                 commit=self._commit,
                 started=started,
@@ -101,6 +123,20 @@ class BenchNode(InstallingNode):
             )
 
         return bench
+
+    def _reference(self, task: Task, extras: Sequence[str], own: Siblings) -> Reference | None:
+        if not self._history:
+            return None
+        store, target = self._history.store, self._target
+        machine = hardware_for(target).name
+        name = latest_reference(read_history(store), self.package, str(target), machine)
+        wheels = best_wheels(
+            store.reference(name, task.scratch / "reference") if name else (), target
+        )
+        if not name or self.package not in wheels:
+            return None
+        siblings = Siblings(own.names, wheels, own.sources)
+        return Reference(name, Side({wheels[self.package]: extras}, siblings))
 
 
 def workload_requirements(package: Package, target: Target) -> tuple[Sequence[str], Sequence[str]]:

@@ -1,0 +1,157 @@
+"""Measure what a workload's call allocates, and judge two sides by it."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wheelbench.bench.probe import Ended, Probe, Ready
+from wheelbench.bench.profiles import is_runtime, scaled
+from wheelbench.bench.sides import visit
+from wheelbench.bench.suite import Suite
+from wheelbench.process import CommandError
+from wheelbench.results import Comparison, Verdict
+from wheelbench.results.metrics import BYTES
+from wheelbench.results.profile import Frame, Profile
+from wheelbench.storage import tools_folder
+from wheelbench.target.environment import Environment
+from wheelbench.target.uv import call_uv
+
+LEAST_GROWTH = 64 * 1024
+_MEMRAY = "memray>=1.17,<2"
+# The smallest object. Less than this for each call is something that happens now and then.
+_LEAST_LEAK = 16
+_LEAK_SECONDS, _MOST_CALLS = 0.01, 32
+_Places = Sequence[tuple[Sequence[Sequence[str]], int]]
+
+
+@dataclass(frozen=True)
+class Usage:
+    """The bytes that one call holds at its peak, and that each call leaves behind for good."""
+
+    peak: int
+    leak: float = 0
+    peak_places: _Places = ()
+    leak_places: _Places = ()
+
+
+def measure_memory(
+    environment: Environment, suite: Suite, keys: Sequence[str], places: Path | None = None
+) -> dict[str, Usage | Ended]:
+    """Measure in a process of its own. With `places`, a folder for `symbols_for`, say where too."""
+    memray = _memray(environment)
+    kind = "Allocations" if memray else "PythonAllocations"
+    # memray finds symbols as a debugger does, and would otherwise ask the user's servers.
+    variables = {"DEBUGINFOD_URLS": places.as_uri() if places else "", "PYTHONHASHSEED": "1"}
+    variables |= {"DEBUGINFOD_CACHE_PATH": str(places or ""), "WHEELBENCH_MEMRAY": str(memray)}
+    action = functools.partial(_usage, ("wheelbench_memory", kind, places is not None))
+    return visit(environment, suite, keys, variables, action)
+
+
+def symbols_for(folder: Path, symbols: Sequence[Path]) -> Path:
+    """Lay kept symbols out as the cache of a debuginfod client, and return that folder."""
+    for file in (each for top in symbols for each in top.glob(".build-id/*/*.debug")):
+        link = folder / f"{file.parent.name}{file.stem}" / "debuginfo"
+        if not link.exists():
+            link.parent.mkdir(parents=True)
+            link.write_bytes(file.read_bytes())
+    return folder
+
+
+def _memray(environment: Environment) -> Path | None:
+    """Return a folder with memray for this Python, or None where it has no wheel."""
+    task = environment.task
+
+    def install(folder: Path) -> None:
+        options = ["--only-binary=:all:", "--compile-bytecode", "--target", str(folder)]
+        command = ["pip", "install", "--python", str(environment.python), *options, _MEMRAY]
+        call_uv(task, "installing memray", command)
+
+    try:
+        return task.make_once(tools_folder() / "memray" / str(environment.target), install)
+    except CommandError:
+        task.note("memory leaves out native allocations: memray cannot be installed here")
+        return None
+
+
+def _usage(watcher: tuple[str | bool, ...], probe: Probe, ready: Ready) -> Usage | Ended:
+    """What a call keeps may be a cache. A leak is what goes on growing with the calls."""
+    reports: list[Mapping[str, Any]] = []
+    calls = 1
+    for growth in (0, 4, 0):
+        if isinstance(sample := probe.watch(ready.calls or calls, watcher), Ended):
+            return sample
+        if "peak" not in sample.seen:
+            probe.finish()
+            return Ended("skipped", "it runs in a process of its own")
+        reports.append({**sample.seen, "calls": calls})
+        if ready.calls or not ready.batched or (reports[1:] and _rate(reports) < _LEAST_LEAK):
+            break
+        fitting = int(_LEAK_SECONDS / max(sample.seen["seconds"], 1e-6))
+        calls = calls * growth or min(max(fitting, 2), _MOST_CALLS)
+    usage = Usage(reports[0]["peak"], peak_places=reports[0]["peak_places"])
+    if len(reports) == 3 and _rate(reports) >= max(_LEAST_LEAK, _rate(reports[:2]) / 2):
+        leak, places = _rate(reports), reports[-1]["kept_places"]
+        return dataclasses.replace(usage, leak=leak, leak_places=places)
+    return usage
+
+
+def _rate(reports: Sequence[Mapping[str, Any]]) -> float:
+    *_, fewer, more = reports
+    return float((more["kept"] - fewer["kept"]) / (more["calls"] - fewer["calls"]))
+
+
+def verdict_of(base: float, head: float, threshold: float) -> Verdict:
+    """Growth counts if it passes both the threshold and `LEAST_GROWTH`."""
+    if abs(head - base) <= max(LEAST_GROWTH, threshold * min(base, head)):
+        return "same"
+    return "slower" if head > base else "faster"
+
+
+def has_new_leak(base: Usage, head: Usage) -> bool:
+    """A leak that BASE has too is reported, and fails nothing unless it has doubled."""
+    return head.leak > 2 * base.leak
+
+
+def compare_usage(
+    timed: Comparison, base: Usage | Ended, head: Usage | Ended, threshold: float
+) -> Comparison:
+    """Return a workload's entry for memory."""
+    entry = Comparison(timed.name, "skipped", test=timed.test, metric=BYTES.name)
+    if isinstance(base, Ended) or isinstance(head, Ended):
+        ended = next(each for each in (head, base) if isinstance(each, Ended))
+        entry = dataclasses.replace(entry, reason=f"its memory was not measured: {ended.reason}")
+        is_open = ended.status == "failed"
+        return dataclasses.replace(entry, verdict="inconclusive") if is_open else entry
+    verdict, reason = verdict_of(base.peak, head.peak, threshold), ""
+    if head.leak:
+        reason = f"it leaks {BYTES.show(head.leak)} with each call"
+        reason += f", and BASE {BYTES.show(base.leak)}" if base.leak else ""
+        verdict = "slower" if has_new_leak(base, head) else verdict
+    ratio = max(head.peak, 1) / max(base.peak, 1)
+    entry = dataclasses.replace(entry, ratio=ratio, low=ratio, high=ratio, pairs=1)
+    return dataclasses.replace(
+        entry, verdict=verdict, reason=reason, base=base.peak, head=head.peak
+    )
+
+
+def allocations(usage: Usage, where: Callable[[str], str], *, leaked: bool) -> Profile:
+    """Return the bytes of the peak, or of one call's leak, by the stack that allocated them."""
+    profile = Profile()
+    for frames, size in usage.leak_places if leaked else usage.peak_places:
+        named = ((name, file) for name, file in reversed(frames) if _is_own(name, file))
+        stack = (
+            Frame(name, "native code" if file == _UNKNOWN else where(file)) for name, file in named
+        )
+        own = tuple(frame for frame in stack if not is_runtime(frame))
+        profile[own or (Frame("what the workload calls directly", "code with no symbols"),)] += size
+    return scaled(profile, usage.leak) if leaked else profile
+
+
+def _is_own(name: str, file: str) -> bool:
+    """memray gives a native function its source file, if it knows that."""
+    is_python = name.startswith(("Py", "_Py", "operator new")) or "/include/" in file
+    folders = {"Objects", "Python", "Modules", "Include", "sysdeps"}.intersection(Path(file).parts)
+    return not (is_python or folders or "memray" in name or _UNKNOWN in name)
