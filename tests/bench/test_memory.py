@@ -88,7 +88,7 @@ def test_own_figures_are_judged_where_their_direction_is_known(cli, tmp_path):
 import demo
 
 def peakmem_it(): b"x" * 20 * demo.grows()
-def mem_it(): return bytes(demo.grows())
+def mem_it(): return bytearray(demo.grows())
 def track_rate(): return demo.grows()
 track_rate.unit = "MB/s"
 def track_things(): return demo.grows()

@@ -8,11 +8,20 @@ from wheelbench.report.charts import charts_of
 from wheelbench.report.overview import side_by_side
 
 pytestmark = needs_git
+ELSEWHERE = dataclasses.replace(measured.X86, cpu="A third CPU")
 
 
 def speeds(outcomes, recorded):
-    bars = side_by_side(Result(tuple(outcomes)), list(map(run_of, recorded)))
-    return [bar.text for bar in bars["demo: parse"]]
+    """Another machine has run another workload, so that there is a table."""
+    other = measured.outcome((outcomes or recorded)[0].commit, ELSEWHERE, other=1)
+    table = side_by_side(Result(tuple(outcomes)), list(map(run_of, [other, *recorded])))
+    [cells] = (row[1:] for row in table.rows if row[0] == "demo: parse")
+    return sorted(filter(None, cells))
+
+
+def test_one_machine_gets_no_table(tmp_path):
+    [commit] = measured.commits(tmp_path, 1)
+    assert side_by_side(Result((measured.outcome(commit, parse=0.02),)), []) is None
 
 
 def test_the_speed_is_that_of_the_results_newest_commit(tmp_path):

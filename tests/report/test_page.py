@@ -41,7 +41,7 @@ def test_the_page_shows_everything_offline_and_fits_the_screen(report, scheme, w
         page.goto(path.as_uri())
         cell = page.locator(".grid tr", has_text="cp312-win_amd64").inner_text()
         assert " ".join(cell.split()) == "cp312-win_amd64 ✓ build ✗ verify failed 1 finding"
-        assert page.locator(".ends b").all_inner_texts()[:2] == ["80.0 MB/s", "40.0 MB/s"]
+        assert page.locator(".machines td.number").all_inner_texts() == ["40.0 MB/s", "80.0 MB/s"]
         steps = page.locator("li.worse").all_inner_texts()
         assert steps == [f"-20%, worse, at {commits[5]} Change"] * 2
         assert page.locator("line.worse").count() == 2

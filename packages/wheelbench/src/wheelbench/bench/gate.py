@@ -76,8 +76,8 @@ def run_gate(
     thresholds: Thresholds,
 ) -> tuple[list[Trial], str]:
     """Give each workload its verdict. Also return what cut the run short, if anything did."""
-    look = functools.partial(_look, task, thresholds)
-    trials, interruption = sample_workloads(task, suites, starters, sampler, look)
+    judge = functools.partial(look, task, thresholds)
+    trials, interruption = sample_workloads(task, suites, starters, sampler, judge)
     if not (trials or interruption):
         paths = ", ".join(str(suite.path) for suite, _ in suites)
         raise UsageError(f"{paths} holds no pytest-benchmark test or asv benchmark to compare.")
@@ -94,9 +94,9 @@ def sample_workloads(
     suites: Sequence[Selected],
     starters: Sequence[Starter],
     sampler: Sampler,
-    look: Callable[[Trial, int], None],
+    judge: Callable[[Trial, int], None],
 ) -> tuple[list[Trial], str]:
-    """Take pairs until `look`, which is told how many workloads there are, has ended each."""
+    """Take pairs until `judge`, which is told how many workloads there are, has ended each."""
     by_suite: list[list[Trial]] = [[] for _ in suites]
     number, interruption = 0, ""
     everything: list[Trial] = []
@@ -112,7 +112,7 @@ def sample_workloads(
         everything = [trial for trials in by_suite for trial in trials]
         judged = sum(bool(trial.pairs) or trial.result is None for trial in everything)
         for trial in _undecided(everything):
-            look(trial, judged)
+            judge(trial, judged)
             if interruption and trial.result is None:
                 trial.abandon("the run was cut short")
     return everything, interruption
@@ -254,7 +254,7 @@ def _unpaired(name: str, endings: Sequence[Ended | None]) -> Comparison:
     return Comparison(name, verdict, "; ".join(reasons))
 
 
-def _look(task: Task, thresholds: Thresholds, trial: Trial, workloads: int) -> None:
+def look(task: Task, thresholds: Thresholds, trial: Trial, workloads: int) -> None:
     """Give a workload its verdict, if it is at a look and its pairs are enough."""
     log_ratios = [pair.log_ratio for pair in trial.pairs]
     if trial.pairs and trial.pairs[0].counts:  # Another pair would count the same.

@@ -24,6 +24,7 @@ _MEMRAY = "memray>=1.17,<2"
 # The smallest object. Less than this for each call is something that happens now and then.
 _LEAST_LEAK = 16
 _LEAK_SECONDS, _MOST_CALLS = 0.01, 32
+_UNKNOWN = "<unknown>"
 _Places = Sequence[tuple[Sequence[Sequence[str]], int]]
 
 

@@ -6,9 +6,9 @@ import statistics
 from collections.abc import Sequence
 
 _LEAST_SHIFT = math.log(1.02)
-# In standard errors. Noise alone passes it in about 1 series of 500.
-_LEAST_STRENGTH = 4.3
-_OUTLIER = 3.5
+# In standard errors. Noise alone passes the second in about 1 series of 1,000.
+_CANDIDATE, _LEAST_STRENGTH = 3.5, 4.2
+_OUTLIER = 4
 _LONG_SERIES = 30
 # A change of 5% is to be found although its measurement may fall a little short.
 _LEAST_PAIRED_SHIFT = math.log(1.035)
@@ -40,16 +40,20 @@ def shifts_in_noise(logs: Sequence[float]) -> list[int]:
         start, end = spans.pop()
         places = range(start + 3, end - 2)
         strengths = [strength(start, at, end) for at in places]
-        if strengths and max(strengths) > _LEAST_STRENGTH * noise:
+        if strengths and max(strengths) > _CANDIDATE * noise:
             cuts.append(at := _likeliest(places, strengths, noise))
             spans += [(start, at), (at, end)]
     cuts.sort()
     while len(cuts) > 2:
         around = {index: cuts[index - 1 : index + 2] for index in range(1, len(cuts) - 1)}
+        # With the levels known, the spread about them tells the noise more exactly.
+        levels = [values[start:end] for start, end in itertools.pairwise(cuts)]
+        squares = sum(statistics.pvariance(level) * len(level) for level in levels)
+        least = _LEAST_STRENGTH * math.sqrt(squares / (len(values) - len(levels)))
         weak = [
             index
             for index, each in around.items()
-            if gap(*each) < _LEAST_SHIFT or strength(*each) < _OUTLIER * noise
+            if gap(*each) < _LEAST_SHIFT or strength(*each) < least
         ]
         if not weak:
             break
