@@ -38,7 +38,8 @@ CACHE_MISSES = """
 """
 LINK_RING = """
 __attribute__((noipa)) static void* link_ring(void* ring, long lines, long stride) {
-    for (long n = 0; n < lines; n++) ((void**)ring)[8 * n] = (void**)ring + 8 * ((n + stride) % lines);
+    void** words = ring;
+    for (long n = 0; n < lines; n++) words[8 * n] = words + 8 * ((n + stride) % lines);
     return ring;
 }
 """
