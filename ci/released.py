@@ -9,6 +9,14 @@ from wheelbench.wheel import read_wheel
 # Each difference reads `extra|lacks file|library NAME`. The first pattern that matches explains it.
 KINDS = {
     r"extra file .*/sboms/wheelbench\.cdx\.json": "wheelbench's SBOM",
+    r"lacks (file .*\.libs/|library (/usr/lib/)?)(libstdc\+\+|libc\+\+|libgcc_s|msvcp140).*": (
+        "zig links its C++ library and its unwinder statically"
+    ),
+    r"lacks library vcruntime140(_1)?\.dll": "MinGW's start-up code stands in for Visual C++'s",
+    r"\w+ library api-ms-win-crt-.*": "the runtimes call other parts of the Universal C Runtime",
+    r"\w+ library (lib(m|dl|pthread|rt)\.so\.\d|ld-linux.*)": "the runtimes call other parts of glibc",
+    r"lacks file .*(/DELVEWHEEL|/sboms/auditwheel\.cdx\.json)": "no library had to be bundled",
+    r"lacks file .*\.cp\d+-win_amd64\.lib": "an extension's import library, which nothing uses",
 }
 
 

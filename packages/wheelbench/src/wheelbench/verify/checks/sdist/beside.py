@@ -91,8 +91,20 @@ def _check_python_files(sdist: Sdist, wheels: Sequence[Summary]) -> Iterator[Fin
             if not member.size or {member.text_crc, None} & versions.get(name, set()):
                 continue
             is_generated = _GENERATED.search(name) or name.partition(".")[0] in templates
-            if not (is_generated or is_patched_by_repair(member, wheel)):
+            if not (
+                is_generated
+                or _wraps_extension(place, wheel)
+                or is_patched_by_repair(member, wheel)
+            ):
                 reported.add(place)
                 is_there = tuple(place.split("/")[-2:]) in endings or place in versions
                 relation = "differs from the one in" if is_there else "is missing, but in"
                 yield DRIFT.at(place, f"It {relation} {wheel.name.text}")
+
+
+def _wraps_extension(place: str, wheel: Summary) -> bool:
+    """maturin writes a package around an extension that has no Python code."""
+    package, _, name = place.rpartition("/")
+    start = f"{package}/{posixpath.basename(package)}."
+    extensions = (each for each in wheel.files if each.endswith((".so", ".pyd")))
+    return name == "__init__.py" and any(each.startswith(start) for each in extensions)
