@@ -14,7 +14,9 @@ KINDS = {
     ),
     r"lacks library vcruntime140(_1)?\.dll": "MinGW's start-up code stands in for Visual C++'s",
     r"\w+ library api-ms-win-crt-.*": "the runtimes call other parts of the Universal C Runtime",
-    r"\w+ library (lib(m|dl|pthread|rt)\.so\.\d|ld-linux.*)": "the runtimes call other parts of glibc",
+    r"\w+ library (lib(m|dl|pthread|rt)\.so\.\d|ld-linux.*)": (
+        "the runtimes call other parts of glibc"
+    ),
     r"lacks file .*(/DELVEWHEEL|/sboms/auditwheel\.cdx\.json)": "no library had to be bundled",
     r"lacks file .*\.cp\d+-win_amd64\.lib": "an extension's import library, which nothing uses",
 }

@@ -129,6 +129,13 @@ def test_an_sdist_agrees_with_its_wheels(tmp_path, changes, expected):
     assert found(tmp_path) == expected
 
 
+def test_the_package_that_maturin_writes_around_an_extension_is_no_drift(tmp_path):
+    files = {"demo/__init__.py": "from .demo import *", "demo/demo.abi3.so": ""}
+    Draft(files=files).write(tmp_path)
+    Draft().write_sdist(tmp_path)
+    assert "sdist-drift" not in str(found(tmp_path))
+
+
 def test_an_sdist_of_another_version_fails_unless_the_wheels_have_their_own(tmp_path):
     Draft(version="1.1").write(tmp_path)
     Draft().write_sdist(tmp_path)
