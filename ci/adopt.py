@@ -179,7 +179,8 @@ def tests_passed(release: Release, outcomes: Sequence[dict[str, Any]]) -> str:
     if not count or int(count[1]) < release.tests:
         raise TrialError(f"{release.name} has {release.tests} tests to pass, but: {reason}")
     if old := steps.get("old-cpu"):
-        if old["status"] != "passed" and shutil.which(f"qemu-{host_target().architecture}"):
+        is_excused = old["status"] == "passed" or "and not to this wheel" in old["reason"]
+        if not is_excused and shutil.which(f"qemu-{host_target().architecture}"):
             raise TrialError(f"{release.name}: old-cpu did not run: {old['reason']}")
         reason += f"; {old['reason']}"
     return f"{release.name}: {reason}"

@@ -97,8 +97,9 @@ def test_the_fault_of_a_dependency_is_not_laid_on_the_wheel(cli, tmp_path):
     options = {"test-command": command, "test-requires": [str(other)]}
     folder = targets.project(tmp_path / "demo", options)
     kernel_wheel(tmp_path, "-march=x86-64").write(folder / "dist")
-    reason = old_cpu_outcome(cli, folder)["reason"]
-    assert "in other/kernel.so, which belongs to other and not to this wheel" in reason
+    outcome = old_cpu_outcome(cli, folder)
+    assert outcome["status"] == "skipped"
+    assert "in other/kernel.so, which belongs to other and not to this wheel" in outcome["reason"]
 
 
 def test_a_wrong_fallback_is_not_called_an_illegal_instruction(run_on):

@@ -20,6 +20,7 @@ from wheelbench.testing.crash import crashed_files
 from wheelbench.testing.summary import NoTestError
 from wheelbench.workspace import Package
 
+_OPENBLAS_CPU = "OPENBLAS_CORETYPE"
 _SIGILL_STATUSES = (-signal.SIGILL, 128 + signal.SIGILL)
 _SIGILL_WORDS = re.compile(r"^(qemu: uncaught target signal 4 |Fatal Python error: Illegal)", re.M)
 
@@ -107,9 +108,11 @@ class OldCpuRun:
                 "Remove such flags, or choose the newer code at run time."
             )
         for owner, name in owners.items():
-            return StepError(
-                f"{died}, in {name}, which belongs to {owner} and not to this wheel. "
-                "Use a version of it that runs there, or set old-cpus or old-cpu-command."
+            remedy = "Use a version of it that runs there, or set old-cpus or old-cpu-command."
+            if "openblas" in name and (kernels := self.environment.variables.get(_OPENBLAS_CPU)):
+                remedy = f"{_OPENBLAS_CPU} has it take the code for {kernels}."
+            return UnavailableError(
+                f"{died}, in {name}, which belongs to {owner} and not to this wheel. {remedy}"
             )
         if files:
             return UnavailableError(f"{files[0]}, which is part of no wheel, needs a newer CPU")
