@@ -11,10 +11,12 @@ SOURCE = """\
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef APART
 #define APART __attribute__((noinline, noclone))
+#endif
 static void* volatile kept;
 
-APART void never_called(void) { __asm__ volatile(".fill %c0, 1, 0" : : "i"(PADDING)); }
+void never_called(void) { __asm__ volatile(".fill %c0, 1, 0" : : "i"(PADDING)); }
 
 static APART long mix(long seed) {
   for (long turn = 0; turn < MIXES; turn++) seed = seed * 31 + (seed >> 7);

@@ -27,8 +27,8 @@ PLANTS = {
 }
 TIMING = """
 import timeit
-number = timeit.Timer(work).autorange()[0] // 20 + 1
-print(min(timeit.repeat(work, number=number, repeat=20)) / number)
+once = min(timeit.repeat(work, number=1, repeat=3))
+print(min(timeit.repeat(work, number=1, repeat=int(0.1 / once) + 3)))
 """
 
 
@@ -54,30 +54,44 @@ def turns_for(workload: str, trial: Path, function: str, added: float) -> int:
     plain, turns = seconds_of(workload, trial), 30
     while (longer := seconds_of(workload, trial, **{function: str(turns)}) - plain) < 3 * added:
         turns *= 10 if longer > added / 4 else 100
-    return max(1, round(turns * added / longer))
+    for _ in range(3):  # A short loop overlaps with the work around it, and so costs less.
+        turns = max(1, round(turns * min(added / max(longer, 1e-9), 3)))
+        longer = seconds_of(workload, trial, **{function: str(turns)}) - plain
+    return turns
 
 
-def prepare(scratch: Path, workload: str) -> list[tuple[str, str, Path, Path]]:
-    """Build BASE, and a HEAD for each function."""
+def plants_in(workload: str) -> tuple[str, list[str]]:
     file, _, names = PLANTS[workload].partition(": ")
-    functions, folder = names.split(), scratch / workload
-    base = build(workload, folder / "base", {})
-    edit = functools.partial(adjustable, file=file, functions=functions)
-    trial, seconds = build(workload, folder / "trial", {file: edit}), seconds_of(workload, base)
+    return file, names.split()
+
+
+def prepare(scratch: Path, pool: ThreadPoolExecutor) -> list[tuple[str, str, Path, Path]]:
+    """Build each BASE, and a HEAD for each function. Nothing is built while a loop is timed."""
+
+    def base_and_trial(workload: str) -> list[Path]:
+        file, functions = plants_in(workload)
+        edit = functools.partial(adjustable, file=file, functions=functions)
+        sides = {"base": {}, "trial": {file: edit}}
+        return [build(workload, scratch / workload / name, each) for name, each in sides.items()]
+
     cases = []
-    for number, function in enumerate(functions):
-        turns = turns_for(workload, trial, function, seconds * (0.15, 0.22)[number % 2])
-        edit = functools.partial(with_loop, file=file, function=function, turns=str(turns))
-        cases.append((workload, function, base, build(workload, folder / function, {file: edit})))
-    return cases
+    for workload, (base, trial) in zip(PLANTS, list(pool.map(base_and_trial, PLANTS)), strict=True):
+        file, functions = plants_in(workload)
+        for number, name in enumerate(functions):
+            added = seconds_of(workload, base) * (0.17, 0.22)[number % 2]
+            turns = str(turns_for(workload, trial, name, added))
+            edits = {file: functools.partial(with_loop, file=file, function=name, turns=turns)}
+            cases.append((workload, name, base, edits))
+    heads = pool.map(lambda case: build(case[0], scratch / case[0] / case[1], case[3]), cases)
+    return [(*case[:3], head) for case, head in zip(cases, list(heads), strict=True)]
 
 
 def main() -> None:
     rows, first = [], 0
     with tempfile.TemporaryDirectory() as scratch:
         with ThreadPoolExecutor(2) as pool:
-            prepared = list(pool.map(functools.partial(prepare, Path(scratch)), PLANTS))
-        for workload, function, base, head in (case for each in prepared for case in each):
+            cases = prepare(Path(scratch), pool)
+        for workload, function, base, head in cases:
             found = compare(module_for(workload), base, head)
             cause = found.causes[0].function if found.causes else found.verdict
             first += cause == function

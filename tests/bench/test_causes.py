@@ -88,9 +88,12 @@ def test_without_a_native_profiler_the_python_part_works(cli, tmp_path, monkeypa
 
 @on_linux
 @needs_compiler
-def test_a_static_function_is_named_from_the_kept_symbols(cli, tmp_path):
+def test_an_inlined_function_is_named_from_the_kept_symbols(cli, tmp_path):
     sides = []
-    for name, options in {"base": ["-O2"], "head": ["-O0"]}.items():
+    for name, options in {
+        "base": ["-g", "-DAPART=inline"],
+        "head": ["-g", "-DAPART=inline", "-O1"],
+    }.items():
         whole = tmp_path / name / "whole"
         native_sides.wheel(
             whole, "-Wl,--build-id", *options, MIXES=10_000 if name == "base" else 10**6

@@ -23,6 +23,8 @@ _UNWIND_TABLE = b"\x01\x1b\x03\x3b"
 # What compilers add to the name of a function's copy or part, and to a name in Rust.
 _VARIANT = re.compile(r"(?:\.(?:cold|constprop|isra|llvm|lto_priv|part)(?:\.\d+)?)+$")
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
+_LIBRARY_HEADER = re.compile(r"/include/(?:python|c\+\+)|^/usr/|/site-packages/|^/rustc/|/zig-")
+_ADDRESSES_AT_ONCE = 5000
 _MAPPING = re.compile(r"^(\w+)-(\w+) ..x. (\w+) \S+ \d+ +(/.*)$", re.MULTILINE)
 _NUMBER = re.compile(r"-?\b(?:0x[0-9a-f]+|\d+)\b")
 _MACHINES = {
@@ -44,6 +46,9 @@ class NativeFile:
 
     def __init__(self, path: Path, symbols: Sequence[Path], platform: Platform) -> None:
         self._data = b""
+        # The file with its debug data, and by address the functions that are inlined there.
+        self.debug_file: Path | None = None
+        self._inlined: dict[int, list[str]] = {}
         self._loads: list[tuple[int, int, int]] = []
         self.functions: list[NativeFunction] = []
         try:
@@ -62,6 +67,24 @@ class NativeFile:
         """Return the function that holds an address."""
         index = bisect.bisect(self._starts, address) - 1
         return self.functions[index] if index >= 0 and address < self.functions[index].end else None
+
+    def look_up_inlined(self, addresses: Iterable[int]) -> None:
+        """Ask addr2line, if it is installed. What a library's header has inlined is left out."""
+        wanted = sorted({*addresses} - self._inlined.keys()) if self.debug_file else []
+        for start in range(0, len(wanted), _ADDRESSES_AT_ONCE):
+            some = wanted[start : start + _ADDRESSES_AT_ONCE]
+            answer = query(["addr2line", "-afi", "-e", str(self.debug_file), *map(hex, some)])
+            blocks = re.split(r"(?m)^0x[0-9a-f]+\n", answer or "")[1:]
+            for address, block in zip(some, blocks, strict=False):
+                # A name and a place for each function, up to the one that holds the others.
+                lines = block.splitlines()[:-2]
+                pairs = zip(lines[::2], lines[1::2], strict=False)
+                names = [name for name, place in pairs if not _LIBRARY_HEADER.search(place)]
+                self._inlined[address] = [_VARIANT.sub("", name) for name in names]
+
+    def inlined_at(self, address: int) -> Sequence[str]:
+        """Return what has been looked up for an address, the innermost function first."""
+        return self._inlined.get(address, ())
 
     def shape_of(self, function: NativeFunction) -> str:
         """Hash a function's instructions without their numbers, which depend on its place."""
@@ -118,11 +141,14 @@ class NativeFile:
             segments = elf.iter_segments("PT_LOAD")
             self._loads = [(s["p_offset"], s["p_vaddr"], s["p_filesz"]) for s in segments]
             found = {each.start: each for each in (*_unwound(elf), *_named(elf))}
+            self.debug_file = path if elf.has_section(".debug_info") else None
         if symbols and build_id(self._data, platform):
             twins = (folder / symbols_path(self._data, platform) for folder in symbols)
             if twin := next(filter(Path.is_file, twins), None):
                 with twin.open("rb") as file:
-                    found |= {each.start: each for each in _named(ELFFile(file))}
+                    elf = ELFFile(file)
+                    found |= {each.start: each for each in _named(elf)}
+                    self.debug_file = twin if elf.has_section(".debug_info") else None
         self.functions = sorted(found.values())
 
 

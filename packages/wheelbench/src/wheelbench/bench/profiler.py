@@ -31,9 +31,8 @@ class Profiler:
         self, task: Task, environments: Sequence[Environment], symbols: Sequence[Path]
     ) -> None:
         self._task, self._environments = task, environments
-        base, head = environments
-        model = Names(head.site_packages, symbols, head.target.facts)
-        self.names = [Names(base.site_packages, symbols, base.target.facts, model), model]
+        self.names = [Names(e.site_packages, symbols, e.target.facts) for e in environments]
+        Names.align(*self.names)
 
     def times(self, suite: Suite, key: str, seconds: float) -> list[Profile]:
         """Return where each side spends its time, for a workload that takes about `seconds`."""
@@ -59,9 +58,13 @@ class Profiler:
         sides = []
         for names, counted, python in zip(self.names, counts, bytecodes, strict=True):
             memory, profile = MemoryMap(counted.memory_map), Profile()
-            for (path, address), count in counted.places().items():
-                frame = names.native(path, address) if path else names.in_process(memory, address)
-                profile[frame,] += count
+            places = [
+                ((path, address) if path else names.locate(memory, address), count)
+                for (path, address), count in counted.places().items()
+            ]
+            functions = names.native(place for place, _ in places)
+            for place, count in places:
+                profile[functions[place][::-1]] += count
             for stack in [each for each in profile if python and each[0].function == INTERPRETER]:
                 for function, share in scaled(python, profile.pop(stack)).items():
                     profile[function] += share

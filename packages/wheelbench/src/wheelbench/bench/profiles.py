@@ -1,7 +1,7 @@
 """A workload's cost by stack of functions, and which of them grew between two sides."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,36 +18,52 @@ _LOOP = Frame("the benchmark's own loop", "")
 # A repair tool puts a hash of each bundled library into its name.
 _LIBRARY_HASH = re.compile(r"-[0-9a-f]{8}(?=[.\d]*\.so)")
 _RUNTIME = re.compile(r"(?:ld-|(?:lib)?python|lib(?:c|m|pthread|stdc\+\+|c\+\+|gcc_s)[-.])[^/]*")
+# A file, and an address as that file counts them.
+Place = tuple[str, int]
 
 
 class Names:
-    """Names one side's code. The names of a stripped binary's functions follow the `model`'s."""
+    """Names one side's code. `symbols` are folders with unstripped binaries, by build id."""
 
-    def __init__(
-        self, site: Path, symbols: Sequence[Path], platform: Platform, model: "Names | None" = None
-    ) -> None:
-        self._site, self._symbols, self._platform, self._model = site, symbols, platform, model
+    def __init__(self, site: Path, symbols: Sequence[Path], platform: Platform) -> None:
+        self._site, self._symbols, self._platform = site, symbols, platform
         self._files: dict[str, NativeFile] = {}
         self._installed: dict[Frame, set[tuple[str, NativeFunction]]] = {}
+        self._sides: Sequence[Names] = (self,)
+
+    @staticmethod
+    def align(base: "Names", head: "Names") -> None:
+        """Have two sides name the same code alike, whatever symbols each has."""
+        base._sides = head._sides = base, head
 
     def where(self, path: str) -> str:
         """Return a file's path in its wheel, or else only its name."""
         inner = Path(path).is_relative_to(self._site) and Path(path).relative_to(self._site)
         return _LIBRARY_HASH.sub("", inner.as_posix() if inner else Path(path).name)
 
-    def native(self, path: str, address: int) -> Frame:
-        """Return the function at an address, as its file counts them."""
-        function = self._file(path).function_at(address)
-        frame = Frame(function.name if function else "other code", self.where(path))
-        if function and Path(path).is_relative_to(self._site):
-            self._installed.setdefault(frame, set()).add((path, function))
-        return frame
+    def locate(self, memory: MemoryMap, address: int) -> Place:
+        """Return where an address of a process is in its file."""
+        path, offset = memory.locate(address) or ("", 0)
+        return path, self._file(path).address_of(offset) if path else 0
 
-    def in_process(self, memory: MemoryMap, address: int) -> Frame:
-        """Return the function at an address of a process."""
-        if place := memory.locate(address):
-            return self.native(place[0], self._file(place[0]).address_of(place[1]))
-        return Frame("other code", "ld-linux")
+    def native(self, places: Iterable[Place]) -> dict[Place, Stack]:
+        """Return the function at each place, with those that are inlined there, innermost first."""
+        by_file = defaultdict(set)
+        for path, address in places:
+            by_file[path].add(address)
+        found: dict[Place, Stack] = {("", 0): (Frame("other code", "ld-linux"),)}
+        for path in filter(None, by_file):
+            file, where = self._file(path), self.where(path)
+            is_installed = Path(path).is_relative_to(self._site)
+            file.look_up_inlined(by_file[path] if is_installed else ())
+            for address in by_file[path]:
+                function = file.function_at(address)
+                frame = Frame(function.name if function else "other code", where)
+                if function and is_installed:
+                    self._installed.setdefault(frame, set()).add((path, function))
+                inlined = (Frame(name, where) for name in file.inlined_at(address))
+                found[path, address] = (*inlined, frame)
+        return found
 
     def shapes(self, frames: Iterable[Frame]) -> dict[Frame, set[str]]:
         """Return the instructions of those frames that are native code of an installed wheel."""
@@ -62,9 +78,14 @@ class Names:
     def watched(self, seen: Mapping[str, Any]) -> Profile:
         """Return the stacks that a watcher has reported."""
         memory, profile = MemoryMap(seen["map"]), Profile()
-        for python, addresses, weight in seen["stacks"]:
-            # All but the first are return addresses, which may lie just past their function.
-            frames = [self.in_process(memory, each - bool(n)) for n, each in enumerate(addresses)]
+        # All but the first are return addresses, which may lie just past their function.
+        stacks = [
+            [self.locate(memory, each - bool(n)) for n, each in enumerate(addresses)]
+            for _, addresses, _ in seen["stacks"]
+        ]
+        functions = self.native(place for stack in stacks for place in stack)
+        for (python, _, weight), places in zip(seen["stacks"], stacks, strict=True):
+            frames = [frame for place in places for frame in functions[place]]
             own = (each for each in python if not Path(each[1]).name.startswith("wheelbench_"))
             stack = (*(Frame(name, self.where(file)) for name, file in own), *_called(frames))
             if stack or not python:
@@ -72,13 +93,19 @@ class Names:
         return profile
 
     def _file(self, path: str) -> NativeFile:
-        if path not in self._files:
-            is_installed = Path(path).is_relative_to(self._site)
-            symbols = self._symbols if is_installed else ()
-            file = self._files[path] = NativeFile(Path(path), symbols, self._platform)
-            if self._model and is_installed:
-                twin = self._model._site / Path(path).relative_to(self._site)
-                file.take_names(self._model._file(str(twin)))
+        if path in self._files:
+            return self._files[path]
+        if not Path(path).is_relative_to(self._site):
+            return self._files.setdefault(path, NativeFile(Path(path), (), self._platform))
+        files = []
+        for side in self._sides:
+            own = side._site / Path(path).relative_to(self._site)
+            files.append(NativeFile(own, self._symbols, self._platform))
+            side._files[str(own)] = files[-1]
+        files[0].take_names(files[-1])
+        if any(each.functions and not each.debug_file for each in files):
+            for each in files:
+                each.debug_file = None
         return self._files[path]
 
 
