@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import pytest
 
 import measured
-from samples import git, needs_git, write
+from samples import git, needs_git, slow, write
 from wheelbench.history.series import all_series
 from wheelbench.history.store import open_store, read_history, record
 
@@ -22,7 +22,7 @@ def test_new(benchmark):
 """
 
 
-@pytest.mark.parametrize("branch", [None, "results"])
+@pytest.mark.parametrize("branch", [pytest.param(None, marks=slow), "results"])
 def test_commits_are_timed_beside_a_wheel_that_the_history_keeps(tmp_path, cli, branch):
     source, where = "src/demo/__init__.py", ["--branch", branch] if branch else []
     first = measured.committed(measured.project(tmp_path, suite=SUITE))
