@@ -9,7 +9,7 @@ from wheelbench.wheel import read_wheel
 # Each difference reads `extra|lacks file|library NAME`. The first pattern that matches explains it.
 KINDS = {
     r"extra file .*/sboms/wheelbench\.cdx\.json": "wheelbench's SBOM",
-    r"lacks (file .*\.libs/|library (/usr/lib/)?)(libstdc\+\+|libc\+\+|libgcc_s|msvcp140).*": (
+    r"lacks (file .*(\.libs|\.data/platlib)/|library (/usr/lib/)?)(libstdc\+\+|libc\+\+|libgcc_s|msvcp140).*": (
         "zig links its C++ library and its unwinder statically"
     ),
     r"lacks library vcruntime140(_1)?\.dll": "MinGW's start-up code stands in for Visual C++'s",
@@ -19,6 +19,10 @@ KINDS = {
     ),
     r"lacks file .*(/DELVEWHEEL|/sboms/auditwheel\.cdx\.json)": "no library had to be bundled",
     r"lacks file .*\.cp\d+-win_amd64\.lib": "an extension's import library, which nothing uses",
+    r"lacks file ujson-stubs/__init__\.py": "delvewheel writes this file to find the bundled DLL",
+    r"\w+ (file cwcwidth/_impl\..*|library python3\d*\.dll)": (
+        "cwcwidth's releases use the stable ABI, by a variable that its sdist does not set"
+    ),
 }
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import platform
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import TypeVar
 
 from wheelbench.bench.probe import Ended, Probe, Ready, start_probe
 from wheelbench.bench.suite import Suite
-from wheelbench.process import Task
+from wheelbench.process import Task, query
 from wheelbench.target import Target
 from wheelbench.target.environment import Environment, Siblings
 from wheelbench.target.installation import install_wheels
@@ -52,7 +53,17 @@ def install_sides(
 
 def starter_of(environment: Environment) -> Starter:
     """Return what starts probes in an environment."""
-    return functools.partial(start_probe, environment)
+    return functools.partial(start_probe, environment, wrapper=_without_randomization())
+
+
+@functools.cache
+def _without_randomization() -> list[str]:
+    """Return a wrapper that gives two processes the same addresses, if this system allows it.
+
+    On a Zen 5, the places of Python's libraries alone change a process's speed by a fifth.
+    """
+    wrapper = ["setarch", platform.machine(), "--addr-no-randomize"]
+    return wrapper if query([*wrapper, "true"]) is not None else []
 
 
 def at_once(work: Callable[[T], U], items: Iterable[T]) -> list[U]:

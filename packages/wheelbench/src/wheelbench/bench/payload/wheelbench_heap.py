@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import gc
+import mmap
 import random
 import sys
 from collections.abc import Callable
@@ -19,8 +20,9 @@ _held: list[object] = []
 
 
 def shuffle(seed: str | None) -> None:
-    """Move the objects that are made from now on. Address randomization misses small ones."""
+    """Move the objects that are made from now on, and the libraries that are loaded."""
     layout = random.Random(seed)
+    _held.append(mmap.mmap(-1, mmap.PAGESIZE * layout.randrange(1, 1 << 14)))
     _held.extend(bytes(layout.randrange(1024)) for _ in range(layout.randrange(2000)))
 
 
