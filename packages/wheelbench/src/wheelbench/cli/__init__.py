@@ -1,5 +1,6 @@
 """Arguments in, exit code out. Only this layer prints errors."""
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -25,6 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     # Imports and a wheel's facts are many objects that all stay alive, so collecting finds little.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     arguments = make_parser().parse_args(argv)
     try:
         with _interrupted_by_signals():

@@ -3,11 +3,10 @@
 import contextlib
 import posixpath
 
-from wheelbench.errors import StepError
-from wheelbench.target.installation import members_of
 from wheelbench.verify.checks.metadata.requirements import dependency_names
 from wheelbench.verify.loader import SITE, Loader, Node
-from wheelbench.wheel import Wheel, once_per_wheel
+from wheelbench.wheel import Wheel, install_location, once_per_wheel
+from wheelbench.wheel.directory import read_directory
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.filename import FileName, parse_file_name
 
@@ -44,7 +43,10 @@ def _dependencies(wheel: Wheel) -> list[tuple[FileName, set[str]]]:
     found = []
     for path in wheel.neighbours if required else ():
         # A wheel that cannot be read supplies nothing, and gets a finding of its own.
-        with contextlib.suppress(DamageError, StepError, OSError):
+        with contextlib.suppress(DamageError, OSError):
             if (name := parse_file_name(path.name)).package in required:
-                found.append((name, {f"{SITE}/{place}" for place in members_of(path)}))
+                with path.open("rb") as file:
+                    entries, _ = read_directory(file, path.stat().st_size)
+                places = (install_location(entry.name) for entry in entries)
+                found.append((name, {f"{SITE}/{at}" for scheme, at in places if scheme == "site"}))
     return found

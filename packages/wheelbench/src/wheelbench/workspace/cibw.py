@@ -44,6 +44,7 @@ _SYSTEMS = tuple(system.name for system in OPERATING_SYSTEMS)
 _RETIRED = re.compile(
     rb"\bcpython-(freethreading|experimental-riscv64)\b|(?m:^free-threaded-support *= *true)"
 )
+_NO_ENVIRONMENT = {"CIBW_ENVIRONMENT": ""}
 # cibuildwheel's option reader and its shell parser both keep state between calls.
 _LOCK = threading.RLock()
 
@@ -169,7 +170,10 @@ class Configuration:
         with self._reading(), _readable_copy(package.folder) as folder:
             for system in _SYSTEMS:
                 options = self._options[system] = _options(system, folder)
-                options.build_options(None)
+                # This checks the options. An environment waits until it is used: it needs bashlex.
+                is_set = options.reader.get("environment", option_format=EnvironmentFormat())
+                checked = _options(system, folder, _NO_ENVIRONMENT) if is_set else options
+                checked.build_options(None)
                 identifiers = get_build_identifiers(
                     ALL_PLATFORM_MODULES[system],
                     options.globals.build_selector,
@@ -265,11 +269,11 @@ def known_targets() -> tuple[Target, ...]:
     )
 
 
-def _options(system: System, folder: Path) -> Options:
+def _options(system: System, folder: Path, more: Mapping[str, str] | None = None) -> Options:
     arguments = dataclasses.replace(CommandLineArguments.defaults(), package_dir=folder)
     # cibuildwheel would look for the file that this option names in the current folder.
     unpinned = {f"CIBW_DEPENDENCY_VERSIONS_{system.upper()}": "latest"}
-    return Options(system, arguments, {**os.environ, **unpinned})
+    return Options(system, arguments, {**os.environ, **unpinned, **(more or {})})
 
 
 def _unsupported_targets(options: Options) -> Iterator[tuple[str, str]]:

@@ -115,14 +115,15 @@ def _served(package: Package, configuration: Configuration) -> dict[Target, Targ
     """Map each target that is not configured, and that an abi3 wheel serves, to that wheel's."""
     if package.pure or not package.uses_stable_abi:
         return {}
-    served = {}
-    with_gil = [
-        each for each in known_targets() if each.implementation == "cp" and not each.free_threaded
-    ]
-    for target in (each for each in with_gil if each not in configuration.targets):
-        same = (each for each in with_gil if each.platform == target.platform)
-        if older := [e for e in same if e.minor < target.minor and e in configuration.targets]:
-            served[target] = older[-1]
+    served, configured = {}, set(configuration.targets)
+    # By platform, the newest configured target so far.
+    latest: dict[str, Target] = {}
+    with_gil = (e for e in known_targets() if e.implementation == "cp" and not e.free_threaded)
+    for target in sorted(with_gil, key=lambda each: each.minor):
+        if target in configured:
+            latest[target.platform] = target
+        elif target.platform in latest:
+            served[target] = latest[target.platform]
     return served
 
 
