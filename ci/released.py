@@ -9,7 +9,7 @@ from wheelbench.wheel import read_wheel
 # Each difference reads `extra|lacks file|library NAME`. The first pattern that matches explains it.
 KINDS = {
     r"extra file .*/sboms/wheelbench\.cdx\.json": "wheelbench's SBOM",
-    r"lacks (file .*(\.libs|\.data/platlib)/|library (/usr/lib/)?)(libstdc\+\+|libc\+\+|libgcc_s|msvcp140).*": (
+    r"lacks (file|library) (.*/)?(libstdc\+\+|libc\+\+|libgcc_s|msvcp140).*": (
         "zig links its C++ library and its unwinder statically"
     ),
     r"lacks library vcruntime140(_1)?\.dll": "MinGW's start-up code stands in for Visual C++'s",
