@@ -43,8 +43,11 @@ def test_only_that_workload_and_that_much_is_accepted(text, accepted):
 def test_a_commit_accepts_its_own_slowdown_and_no_later_one(tmp_path, cli):
     measured.committed(measured.project(tmp_path))
     write(tmp_path, {"src/demo/__init__.py": measured.module(30_000)})
-    git(tmp_path, "commit", "-am", "Check more\n\nAccept-Slowdown: test_work +900% it checks more")
-    assert "it checks more" in cli("compare", "HEAD^", "HEAD", expect=0).stdout
+    trailers = "Accept-Slowdown: test_work +900% it checks more\nAccept-Slowdown: anything"
+    git(tmp_path, "commit", "-am", f"Check more\n\n{trailers}")
+    printed = cli("compare", "HEAD^", "HEAD", expect=0).stdout
+    assert "it checks more" in printed
+    assert "'anything' is not NAME +PERCENT% REASON" in printed
     write(tmp_path, {"src/demo/__init__.py": measured.module(90_000)})
     cli("compare", "HEAD", ".", expect=1)
     assert "is not NAME" in cli("compare", "HEAD", ".", "--accept", "test_work", expect=2).stderr

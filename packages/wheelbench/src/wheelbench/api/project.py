@@ -138,8 +138,11 @@ class Project:
 
         self._forget(RESULT_FILE)
         options = self._options
-        names_history = options.record or options.results or options.branch
-        history = self._history() if names_history and "bench" in steps else None
+        # A job that only measures names the history for its reference wheel. `run` may show it.
+        uses_history = options.record or (
+            steps == ["bench"] and (options.results or options.branch)
+        )
+        history = self._history() if uses_history and "bench" in steps else None
         return run_steps(self._scheduler(), steps, wheels, history)
 
     def _forget(self, name: str) -> None:

@@ -25,6 +25,7 @@ from wheelbench.results.metrics import BYTES, SECONDS
 from wheelbench.results.profile import Profile, write_profiles
 from wheelbench.results.wording import verdict_word
 from wheelbench.target import Target
+from wheelbench.workspace.output import mark_as_output
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,6 +197,7 @@ class _Comparing:
             digest = hashlib.sha256(ascii((found.test, found.name)).encode()).hexdigest()[:6]
             words = "_".join(re.findall(r"[A-Za-z0-9]+", found.name))[:60]
             path = folder / f"{words}-{digest}.{found.metric}.speedscope.json"
+            mark_as_output(folder)
             write_profiles(path, found.name, found.metric, base, head)
             found = dataclasses.replace(found, profile=path)
         return found

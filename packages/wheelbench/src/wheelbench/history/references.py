@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wheelbench.history.run import BenchRun
 from wheelbench.storage import copy_into, sha256_of
+from wheelbench.workspace.output import mark_as_output
 
 FOLDER = "references"
 _NAME = re.compile(r"[0-9a-f]{12}")
@@ -16,6 +17,7 @@ def offer(wheels: Iterable[Path], out: Path) -> str:
     """Put a wheel and its siblings where recording finds them, and return their name."""
     files = sorted(wheels, key=lambda path: path.name)
     name = hashlib.sha256(" ".join(map(sha256_of, files)).encode()).hexdigest()[:12]
+    mark_as_output(out / FOLDER)
     for file in files:
         copy_into(file, out / FOLDER / name)
     return name

@@ -50,6 +50,7 @@ class Comparer:
         self._options = dataclasses.replace(options, targets=[str(self._target)])
         self._suite = None if suite is None else suite_at(Path(suite))
         self._packages = load_workspace(project).packages if is_project(project) else {}
+        self._remarks: list[str] = []
         self._revisions: dict[str, Revision] = {}
 
     def locate(self, side: str) -> Path | Commit:
@@ -126,6 +127,8 @@ class Comparer:
         )
 
         def gate(task: Task) -> Details:
+            for remark in self._remarks:
+                task.note(remark)
             result = compare_sides(task, request)
             status, reason = status_of(result, threshold)
             broke = result.interruption or any(c.verdict == "failed" for c in result.comparisons)
@@ -155,7 +158,11 @@ class Comparer:
             tip = head.hash if isinstance(head, Commit) else "HEAD"
             for commit, message in repository.messages(base.hash, tip).items():
                 origin = f"Accept-Slowdown in the commit {commit[:8]}"
-                found += (parse_acceptance(text, origin) for text in trailers_in(message))
+                for text in trailers_in(message):
+                    try:
+                        found.append(parse_acceptance(text, origin))
+                    except UsageError as error:  # A past commit cannot be corrected.
+                        self._remarks.append(str(error))
         return found
 
     def _symbols(self, wheels: Sequence[Path]) -> list[Path]:
