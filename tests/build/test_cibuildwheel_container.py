@@ -227,7 +227,7 @@ def test_the_tokenizer_is_built_repaired_and_tested(containers, cli, tmp_path):
         assert (tested["status"], tested["runner"]) == ("passed", "podman")
         assert " passed" in tested["reason"]
     verdict = cli("verify", tmp_path / "out/wheels", "--format", "json", cwd=ROOT, expect=0)
-    assert [each["code"] for each in verdict.one("verify")["findings"]] == ["manifest-host-floor"]
+    assert not verdict.one("verify")["findings"]
     with zipfile.ZipFile(tmp_path / "out/wheels" / wheels[0]) as archive:
         boms = [archive.read(name) for name in archive.namelist() if "/sboms/" in name]
     assert any(b"pkg:pypi/nanobind@" in bom for bom in boms)

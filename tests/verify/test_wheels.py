@@ -37,7 +37,8 @@ def test_a_waiver_is_unused_only_if_no_wheel_needs_it(tmp_path):
     Draft(files={"setup.py": "", "README": ""}).write(tmp_path)
     Draft("other").write(tmp_path)
     waivers = [Waiver("content-top-level", "wanted", "*.py"), Waiver("record-hash", "stale")]
-    first, last = verify_paths([tmp_path], waivers=waivers)
+    waivers.append(Waiver("manifest-host-floor", "only some toolchains give it"))
+    first, last = verify_paths([tmp_path], waivers=waivers, inspect=lambda _: ())
     assert [item.path for item in first.findings] == ["README"]
     assert [item.code for item in last.findings] == ["waiver-unused"]
     assert "record-hash" in last.findings[0].message

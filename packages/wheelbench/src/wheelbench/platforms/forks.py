@@ -7,7 +7,6 @@ import contextlib
 import os
 import pickle
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from queue import SimpleQueue
@@ -82,11 +81,10 @@ def _take(tickets: int) -> Iterator[int]:
 
 
 def _start(work: Callable[[int], object], tickets: int, children: dict[int, BinaryIO]) -> None:
-    assert sys.platform != "win32"
     incoming, outgoing = os.pipe()
     pipe = os.fdopen(incoming, "rb")
     with os.fdopen(outgoing, "wb") as back:
-        if child := os.fork():
+        if child := os.fork():  # type: ignore[attr-defined, unused-ignore]
             children[child] = pipe
             return
         try:
@@ -111,8 +109,7 @@ def _receive(pipe: BinaryIO, received: "SimpleQueue[bytes]") -> None:
 
 
 def _stop(children: dict[int, BinaryIO]) -> None:
-    assert sys.platform != "win32"
     for child in children:
         with contextlib.suppress(OSError):
-            os.kill(child, signal.SIGKILL)
+            os.kill(child, signal.Signals["SIGKILL"])
             os.waitpid(child, 0)

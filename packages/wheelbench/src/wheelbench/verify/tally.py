@@ -45,7 +45,8 @@ class Waivers:
 
     def unused(self, families_not_run: tuple[str, ...]) -> list[Finding]:
         """Warn of each waiver that matched nothing, though its check ran."""
-        families_not_run += ("import",)  # The test step reports these.
+        # The test step reports the first. The second comes and goes with the toolchain.
+        families_not_run += ("import", "manifest-host-floor")
         return [
             WAIVER_UNUSED.at("", f"No {waiver.code} finding matches {waiver.path!r}")
             for waiver in self._waivers
