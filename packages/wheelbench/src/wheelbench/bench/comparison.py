@@ -108,7 +108,6 @@ class _Comparing:
                 self._judge_memory(called)
             for trial in called if request.profiles and not interruption else ():
                 if trial.result and trial.result.verdict == "slower":
-                    task.activity = f"profiling {trial.name}"
                     trial.result = self._explained(trial, trial.result)
         except StepError as error:
             interruption = str(error)

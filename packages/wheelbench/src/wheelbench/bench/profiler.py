@@ -85,6 +85,7 @@ class Profiler:
     def _watch(
         self, suite: Suite, key: str, kind: str, loops: int, more: Mapping[str, str]
     ) -> list[Profile]:
+        self._task.activity = f"profiling {key}"
         seed = str(random.randrange(1, 2**32))
         variables = {**more, "PYTHONHASHSEED": seed, "WHEELBENCH_LAYOUT": seed}
         action = functools.partial(_rounds, ("wheelbench_profile", kind), loops)
