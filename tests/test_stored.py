@@ -62,7 +62,7 @@ def test_a_history_keeps_its_series(stored):
     assert (entry.commit.subject, entry.measurements[0].median) == ("Parse faster", 0.004)
     # Under any other name, the same measurement would start a new series.
     before = {name: json.loads(text) for name, text in Folder(stored / "history").files().items()}
-    Folder(stored / "history").append([entry])
+    Folder(stored / "history").append([entry], {})
     after = Folder(stored / "history").files()
     assert {Path(name).parent for name in after} == {Path(name).parent for name in before}
     assert json.loads(after["benchmarks.json"]).keys() == before["benchmarks.json"].keys()

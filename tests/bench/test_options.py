@@ -105,7 +105,9 @@ def compared(cli, folder, files):
         for steps in (1, 2)
     ]
     ran = cli("compare", *sides, "--suite", "suite", "--threshold", "250", "--format", "json")
-    return {each["name"]: each for each in ran.one("compare")["comparisons"]}
+    found = ran.one("compare")["comparisons"]
+    assert {each["verdict"] for each in found if each["metric"] == "bytes"} == {"same"}
+    return {each["name"]: each for each in found if each["metric"] == "seconds"}
 
 
 def times(comparison):

@@ -133,7 +133,7 @@ class Continuation:
             self.finish_reason = "end"
         elif self._stops and self._stops.has_stopped:
             self.finish_reason = "stop"
-        elif len(self.tokens) >= self.limit or time.monotonic() > self._deadline:
+        elif len(self.tokens) >= self.limit or time.perf_counter() > self._deadline:
             self.finish_reason = "length"
 
     def answer_logprobs(self) -> NDArray[np.float32]:
@@ -153,7 +153,7 @@ class Continuation:
         if rope_length != self.rope_length:
             self.rope_length = rope_length
             self.reset_cache(self.adapter)
-        self._deadline = time.monotonic() + (options.max_time or math.inf)
+        self._deadline = time.perf_counter() + (options.max_time or math.inf)
         room = options.max_new_tokens or options.max_length
         self.limit = min(options.max_length, self.start + room)
         self.finish_reason = "length" if self.start >= self.limit else None
