@@ -42,7 +42,7 @@ TOOLS: dict[str, Callable[[list[float]], list[int]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--series", type=int, default=400, help="for each row")
-    parser.add_argument("--seed", type=int, default=2026)
+    parser.add_argument("--seed", type=int, default=2027)
     arguments = parser.parse_args()
     chance, rows = random.Random(arguments.seed), []
     for label, (step, outliers) in CASES.items():

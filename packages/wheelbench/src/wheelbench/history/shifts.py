@@ -18,7 +18,7 @@ _LEAST_PAIRED_STRENGTH = 3.5
 def shifts_in_noise(logs: Sequence[float]) -> list[int]:
     """Return the start of each new level, in a series whose noise is known only from itself.
 
-    A level needs three points, and five in a long series. Fewer are taken for a disturbance.
+    A level needs three points, and seven in a long series. Fewer are taken for a disturbance.
     """
     if len(logs) < 6:
         return []
@@ -76,7 +76,7 @@ def shifts_between_pairs(logs: Sequence[float], errors: Sequence[float]) -> list
 
 def _without_outliers(logs: Sequence[float], noise: float) -> list[float]:
     """A running median keeps the edge of a step where it is."""
-    width = 9 if len(logs) >= _LONG_SERIES else 5
+    width = 13 if len(logs) >= _LONG_SERIES else 5
     starts = (min(max(index - width // 2, 0), len(logs) - width) for index in range(len(logs)))
     medians = (statistics.median(logs[start : start + width]) for start in starts)
     both = zip(logs, medians, strict=True)
@@ -84,9 +84,12 @@ def _without_outliers(logs: Sequence[float], noise: float) -> list[float]:
 
 
 def _likeliest(places: Sequence[int], strengths: Sequence[float], noise: float) -> int:
-    """Return the median of the places by their likelihood, which errs less than the best one."""
+    """Return the place whose surroundings are likeliest, which errs less than the best one."""
     best, variance = max(strengths), max(noise**2, 1e-18)
     weights = [math.exp((each**2 - best**2) / (2 * variance)) for each in strengths]
-    running = zip(places, itertools.accumulate(weights), strict=True)
-    half = sum(weights) / 2
-    return next(place for place, total in running if total >= half)
+
+    def around(index: int) -> float:
+        # The place itself counts a little more, or a sharp step would be placed beside itself.
+        return sum(weights[max(index - 3, 0) : index + 4]) + weights[index] / 10
+
+    return places[max(range(len(places)), key=around)]
