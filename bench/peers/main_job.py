@@ -36,6 +36,11 @@ class Clone:
             "PYTHONDONTWRITEBYTECODE": "",
         }
 
+    def turn_off_old_cpus(self) -> None:
+        file, table = self.folder / "pyproject.toml", "\n[tool.wheelbench]\n"
+        setting = 'old-cpus = { x86_64 = "", aarch64 = "" }\n'
+        file.write_text(file.read_text("utf-8").replace(table, table + setting), "utf-8")
+
     def seconds(self, *command: str | Path) -> float:
         start = time.perf_counter()
         done = subprocess.run(
@@ -60,9 +65,13 @@ class Clone:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("earlier", metavar="REVISION", help="the commit to compare HEAD with")
-    revisions = "HEAD", parser.parse_args().earlier
+    parser.add_argument("--no-old-cpu", action="store_true", help="turn that run off on both sides")
+    arguments = parser.parse_args()
+    revisions = "HEAD", arguments.earlier
     with tempfile.TemporaryDirectory() as scratch:
         sides = [Clone(each, Path(scratch, str(n))) for n, each in enumerate(revisions)]
+        for side in sides if arguments.no_old_cpu else ():
+            side.turn_off_old_cpus()
         rows = [
             [state, *(f"{side.seconds(sys.executable, 'ci/bootstrap.py'):.0f}" for side in sides)]
             for state in ("main job, cold", "main job, warm")
