@@ -8,11 +8,13 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from pathlib import Path
 
 from gate_projects import build, compare, module_for, with_loop
 from standings import announce
+
+import wheelbench
 
 # By workload, each file with one of its functions. Only ujson_loads and ujson_dumps are not static.
 PLANTS = {
@@ -25,6 +27,7 @@ PLANTS = {
     "idna": "core.py: check_label alabel check_bidi check_nfc",
     "sqlparse": "lexer.py: Lexer.is_keyword tokenize",
 }
+AIM = 0.19
 TIMING = """
 import timeit
 once = min(timeit.repeat(work, number=1, repeat=3))
@@ -65,39 +68,37 @@ def plants_in(workload: str) -> tuple[str, list[str]]:
     return file, names.split()
 
 
-def prepare(scratch: Path, pool: ThreadPoolExecutor) -> list[tuple[str, str, Path, Path]]:
-    """Build each BASE, and a HEAD for each function. Nothing is built while a loop is timed."""
+def planted(workload: str, function: str, turns: int, base: Path) -> wheelbench.Comparison:
+    """Compare with a loop of this length, and correct it until the slowdown is in range."""
+    file = plants_in(workload)[0]
+    for attempt in range(4):
+        edit = functools.partial(with_loop, file=file, function=function, turns=str(turns))
+        head = build(workload, base.parents[3] / f"{function}-{attempt}", {file: edit})
+        found = compare(module_for(workload), base, head)
+        if 0.1 <= (added := (found.ratio or 1) - 1) <= 0.3:
+            break
+        turns = max(1, round(turns * AIM / max(added, 0.02)))
+    return found
 
-    def base_and_trial(workload: str) -> list[Path]:
-        file, functions = plants_in(workload)
-        edit = functools.partial(adjustable, file=file, functions=functions)
-        sides = {"base": {}, "trial": {file: edit}}
-        return [build(workload, scratch / workload / name, each) for name, each in sides.items()]
 
-    cases = []
-    for workload, (base, trial) in zip(PLANTS, list(pool.map(base_and_trial, PLANTS)), strict=True):
-        file, functions = plants_in(workload)
-        for number, name in enumerate(functions):
-            added = seconds_of(workload, base) * (0.17, 0.22)[number % 2]
-            turns = str(turns_for(workload, trial, name, added))
-            edits = {file: functools.partial(with_loop, file=file, function=name, turns=turns)}
-            cases.append((workload, name, base, edits))
-    heads = pool.map(lambda case: build(case[0], scratch / case[0] / case[1], case[3]), cases)
-    return [(*case[:3], head) for case, head in zip(cases, list(heads), strict=True)]
+def rows_for(workload: str, folder: Path) -> Iterator[list[str]]:
+    file, functions = plants_in(workload)
+    edit = functools.partial(adjustable, file=file, functions=functions)
+    base = build(workload, folder / "base", {})
+    trial = build(workload, folder / "trial", {file: edit})
+    for name in functions:
+        turns = turns_for(workload, trial, name, AIM * seconds_of(workload, base))
+        found = planted(workload, name, turns, base)
+        cause = found.causes[0].function if found.causes else found.verdict
+        row = [workload, name, f"{(found.ratio or 1) - 1:+.0%}", cause]
+        print(*row, file=sys.stderr)
+        yield row
 
 
 def main() -> None:
-    rows, first = [], 0
     with tempfile.TemporaryDirectory() as scratch:
-        with ThreadPoolExecutor(2) as pool:
-            cases = prepare(Path(scratch), pool)
-        for workload, function, base, head in cases:
-            found = compare(module_for(workload), base, head)
-            cause = found.causes[0].function if found.causes else found.verdict
-            first += cause == function
-            rows.append([workload, function, f"{(found.ratio or 1) - 1:+.0%}", cause])
-            print(*rows[-1], file=sys.stderr)
-    method = f"The culprit is first in {first} of {len(rows)}."
+        rows = [row for name in PLANTS for row in rows_for(name, Path(scratch, name))]
+    method = f"The culprit is first in {sum(row[1] == row[3] for row in rows)} of {len(rows)}."
     headings = ["Workload", "Planted in", "Slowdown", "First cause"]
     announce("gate-causes", "Planted slowdowns", method, headings, rows)
 

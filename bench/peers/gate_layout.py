@@ -59,8 +59,9 @@ def with_start(code: str, number: int, text: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=2026)
-    parser.add_argument("--cells", type=int, default=20_000, help="the added work, in bytes")
+    parser.add_argument("--cells", type=int, default=12_000, help="the added work, in bytes")
     parser.add_argument("--stride", type=int, default=5, help="of the walk that misses the cache")
+    parser.add_argument("--only", metavar="KIND", help="one row, such as 'more work'")
     arguments = parser.parse_args()
     chance = random.Random(arguments.seed)
     cases: list[tuple[str, str, Edits, Edits]] = [
@@ -75,14 +76,15 @@ def main() -> None:
     for kind, (code, number) in real.items():
         sides = ({"_speedups.c": functools.partial(with_start, code, each)} for each in (1, number))
         cases.append((kind, "markupsafe", *sides))
+    cases = [case for case in cases if arguments.only in (None, case[0])]
     found: dict[str, list[tuple[bool, bool, float]]] = {}
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
-        plain = {name: pool.submit(build, name, Path(scratch, name), {}) for name in MOVED}
+        plain = functools.cache(lambda name: pool.submit(build, name, Path(scratch, name), {}))
         builds = [
             [
                 pool.submit(build, name, Path(scratch, f"{n}-{side}"), edits)
                 if edits
-                else plain[name]
+                else plain(name)
                 for side, edits in enumerate(sides)
             ]
             for n, (_, name, *sides) in enumerate(cases)

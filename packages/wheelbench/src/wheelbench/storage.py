@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 import uuid
@@ -72,6 +73,12 @@ def sha256_of(path: Path) -> str:
     """Return a file's SHA-256 in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_words(name: str, identity: object) -> tuple[str, str]:
+    """Return a name's words, fit for a file's name and a URL, and a hash that keeps it apart."""
+    words = "_".join(re.findall(r"[A-Za-z0-9]+", name))[:60]
+    return words, hashlib.sha256(ascii(identity).encode()).hexdigest()[:6]
 
 
 def payload(part: str, name: str = "") -> Path:

@@ -1,8 +1,6 @@
 """The compare step: is HEAD slower than BASE, does it need more memory, and why?"""
 
 import dataclasses
-import hashlib
-import re
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -24,6 +22,7 @@ from wheelbench.results import Comparison, Status
 from wheelbench.results.metrics import BYTES, SECONDS
 from wheelbench.results.profile import Profile, write_profiles
 from wheelbench.results.wording import verdict_word
+from wheelbench.storage import file_words
 from wheelbench.target import Target
 from wheelbench.workspace.output import mark_as_output
 
@@ -193,9 +192,8 @@ class _Comparing:
         base, head = readable(profiles)
         found = dataclasses.replace(found, causes=causes_between(base, head))
         if folder := self._request.profiles:
-            digest = hashlib.sha256(ascii((found.test, found.name)).encode()).hexdigest()[:6]
-            words = "_".join(re.findall(r"[A-Za-z0-9]+", found.name))[:60]
-            path = folder / f"{words}-{digest}.{found.metric}.speedscope.json"
+            stem = "-".join(file_words(found.name, (found.test, found.name)))
+            path = folder / f"{stem}.{found.metric}.speedscope.json"
             mark_as_output(folder)
             write_profiles(path, found.name, found.metric, base, head)
             found = dataclasses.replace(found, profile=path)

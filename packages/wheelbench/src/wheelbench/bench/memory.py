@@ -82,7 +82,7 @@ def _usage(watcher: tuple[str | bool, ...], probe: Probe, ready: Ready) -> Usage
     reports: list[Mapping[str, Any]] = []
     calls = 1
     for growth in (0, 4, 0):
-        if isinstance(sample := probe.watch(ready.calls or calls, watcher), Ended):
+        if isinstance(sample := probe.sample(ready.calls or calls, watch=watcher), Ended):
             return sample
         if "peak" not in sample.seen:
             probe.finish()

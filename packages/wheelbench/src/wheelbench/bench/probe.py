@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
 from wheelbench.bench.suite import Suite
 from wheelbench.process import CommandError, Conversation, Task
 from wheelbench.results import Status
@@ -150,15 +152,9 @@ class Probe:
             return Ended("skipped", "it does not call the benchmark fixture")
         return answer
 
-    def sample(self, loops: int, *, count: bool = False) -> Sample | Ended:
-        """Call the workload so many times. With `count`, marks take the place of the clock."""
-        self._conversation.send(loops=loops, count=count)
-        answer = self._answer()
-        return answer if isinstance(answer, Ended) else Sample(**answer)
-
-    def watch(self, loops: int, watcher: Watcher) -> Sample | Ended:
-        """Call the workload so many times, while a watcher takes the place of the clock."""
-        self._conversation.send(loops=loops, count=False, watch=watcher)
+    def sample(self, loops: int, *, count: bool = False, watch: Watcher = ()) -> Sample | Ended:
+        """Call the workload so many times. Marks for a `count`, or a watcher, replace the clock."""
+        self._conversation.send(loops=loops, count=count, watch=watch)
         answer = self._answer()
         return answer if isinstance(answer, Ended) else Sample(**answer)
 
@@ -214,7 +210,7 @@ def _share_bytecode(environment: Environment, bytecode: Path) -> None:
     site = environment.site_packages
     own = bytecode.joinpath(*site.parts[1:])
     for info in site.glob("*.dist-info"):
-        name = info.name.partition("-")[0].lower().replace("_", "-")
+        name = canonicalize_name(info.name.partition("-")[0])
         for package in () if name in environment.siblings.names else _TOOLS.get(name, ()):
             shared = bytecode / "shared" / info.stem / package
             with contextlib.suppress(OSError):  # Windows may allow no links.

@@ -117,7 +117,7 @@ def _rounds(watcher: Watcher, loops: int, probe: Probe, ready: Ready) -> _Report
     """Make about so many calls, in as many rounds as the workload allows."""
     size, reports = ready.calls or loops, []
     for _ in range(int(min(math.ceil(loops / size), ready.most_rounds))):
-        if isinstance(sample := probe.watch(size, watcher), Ended):
+        if isinstance(sample := probe.sample(size, watch=watcher), Ended):
             return sample
         reports.append(sample.seen)
     return reports

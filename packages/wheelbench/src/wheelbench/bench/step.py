@@ -174,11 +174,15 @@ def _add_pairings(
     assert reference
     needed = [*request.suite.requirements, *request.requirements]
     own = Side({request.wheel: request.extras}, request.siblings)
+
+    def install(side: Side) -> list[Environment]:
+        return install_sides(task, request.target, [side], needed, request.root, request.python)
+
+    # Both are installed anew, since even the length of a path moves a time. This commit's wheel
+    # goes first, so that a failure of the index is not held against the reference.
+    sides = install(own)
     try:
-        # Both are installed anew, since even the length of a path moves a time.
-        sides = install_sides(
-            task, request.target, [reference.side, own], needed, request.root, request.python
-        )
+        sides[:0] = install(reference.side)
     except CommandError:
         task.note("the history's reference wheel does not install any more")
         return True

@@ -1,5 +1,6 @@
 """Find workloads, and tell which tool they are written for."""
 
+import functools
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ class Suite:
     path: Path
     declared: tuple[str, ...] = ()
 
-    @property
+    @functools.cached_property
     def requirements(self) -> tuple[str, ...]:
         """What has to be installed beside the wheel."""
         if self.tool == "asv":

@@ -17,6 +17,7 @@ from wheelbench.errors import UsageError
 from wheelbench.results import Commit, Hardware, Measurement, Outcome
 from wheelbench.results.metrics import metric_named
 from wheelbench.schema import restore
+from wheelbench.storage import file_words
 
 FORMAT = 1
 LIST_FILE = "benchmarks.json"
@@ -67,9 +68,8 @@ def run_of(outcome: Outcome) -> BenchRun | None:
 
 def key_of(package: str, measurement: Measurement) -> str:
     """Return asv's name for a series, which also serves as a file name and in a URL."""
-    words = "_".join(re.findall(r"[A-Za-z0-9]+", measurement.name))[:60]
-    digest = hashlib.sha256(ascii(measurement.name).encode()).hexdigest()[:6]
-    return f"{_file_word(package)}.{metric_named(measurement.metric).kind}.{words}_{digest}"
+    words = "_".join(file_words(measurement.name, measurement.name))
+    return f"{_file_word(package)}.{metric_named(measurement.metric).kind}.{words}"
 
 
 def files_for(runs: list[BenchRun], listed: Mapping[str, Any]) -> dict[str, str]:

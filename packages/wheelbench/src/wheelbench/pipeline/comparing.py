@@ -172,21 +172,24 @@ class Comparer:
 
     def _download(self, pin: str) -> Path:
         """Fetch the wheel that an installer would choose for the target."""
-        platforms = list(platform_tags())
+        target = self._target
+        # The C library of an emulated system is not known here, so any wheel for its CPU will do.
+        platforms = list(platform_tags()) if target.is_native else []
 
         def rank(wheel: Released) -> tuple[bool, bool, int]:
-            places = [platforms.index(e) for e in wheel.name.platforms if e in platforms]
-            return not places, f"-{self._target.python}-" not in wheel.name.text, min(places or [0])
+            own = wheel.name.platforms
+            places = [platforms.index(each) for each in own if each in platforms]
+            return "any" in own, f"-{target.python}-" not in wheel.name.text, min(places or [0])
 
         with Releases() as releases:
             fitting = [
                 each
                 for each in releases.named(pin)
-                if self._target.accepts(each.name.text)
-                and not {"any", *platforms}.isdisjoint(each.name.platforms)
+                if target.accepts(each.name.text)
+                and not (platforms and {"any", *platforms}.isdisjoint(each.name.platforms))
             ]
             if not fitting:
-                raise UsageError(f"{pin} has no wheel for {self._target} on this machine.")
+                raise UsageError(f"{pin} has no wheel for {target} on this machine.")
             folder = Path(tempfile.mkdtemp(dir=self.scheduler.scratch))
             return copy_into(releases.path_of(min(fitting, key=rank)), folder)
 

@@ -80,7 +80,7 @@ class Rounds:
     @property
     def clock(self) -> Clock:
         """What to read before and after the calls of this round."""
-        if "watch" in self._order:
+        if self._order.get("watch"):
             return self._toggle
         return _mark if self._order.get("count") else self._timer
 
@@ -133,7 +133,7 @@ class Rounds:
 
     def _start(self) -> None:
         self._watcher = None
-        if "watch" in self._order:
+        if self._order.get("watch"):
             module, name, *arguments = self._order["watch"]
             self._watcher = getattr(importlib.import_module(module), name)(*arguments)
         if self._order["count"]:
