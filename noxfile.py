@@ -177,7 +177,7 @@ def musl(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def wine(session: nox.Session) -> None:
-    """Run the harness's verify, diff and plan tests on a Windows Python."""
+    """Run the harness's tests on a Windows Python, or with `-- --quick` a few of them."""
     install(session, extras="[zig]")
     session.run("python", "ci/under_wine.py", *session.posargs, interrupt_timeout=20)
 

@@ -25,7 +25,7 @@ from wheelbench.target.conda import conda_python
 from wheelbench.target.uv import call_uv
 
 PYTHONS = ("cp311", "cp312", "cp314")
-DEBIAN_PACKAGES = "g++,make"
+DEBIAN_PACKAGES = "g++,git,make"
 TOOLS = ("auditwheel", "cmake", "ninja", "patchelf", "uv")
 # Where a container finds this machine's pip settings and certificates.
 MACHINE = "/etc/machine"

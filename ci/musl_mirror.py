@@ -144,7 +144,7 @@ def main(architectures: list[str]) -> int:
                 target = Target("cp311", "musllinux", cpu)
                 task.make_once(MIRROR / cpu, partial(write_download, task, target))
             except WheelbenchError as error:
-                print(f"{task.last_lines()}\nerror: {error}", file=sys.stderr)
+                print(f"{task.excerpt()}\nerror: {error}", file=sys.stderr)
                 return error.exit_code
     print(f"export UV_PYTHON_DOWNLOADS_JSON_URL={shlex.quote(write_index().as_uri())}")
     return 0

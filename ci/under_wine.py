@@ -1,7 +1,8 @@
-"""Run the harness's verify, diff and plan tests on a Windows Python under wine, from its wheel.
+"""Run the harness's tests on a Windows Python under wine, from its wheel.
 
-Start it with a Python that has wheelbench and its zig extra. Arguments go to pytest in place of
-the usual selection. The exit code is 0 if the tests pass, 1 if not, and 3 if wine cannot run them.
+Start it with a Python that has wheelbench and its zig extra. `--quick` selects the tests of what
+Windows does differently, and other arguments go to pytest.
+The exit code is 0 if the tests pass, 1 if not, and 3 if wine cannot run them.
 """
 
 import shutil
@@ -22,10 +23,15 @@ from wheelbench.target.uv import call_uv
 ROOT = Path(__file__).resolve().parent.parent
 LOG = ROOT / ".wheelbench" / "logs" / "under-wine.log"
 TARGET = Target.parse("cp312-win_amd64")
-TESTS = ("tests/wheel", "tests/verify", "tests/manifest/test_diff.py", "tests/workspace")
+QUICK = [
+    "tests/process",
+    "tests/manifest/test_releases.py",
+    "tests/scaffold/test_init.py",
+    "tests/testing/test_debugging.py",
+]
 # Fuzzing finds the same faults on every system, and takes a third of the time under wine.
 LEFT_OUT = "--ignore=tests/verify/test_mutations.py"
-TIME_LIMIT = 1800
+TIME_LIMIT = 7200
 
 
 def run_tests(task: Task, selection: list[str]) -> str:
@@ -37,12 +43,8 @@ def run_tests(task: Task, selection: list[str]) -> str:
     siblings = Siblings(frozenset({"wheelbench"}), {"wheelbench": wheel}, ())
     # A copy with no source beside it leaves the wheel as the only wheelbench to import.
     folder = task.scratch / "project"
-    for name in ("docs", "manifests", "tests"):
-        if (ROOT / name).is_dir():
-            shutil.copytree(
-                ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
-            )
-    shutil.copy(ROOT / "pyproject.toml", folder)
+    ignored = shutil.ignore_patterns(".git", ".nox", ".wheelbench", "__pycache__", ".*cache", "src")
+    shutil.copytree(ROOT, folder, ignore=ignored)
     environment = create_environment(task, TARGET, siblings)
     install_wheels(environment, {wheel: ()}, requirements)
     arguments = ["-X", "faulthandler", "-m", "pytest", "-q", "--tb=short", *selection]
@@ -54,7 +56,11 @@ def main() -> int:
     print(f"Testing the harness on {TARGET}. The log is {LOG}", flush=True)
     with Task(LOG, TIME_LIMIT) as task:
         try:
-            print(run_tests(task, sys.argv[1:] or [*TESTS, LEFT_OUT]))
+            print(
+                run_tests(
+                    task, [LEFT_OUT, *(QUICK if sys.argv[1:] == ["--quick"] else sys.argv[1:])]
+                )
+            )
         except WheelbenchError as error:
             print(f"{task.tail()}\n{error}", file=sys.stderr)
             return error.exit_code

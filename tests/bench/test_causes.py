@@ -13,10 +13,10 @@ from samples import needs_compiler, write
 from targets import ARM, needs_arm
 from wheelbench import Comparison
 from wheelbench.bench.counting import Counted, Reading
-from wheelbench.bench.functions import NativeFile
 from wheelbench.bench.witness import has_only_moved
 from wheelbench.platforms.editing import symbols_path
 from wheelbench.target import host_target
+from wheelbench.target.functions import NativeFile
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the native profiler")
 needs_valgrind = pytest.mark.skipif(

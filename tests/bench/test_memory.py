@@ -5,6 +5,8 @@ import pytest
 import native_sides
 from forge import Draft
 from samples import needs_compiler, write
+from wheelbench import Options, Project
+from wheelbench.bench import memory
 from wheelbench.bench.memory import verdict_of
 
 MODULE = """\
@@ -72,6 +74,16 @@ def test_growth_and_a_new_leak_fail_and_are_placed(cli, tmp_path):
         for name in expected:
             cause = found[f"test[{name}]"]["causes"][0]
             assert (cause["function"], cause["where"]) == (name, "demo/__init__.py")
+
+
+def test_without_memray_pythons_own_allocations_count(own_cache, tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "_memray", lambda environment: None)
+    suite = write(tmp_path, {"test_it.py": SUITE}) / "test_it.py"
+    project = Project(tmp_path, Options(workloads=["grows", "leaks"]))
+    [outcome] = project.compare(*sides(tmp_path), suite, threshold=1000).outcomes
+    grows, leaks = (each for each in outcome.comparisons if each.metric == "bytes")
+    assert (grows.verdict, grows.head) == ("slower", pytest.approx(3e6, rel=0.01))
+    assert (leaks.verdict, leaks.causes[0].where) == ("slower", "demo/__init__.py")
 
 
 @needs_compiler

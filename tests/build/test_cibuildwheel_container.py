@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tarfile
 import time
 import uuid
 import zipfile
@@ -264,3 +265,35 @@ def test_ctrl_c_leaves_no_container(containers, endless):
             child.send_signal(signal.SIGINT)
         assert child.wait(60) == 130
     assert containers() == []
+
+
+MESON = {
+    "pyproject.toml": """\
+[build-system]
+requires = ["meson-python"]
+build-backend = "mesonpy"
+
+[project]
+name = "demo"
+version = "1.0"
+
+[tool.cibuildwheel]
+before-all = "echo '#define ANSWER 7' > /usr/include/from_before_all.h"
+""",
+    "meson.build": """\
+project('demo', 'c')
+meson.get_compiler('c').has_header('from_before_all.h', required: true)
+import('python').find_installation(pure: false).extension_module('_native', 'a.c', install: true)
+""",
+    "a.c": f"#include <from_before_all.h>\n{samples.EXTENSION}",
+}
+
+
+@samples.slow
+def test_an_sdist_that_needs_before_all_is_made_in_the_container(containers, cli, tmp_path):
+    samples.commit(samples.write(tmp_path, MESON))
+    built = cli("build", *BUILDER, "--target", CP311, expect=0).one("build")
+    assert "cibuildwheel makes it" in built["notes"][0]
+    with tarfile.open(tmp_path / ".wheelbench/sdists/demo-1.0.tar.gz") as sdist:
+        files = {each.name.partition("/")[2] for each in sdist if each.isfile()}
+    assert files == {*MESON, "PKG-INFO"}

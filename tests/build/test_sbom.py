@@ -11,6 +11,7 @@ from cyclonedx.validation.json import JsonStrictValidator
 import samples
 from forge import Draft, digest
 from wheelbench import Options, Project, verify_wheels
+from wheelbench.build.host import compiler_name
 from wheelbench.build.request import Provenance
 from wheelbench.build.sbom import add_sbom
 from wheelbench.process import Task
@@ -148,3 +149,11 @@ def test_a_damaged_wheel_is_left_as_it_is(task, tmp_path):
     wheel = draft.write(tmp_path)
     assert add_sbom(task, wheel, HOST) == wheel
     assert "no SBOM" in task.notes[0]
+
+
+@pytest.mark.parametrize(("linker", "is_microsoft"), [(b"\x0e\x2c", True), (b"\x02\x2a", False)])
+def test_a_windows_wheels_own_headers_tell_which_compiler_built_it(tmp_path, linker, is_microsoft):
+    header = b"MZ".ljust(0x3C, b"\0") + (64).to_bytes(4, "little") + b"PE\0\0" + bytes(22) + linker
+    wheel = Draft(files={"demo/a.pyd": header.ljust(1024, b"\0")}).write(tmp_path)
+    name = compiler_name({"CXX": "an-absent-compiler"}, wheel)
+    assert name.startswith("Visual C++ or clang-cl, with linker 14.44") == is_microsoft

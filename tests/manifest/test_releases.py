@@ -14,7 +14,7 @@ from wheelbench.workspace import load_workspace
 
 def stored(project):
     paths = (project.folder / "manifests" / "releases").rglob("*")
-    return {path: path.read_bytes() for path in sorted(paths) if path.is_file()}
+    return {path: path.read_bytes() for path in sorted(paths, key=str) if path.is_file()}
 
 
 def repack(wheel):

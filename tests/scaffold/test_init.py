@@ -1,5 +1,6 @@
 import codecs
 import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -28,7 +29,7 @@ def test_init_only_adds_and_a_second_one_changes_nothing(tmp_path, cli):
     cli("init", "--source", SOURCE, expect=0)
     assert file.read_bytes().startswith(before + b"\r\n\r\n[tool.wheelbench]\r\n")
     assert source_in(tmp_path) == SOURCE
-    assert "version = 1" in (tmp_path / "manifests/demo.toml").read_text()
+    assert "demo/__init__.py" in (tmp_path / "manifests/demo.toml").read_text()
     first = contents(tmp_path)
     again = json.loads(cli("init", "--source", "other", "--format", "json", expect=0).stdout)
     assert {each["action"] for each in again["files"]} == {"kept"}
@@ -38,13 +39,13 @@ def test_init_only_adds_and_a_second_one_changes_nothing(tmp_path, cli):
 def test_projects_placed_side_by_side_become_a_monorepo(tmp_path, own_cache):
     package(tmp_path / "b-1.0", "b", needs=["a"])
     package(tmp_path / "libs/ä", "a")
-    init_project(tmp_path, SOURCE)
+    init_project(tmp_path, SOURCE, build=False)
     assert [job.package.name for job in Project(tmp_path).plan()] == ["a", "b"]
 
 
 def test_a_source_stays_text(tmp_path):
     awkward = 'https://example.invalid/a "b" #c: $(d) é.whl'
-    init_project(package(tmp_path), awkward)
+    init_project(package(tmp_path), awkward, build=False)
     assert source_in(tmp_path) == awkward
 
 
@@ -54,6 +55,29 @@ def test_a_source_that_would_not_stay_text_is_refused_before_any_write(tmp_path,
     with pytest.raises(UsageError, match="--source"):
         init_project(tmp_path, source)
     assert contents(tmp_path) == before
+
+
+def test_a_first_build_that_fails_leaves_an_empty_manifest_and_says_why(tmp_path, own_cache):
+    files = init_project(package(tmp_path, files={"hook.py": "1 / 0"}), SOURCE)
+    assert "the first build failed" in files[1].note
+    assert "files =" not in files[1].path.read_text()
+    assert [each.action for each in files[2:]] == ["created"] * 5
+
+
+@needs_git
+def test_projects_in_subfolders_get_workflows_of_their_own_at_the_root(tmp_path):
+    folders = ["python", "libs/the \u00e4: #b".replace(":", "")]
+    for folder in folders:
+        package(tmp_path / folder)
+    commit(tmp_path)
+    names = set()
+    for folder in folders:
+        for file in init_project(tmp_path / folder, SOURCE, build=False)[2:]:
+            assert (file.action, file.path.parent) == ("created", tmp_path / ".github/workflows")
+            written = yaml.safe_load(file.path.read_text(encoding="utf-8"))
+            assert written["defaults"]["run"]["working-directory"] == folder
+            names.add(written["name"])
+    assert len(names) == 10
 
 
 def installed_from(monkeypatch, origin):
@@ -76,7 +100,9 @@ def installed_from(monkeypatch, origin):
 )
 def test_the_default_source_is_where_this_copy_came_from(monkeypatch, origin, source):
     installed_from(monkeypatch, origin)
-    assert f'WHEELBENCH_SOURCE: "{source}"' in workflow.workflow_text(workflow.own_source())
+    assert f'WHEELBENCH_SOURCE: "{source}"' in workflow.Workflows(Path()).text(
+        "wheels", workflow.own_source()
+    )
 
 
 @needs_git

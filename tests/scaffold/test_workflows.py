@@ -1,37 +1,47 @@
 """GitHub itself is out of reach, so the workflow is linted, and its own steps are rehearsed."""
 
-import json
-import os
 import re
 import shutil
 import subprocess
-import sysconfig
 import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
 
+from rehearsal import SCRIPTS, Rehearsal, conda_programs
 from samples import commit, git, monorepo, needs_compiler, needs_git, package, write
 from wheelbench import init_project
-from wheelbench.errors import UnavailableError
-from wheelbench.process import Task
-from wheelbench.scaffold.workflow import workflow_text
+from wheelbench.scaffold.workflow import KINDS, Workflows
 from wheelbench.target import host_target
-from wheelbench.target.conda import conda_prefix
 
 OURS = Path(__file__).parents[2] / ".github" / "workflows"
-SCRIPTS = sysconfig.get_path("scripts")
 
 
-def test_our_wheels_workflow_is_the_one_that_init_writes():
-    assert (OURS / "wheels.yml").read_text(encoding="utf-8") == workflow_text(".")
+@pytest.mark.parametrize("kind", KINDS)
+def test_our_workflows_are_those_that_init_writes(kind, tmp_path):
+    workflows = Workflows(tmp_path)
+    ours = (OURS / workflows.path(kind).name).read_text(encoding="utf-8")
+    assert ours == workflows.text(kind, ".")
 
 
-def test_the_workflow_installs_the_py_rattler_that_the_zig_extra_asks_for():
+@pytest.mark.parametrize(
+    ("kind", "extra", "name"), [("wheels", "zig", "rattler"), ("history", "asv", "asv")]
+)
+def test_a_workflow_installs_what_the_extra_asks_for(kind, extra, name, tmp_path):
     project = tomllib.loads((OURS.parents[1] / "pyproject.toml").read_text("utf-8"))["project"]
-    [wanted] = [line for line in project["optional-dependencies"]["zig"] if "rattler" in line]
-    assert f'pip install "{wanted}"' in workflow_text(".")
+    [wanted] = [line for line in project["optional-dependencies"][extra] if name in line]
+    assert f' "{wanted}"' in Workflows(tmp_path).text(kind, ".")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_job_that_a_fork_can_reach_both_writes_and_runs_a_repositorys_code(kind, tmp_path):
+    workflow = yaml.safe_load(Workflows(tmp_path).text(kind, "."))
+    is_reached = bool({"pull_request", "workflow_run"} & workflow[True].keys())
+    assert is_reached == (kind in ("wheels", "gate", "comment"))
+    for job in workflow["jobs"].values() if is_reached else ():
+        writes = "write" in job["permissions"].values()
+        assert not (writes and re.search("checkout|pip install", str(job["steps"])))
 
 
 def test_zizmor_finds_nothing():
@@ -41,96 +51,10 @@ def test_zizmor_finds_nothing():
 
 
 def test_actionlint_finds_nothing(tmp_path):
-    with Task(tmp_path / "log", 600) as task:
-        try:
-            prefix = conda_prefix(task, host_target().facts.conda, ["actionlint"])
-        except UnavailableError as error:
-            pytest.skip(str(error))
-    command = [shutil.which("actionlint", path=prefix / "bin"), *sorted(OURS.glob("*.yml"))]
+    folder = conda_programs(tmp_path, "actionlint")
+    command = [shutil.which("actionlint", path=folder), *sorted(OURS.glob("*.yml"))]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
     assert done.returncode == 0, done.stdout + done.stderr
-
-
-class Rehearsal:
-    """Runs a workflow's jobs, with a folder for each runner and copies for artifacts."""
-
-    def __init__(self, repository, folder, base=""):
-        text = (repository / ".github/workflows/wheelbench.yml").read_text(encoding="utf-8")
-        self.jobs = yaml.safe_load(text)["jobs"]
-        self.repository, self.folder, self.base = repository, folder, base
-        self.artifacts = folder / "artifacts"
-
-    def plan(self):
-        runner = self.job("plan")
-        assert runner.code == 0, runner.log
-        outputs = dict(line.split("=", 1) for line in runner.output.read_text().splitlines())
-        entries = json.loads(outputs["matrix"])["include"]
-        assert outputs["jobs"] == str(len(entries))
-        return entries
-
-    def job(self, name, entry=None):
-        runner = Runner(self, self.folder / f"{name}-{entry['name'] if entry else ''}", entry or {})
-        for step in self.jobs[name]["steps"]:
-            runner.step(step)
-        return runner
-
-
-class Runner:
-    def __init__(self, rehearsal, folder, entry):
-        self.rehearsal, self.work, self.temp = rehearsal, folder / "work", folder / "temp"
-        self.output, self.summary = folder / "output", folder / "summary"
-        self.temp.mkdir(parents=True)
-        self.code, self.log = 0, ""
-        self.context = {f"matrix.{key}": value for key, value in entry.items()}
-        self.context["runner.os == 'Linux'"] = True
-        self.context["runner.temp"] = str(self.temp)
-        self.context["github.event.pull_request.base.sha"] = rehearsal.base
-
-    def fill(self, values):
-        def value(match):
-            return self.context[match[1]]
-
-        return {key: re.sub(r"\$\{\{ (\S+) \}\}", value, str(text)) for key, text in values.items()}
-
-    def step(self, step):
-        condition = step.get("if")
-        always = condition == "${{ !cancelled() }}"
-        if not always and (self.code or (condition and not self.context[condition])):
-            return
-        action, inputs = step.get("uses", "").partition("@")[0], self.fill(step.get("with", {}))
-        if action == "actions/checkout":
-            git(self.temp, "clone", "--quiet", self.rehearsal.repository, self.work)
-        elif action == "actions/upload-artifact":
-            self.upload(Path(inputs["path"]), self.rehearsal.artifacts / inputs["name"])
-        elif action == "actions/download-artifact":
-            for artifact in self.rehearsal.artifacts.glob(inputs["pattern"]):
-                shutil.copytree(artifact, Path(inputs["path"], artifact.name))
-        elif step.get("run", "").startswith("wheelbench "):
-            self.run(step["run"], self.fill(step.get("env", {})))
-        else:
-            assert action == "actions/setup-python" or "pip install" in step["run"]
-
-    def upload(self, source, artifact):
-        shutil.copytree(source, artifact, ignore=shutil.ignore_patterns(".*"))
-
-    def run(self, command, variables):
-        variables |= {
-            "PATH": SCRIPTS + os.pathsep + os.environ["PATH"],
-            "RUNNER_TEMP": str(self.temp),
-            "GITHUB_OUTPUT": str(self.output),
-            "GITHUB_STEP_SUMMARY": str(self.summary),
-        }
-        # The container has tests of its own.
-        command = command.replace("--builder cibuildwheel", "--builder local")
-        done = subprocess.run(
-            ["bash", "-ec", command],
-            cwd=self.work,
-            env={**os.environ, **variables},
-            capture_output=True,
-            encoding="utf-8",
-            check=False,
-        )
-        self.code, self.log = done.returncode, done.stdout + done.stderr
 
 
 @needs_compiler
@@ -142,7 +66,7 @@ class TestRehearsal:
         table = f'[tool.cibuildwheel]\nbuild = "{host_target()}"'
         package(root / "packages/core", "core", native=True, toml=table)
         package(root / "packages/app", "app", needs=["core"], toml=table)
-        init_project(root, "git+https://example.invalid/wheelbench.git")
+        init_project(root, "git+https://example.invalid/wheelbench.git", build=False)
         commit(root)
         return root
 

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from wheelbench.results import Progress as Progress
     from wheelbench.results import Result as Result
     from wheelbench.target import Target as Target
+    from wheelbench.testing.shell import Shell as Shell
     from wheelbench.workspace.plan import Job as Job
 
 # Names load on first use, so that `wheelbench --help` imports next to nothing.
@@ -48,6 +49,7 @@ _EXPORTS = {
     "pipeline.options": "Options",
     "results": "Cause Commit Comparison Finding Hardware Measurement Outcome Progress Result",
     "target": "Target",
+    "testing.shell": "Shell",
     "workspace.plan": "Job",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

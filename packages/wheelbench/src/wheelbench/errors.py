@@ -1,8 +1,11 @@
 """The exception family. Each class carries the exit code of the command."""
 
+import itertools
 from collections.abc import Iterable
 
 from wheelbench.redaction import redact
+
+_LISTING_WIDTH = 200
 
 
 class WheelbenchError(Exception):
@@ -31,7 +34,12 @@ class MissingToolError(WheelbenchError):
 
 
 class StepError(WheelbenchError):
-    """One job's step failed. Other jobs go on."""
+    """One job's step failed. Other jobs go on.
+
+    `excerpt` is what to show of the step's log, if later commands have written over the cause.
+    """
+
+    excerpt = ""
 
 
 class UnavailableError(WheelbenchError):
@@ -49,7 +57,11 @@ def near_miss(word: str, known: Iterable[str]) -> str:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """Return a sentence that names the nearest known word, or else the choices."""
+    """Return a sentence that names the nearest known word, or else the first choices."""
     choices = sorted(set(known))
-    listing = f"Choose from: {', '.join(choices)}." if choices else "There is none to choose from."
-    return near_miss(word, choices) or listing
+    if not choices:
+        return "There is none to choose from."
+    widths = itertools.accumulate(len(each) + 2 for each in choices)
+    shown = choices[: max(1, sum(width <= _LISTING_WIDTH for width in widths))]
+    rest = f" and {len(choices) - len(shown):,} more" if shown != choices else ""
+    return near_miss(word, choices) or f"Choose from: {', '.join(shown)}{rest}."

@@ -6,13 +6,16 @@ import hashlib
 import os
 import re
 import shutil
+import sys
 import tempfile
+import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
 
+_BUSY_SECONDS = 10
 _TEMPORARY = f"wheelbench-cache-{uuid.uuid4().hex}"
 atexit.register(lambda: shutil.rmtree(Path(tempfile.gettempdir(), _TEMPORARY), ignore_errors=True))
 
@@ -48,9 +51,26 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         yield scratch
-        scratch.replace(path)
+        _replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _replace(scratch: Path, path: Path) -> None:
+    """Windows replaces no file that is open, as when two jobs publish one sdist."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            scratch.replace(path)
+        except PermissionError:
+            if sys.platform != "win32" or not path.is_file() or time.monotonic() > deadline:
+                raise
+            with contextlib.suppress(OSError):
+                if sha256_of(scratch) == sha256_of(path):
+                    return
+            time.sleep(0.05)
+        else:
+            return
 
 
 def write_text(path: Path, text: str) -> None:

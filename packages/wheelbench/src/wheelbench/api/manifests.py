@@ -1,6 +1,7 @@
 """Draft a project's contracts, and record its releases."""
 
 import contextlib
+import dataclasses
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
@@ -11,9 +12,10 @@ from wheelbench.manifest.drafting import Draft, draft_contract
 from wheelbench.pipeline.contracts import manifests_folder
 from wheelbench.pipeline.options import Options
 from wheelbench.pipeline.planning import output_folder, plan_project
+from wheelbench.pipeline.released import why_released
 from wheelbench.pipeline.releasing import release
-from wheelbench.results import Result
-from wheelbench.storage import write_text
+from wheelbench.results import Outcome, Result
+from wheelbench.storage import copy_into, write_text
 from wheelbench.wheel import FileName, UnreadableError, Wheel, read_wheel
 from wheelbench.wheel.faults import DamageError
 from wheelbench.wheel.filename import parse_file_name
@@ -22,6 +24,7 @@ from wheelbench.workspace import Package, Workspace
 from wheelbench.workspace.records import current_wheels
 
 _REMEDY = "Run `wheelbench build`, or name a folder of wheels with --wheels."
+_NOTHING_NEW = "A release needs a package with a new version."
 
 
 def update_manifests(
@@ -42,19 +45,42 @@ def update_manifests(
 
 
 def record_release(
-    project: Path | str = ".", options: Options | None = None, *, wheels: Path | str | None = None
+    project: Path | str = ".",
+    options: Options | None = None,
+    *,
+    wheels: Path | str | None = None,
+    dist: Path | str | None = None,
 ) -> Result:
     """Verify the wheels, then record every one's RECORD and hash. If one is refused, none is.
 
-    They must be fit for PyPI, and so must their sdists in the folder `wheels`.
+    They must be fit for PyPI, and so must their sdists in the folder `wheels`. What has passed is
+    copied to a folder for each package under `dist`.
     """
     options = options or Options()
-    workspace, chosen = _choose(Path(project), options, wheels)
-    paths = [path for each in chosen.values() for path in each]
+    everything = dataclasses.replace(options, unreleased=False)
+    if options.unreleased and wheels is not None and not any(Path(wheels).rglob("*.whl")):
+        raise UsageError(f"{wheels} holds no wheel. {_NOTHING_NEW}")
+    workspace, chosen = _choose(Path(project), everything, wheels)
+    skips = []
+    for name, own in list(chosen.items()) if options.unreleased else ():
+        if reason := why_released(workspace, name, _file_name(own[0]).version):
+            skips.append(
+                Outcome(step="verify", package=name, target="any", status="skipped", reason=reason)
+            )
+            del chosen[name]
+    if not chosen:
+        raise UsageError(f"{'; '.join(each.reason for each in skips)}. {_NOTHING_NEW}")
     if wheels is not None:
-        releases = {(name.package, name.version) for name in map(_file_name, paths)}
-        paths += (p for p in find_sdists(Path(wheels)) if parse_sdist_name(p.name) in releases)
-    return Result(release(workspace, paths, strict=options.strict))
+        sdists = find_sdists(Path(wheels))
+        for name, own in chosen.items():
+            version = _file_name(own[0]).version
+            own += (path for path in sdists if parse_sdist_name(path.name) == (name, version))
+    paths = [path for own in chosen.values() for path in own]
+    result = Result((*release(workspace, paths, strict=options.strict), *skips))
+    for name, own in chosen.items() if dist is not None and result.ok else ():
+        for path in own:
+            copy_into(path, Path(dist or "", name))
+    return result
 
 
 def _choose(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from wheelbench.workspace.plan import Job
 if TYPE_CHECKING:
     from wheelbench.history.store import Store
     from wheelbench.pipeline.scheduler import Scheduler
+    from wheelbench.testing.shell import Shell
 
 
 class Project:
@@ -51,6 +53,12 @@ class Project:
         """Test the wheels in the folder `wheels`, or else build them first."""
         return self._run(["test"], wheels)
 
+    def shell(self, wheels: Path | str | None = None) -> "AbstractContextManager[Shell]":
+        """Open the test environment of one package on one target, for a `with` block."""
+        from wheelbench.pipeline.opening import open_shell
+
+        return open_shell(self._scheduler(), None if wheels is None else Path(wheels))
+
     def bench(self, wheels: Path | str | None = None) -> Result:
         """Measure the wheels in the folder `wheels`, or else build them first."""
         return self._run(["bench"], wheels)
@@ -81,6 +89,10 @@ class Project:
         self._forget(COMPARISON_FILE)
         self._forget(REPORT_FILE)
         comparer = Comparer(self._scheduler(), suite)
+        given = [str(base), str(head), *(["--suite", str(suite)] if suite else [])]
+        comparer.scheduler.given = given + ["--threshold", f"{100 * threshold:g}%"] * (
+            threshold != 0.02
+        )
         with comparer.scheduler:
             compare(comparer, str(base), str(head), threshold)
         result = Result(tuple(comparer.scheduler.outcomes), requested="compare")

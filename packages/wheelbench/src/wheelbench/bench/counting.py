@@ -6,12 +6,10 @@ import math
 import re
 import shutil
 import statistics
-import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 from wheelbench.bench.probe import PAYLOAD, Ended, Probe, Ready, start_probe
@@ -25,6 +23,7 @@ from wheelbench.process import CommandError, Task, query
 from wheelbench.results.metrics import INSTRUCTIONS
 from wheelbench.target import Target
 from wheelbench.target.environment import Environment
+from wheelbench.target.helper_library import compile_library
 from wheelbench.target.qemu import find_qemu
 
 # Enough that the marks, and the state of the allocator, are lost in it.
@@ -145,17 +144,6 @@ def count(counter: Counter, probe: Probe, ready: Ready) -> Counted | Ended:
             loops, totals = loops * 10, []
     samples = [(total - marks) / loops for total in totals[1:] or totals]
     return Counted(samples, loops, reading, memory_map)
-
-
-def compile_library(task: Task, source: Path, options: Sequence[str]) -> Path:
-    """Compile one of the payload's C files for this machine, unless that is done."""
-    library = task.scratch / f"{source.stem}.so"
-    if not library.exists():
-        use_zig = not shutil.which("cc") and find_spec("ziglang")
-        compiler = [sys.executable, "-m", "ziglang", "cc"] if use_zig else ["cc"]
-        command = [*compiler, "-shared", "-fPIC", "-O2", "-o", str(library), str(source), *options]
-        task.run(f"compiling {source.name}", command)
-    return library
 
 
 def _qemu(task: Task, target: Target, folder: Path) -> Counter:

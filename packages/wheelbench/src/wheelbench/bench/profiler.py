@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wheelbench.bench.counting import Counted, compile_library
-from wheelbench.bench.functions import MemoryMap
+from wheelbench.bench.counting import Counted
 from wheelbench.bench.probe import PAYLOAD, Ended, Probe, Ready, Watcher
 from wheelbench.bench.profiles import INTERPRETER, Names, scaled
 from wheelbench.bench.sides import at_once, visit
@@ -18,6 +17,8 @@ from wheelbench.platforms import HOST_OS
 from wheelbench.process import CommandError, Task
 from wheelbench.results.profile import Frame, Profile
 from wheelbench.target.environment import Environment
+from wheelbench.target.functions import MemoryMap
+from wheelbench.target.helper_library import compile_library
 
 _SECONDS_IN_PROCESS = 0.4
 _LEAST_PROCESSES, _MOST_PROCESSES, _ENOUGH_SAMPLES = 2, 8, 4000

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wheelbench.bench.functions import MemoryMap, NativeFile, NativeFunction, demangled
 from wheelbench.platforms.table import Platform
 from wheelbench.results import Cause
 from wheelbench.results.profile import Frame, Profile, Stack, own_costs
+from wheelbench.target.functions import MemoryMap, NativeFile, NativeFunction, demangled
 
 INTERPRETER = "_PyEval_EvalFrameDefault"
 _MOST_CAUSES = 10

@@ -59,6 +59,13 @@ def lending_git(package: Package, source: Path) -> Iterator[bool]:
             shutil.rmtree(copy)
 
 
+def own_all_objects(task: Task, folder: Path) -> None:
+    """Copy the objects that a repository has borrowed, so that it works in a container too."""
+    if (borrowed := folder / ".git/objects/info/alternates").exists():
+        _git(task, folder, "repack", "-a", "-d", "--quiet")
+        borrowed.unlink()
+
+
 def hide_change(task: Task, file: Path) -> None:
     """Keep a file that has no change from counting as changed, whatever is written to it."""
     if not _git(task, file.parent, "status", "--porcelain", "--", file.name):

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from wheelbench.build.backend import ConfigSettings, call_backend
+from wheelbench.build.binaries import binary_members
 from wheelbench.build.observation import Observer
 from wheelbench.build.request import BuildCase, BuildRequest
 from wheelbench.build.wrappers import Wrappers
@@ -21,6 +22,7 @@ from wheelbench.target.environment import Environment, with_folder
 _VSWHERE = Path(os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio", "Installer")
 # /DEBUG alone would also turn these optimizations off, and put the PDB's whole path in the DLL.
 _WRITE_PDB = ["/DEBUG", "/OPT:REF", "/OPT:ICF", "/INCREMENTAL:NO", "/PDBALTPATH:%_PDB%"]
+_LINKER_VERSION, _OLDEST_LINKER = 26, 14
 _USUAL_NAMES = ("cc", "c++", "gcc", "g++", "clang", "clang++")
 _TAKES_GCC_OPTIONS = re.compile(r"(.*-)?(g?cc|[cg]\+\+|clang(\+\+)?)(-[\d.]+)?")
 
@@ -54,9 +56,9 @@ class HostToolchain:
         found = {name: program_identity(path) for name, path in paths.items()}
         return {**found, "Visual Studio": _visual_studio()}
 
-    def compiler(self) -> str:
-        """Return a name and a version."""
-        return compiler_name(self._variables)
+    def compiler(self, wheel: Path) -> str:
+        """Return the name and the version of what has built the wheel."""
+        return compiler_name(self._variables, wheel)
 
     def site_for_target(self, environment: Environment) -> Path:
         """Return the folder with the siblings that the build installs."""
@@ -101,10 +103,27 @@ def check_compiler(task: Task, case: BuildCase) -> str:
     return "host compiler"
 
 
-def compiler_name(variables: Mapping[str, str]) -> str:
-    """Return the first line of the C++ compiler's version text."""
+def compiler_name(variables: Mapping[str, str], wheel: Path) -> str:
+    """Name the compiler of a wheel that was built on this machine.
+
+    On Windows `c++` is MinGW's, which most backends pass over, so the binaries have to tell.
+    """
+    if linker := _microsoft_linker(wheel):
+        installed = (_visual_studio() or "").split()
+        studio = f", of Visual Studio {installed[0]}" if len(installed) == 1 else ""
+        return f"Visual C++ or clang-cl, with linker {linker}{studio}"
     command = split_command(variables.get("CXX") or "c++")
     return (query([*command, "--version"]) or "").partition("\n")[0].strip()
+
+
+def _microsoft_linker(wheel: Path) -> str:
+    """Return the linker's version from the extensions' headers, unless that is GNU ld's 2.x."""
+    for name, data in binary_members(wheel):
+        if name.endswith((".pyd", ".exe")) or (name.endswith(".dll") and ".libs/" not in name):
+            start = int.from_bytes(data[0x3C:0x40], "little") + _LINKER_VERSION
+            major, minor = data[start : start + 2].ljust(2, b"\0")
+            return f"{major}.{minor}" if major >= _OLDEST_LINKER else ""
+    return ""
 
 
 def program_identity(path: Path) -> list[object]:

@@ -17,12 +17,13 @@ from wheelbench.build.observation import Observer
 from wheelbench.build.repair import repair, repair_tool
 from wheelbench.build.request import BuildCase, BuildRequest, Built, Provenance
 from wheelbench.build.requirements import installed_versions, resolve, user_pins, with_pins
-from wheelbench.build.sdist import unpack
+from wheelbench.build.sdist import make_sdist, unpack
 from wheelbench.build.symbols import split_symbols
 from wheelbench.build.work_copy import WorkCopy
 from wheelbench.build.zig.toolchain import ZigToolchain
+from wheelbench.platforms import HOST_OS
 from wheelbench.platforms.description import image_variables
-from wheelbench.process import CommandError, Task
+from wheelbench.process import CommandError, Task, hook_places
 from wheelbench.target.environment import Environment
 from wheelbench.target.interpreter import native_python, require_native_python
 from wheelbench.workspace.mentions import mentioned_files, project_root
@@ -74,7 +75,9 @@ class LocalBuild:
         pins = tuple(f"{name}=={versions[name]}" for name in names)
         # Before the sdist, for which meson starts the compilers too.
         environment.variables.update(toolchain.activate(environment))
-        sdist, for_sdist = request.sdist.get(task, request.root, lambda: observer)
+        sdist, for_sdist = request.sdist.get(
+            task, lambda: make_sdist(request.package, request.root, observer)
+        )
         source = unpack(sdist, task.scratch / "source")
         copy = self._copy_of_workspace(environment)
         if not (request.may_reuse or copy):
@@ -87,7 +90,8 @@ class LocalBuild:
             observer.install(["pip"])
             observer.add_shell_command(options.before_build, project)
             with self._as_checkout(observer, places):
-                environment.run_command("before-build", options.before_build, places, project)
+                named = hook_places(project, source, HOST_OS)
+                environment.run_command("before-build", options.before_build, named, project)
         wheel = toolchain.build(observer, source, options.settings_at(places))
         request.check_unrepaired(wheel)
         provenance = symbols = None
@@ -95,11 +99,11 @@ class LocalBuild:
             require_native_code(wheel)
             observer.add_shell_command(options.repair_command or "", project)
             wheel, symbols = self._finish(observer, wheel, sdist, places)
-            provenance = Provenance(self.name, toolchain.name, toolchain.compiler(), pins)
+            provenance = Provenance(self.name, toolchain.name, toolchain.compiler(wheel), pins)
         observed = observer.collect(copy)
         root = project_root(request.root, request.package)
-        named = mentioned_files(root, request.package, options.text)
-        observed.add_files(request.package, root, named)
+        mentioned = mentioned_files(root, request.package, options.text)
+        observed.add_files(request.package, root, mentioned)
         observed.include(for_sdist)
         installed = installed_versions(environment)
         return Built(wheel, sdist, observed, provenance, installed, symbols=symbols)

@@ -17,7 +17,7 @@ from wheelbench.platforms.description import image_variables
 from wheelbench.platforms.host import write_script
 from wheelbench.platforms.systems import HOST_OS, OPERATING_SYSTEMS
 from wheelbench.platforms.zig import auditwheel_options, repairwheel_variables
-from wheelbench.process import Command, CommandError, Task, fill
+from wheelbench.process import Command, CommandError, Task, fill, hook_places
 from wheelbench.storage import payload
 from wheelbench.target import Target, host_target
 from wheelbench.target.environment import with_folder
@@ -70,10 +70,11 @@ def repair(
     if own_command is not None:
         obstacle = _obstacle(own_command, target)
         paths: dict[str, str | Path] = {"wheel": wheel, "dest_dir": destination}
+        folders = hook_places(places["project"], places["package"], HOST_OS)
         paths["delocate_archs"] = _archs(target)
         try:
             if not obstacle:
-                line = fill(with_exclusions(own_command, request.shipped), {**places, **paths})
+                line = fill(with_exclusions(own_command, request.shipped), {**folders, **paths})
                 return run(line, with_image_programs(task, own_command, variables))
         except CommandError as error:
             if target.is_native or error.returncode != HOST_OS.command_not_found:

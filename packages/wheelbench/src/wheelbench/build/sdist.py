@@ -28,17 +28,15 @@ class SharedSdist:
         self._made: tuple[str, bytes, Observed] | None = None
         self._sources: set[tuple[str, str]] = set()
 
-    def get(
-        self, task: Task, root: Path, observer: Callable[[], Observer]
-    ) -> tuple[Path, Observed]:
+    def get(self, task: Task, make: Callable[[], tuple[Path, Observed]]) -> tuple[Path, Observed]:
         """Return the task's own copy of the sdist, and what was read to make it.
 
-        The first caller makes it, in an observed environment with the backend.
+        The first caller makes it.
         """
         with self._lock:
             if self._made is None:
                 self._sources = self._present_sources()
-                sdist, observed = _make(self._package, root, observer())
+                sdist, observed = make()
                 self.path = copy_into(sdist, self._folder)
                 self._made = sdist.name, sdist.read_bytes(), observed
         name, content, observed = self._made
@@ -67,7 +65,8 @@ def unpack(sdist: Path, folder: Path) -> Path:
     raise StepError(f"{sdist.name} must hold exactly one folder")
 
 
-def _make(package: Package, root: Path, observer: Observer) -> tuple[Path, Observed]:
+def make_sdist(package: Package, root: Path, observer: Observer) -> tuple[Path, Observed]:
+    """Call the backend in a copy of the work tree. Return the sdist, and what was read."""
     copy = WorkCopy(observer.environment.task, root, package)
     source = copy.place_of(package.folder)
     sdist = call_backend(observer, source, "sdist")

@@ -21,7 +21,7 @@ _LEVELS_ABOVE = 3
 _MOST_FILES = 1000
 _MOST_BYTES = 20_000_000
 # `meson dist` fails outside a repository, and within one leaves out every uncommitted change.
-_PACKS_ONLY_COMMITS = ("mesonpy",)
+PACKS_ONLY_COMMITS = ("mesonpy",)
 
 
 class WorkCopy:
@@ -137,7 +137,7 @@ class WorkCopy:
         if self._commands:
             return
         folder = self.place_of(self._package.folder)
-        commits = self._package.backend in _PACKS_ONLY_COMMITS
+        commits = self._package.backend in PACKS_ONLY_COMMITS
         pyproject = folder / "pyproject.toml"
         if has_byte_order_mark(pyproject):
             if self._has_git and not commits:

@@ -20,8 +20,16 @@ class Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **options)
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        """Refuse an unknown option here, where the command's own options are known."""
+        """Refuse an unknown option here, where the command's own options are known.
+
+        A command that has the default `passed` gets all that follows `--` there.
+        """
+        passed = None
+        if self.get_default("passed") is not None and "--" in args:
+            args, passed = args[: args.index("--")], args[args.index("--") + 1 :]
         parsed, extra = super().parse_known_args(args, namespace)
+        if passed:
+            parsed.passed = passed
         for word in extra:
             if word.startswith("-"):
                 hint = suggestion(word.partition("=")[0], self._option_string_actions)
@@ -66,6 +74,7 @@ def make_parser() -> Parser:
     _build(command("build", "steps:build", "build and repair the wheels"))
     _verify(command("verify", "verify:verify", "check wheels, sdists, a RECORD or an environment"))
     _test(command("test", "steps:test", "test each wheel in a new environment"))
+    _shell(command("shell", "shell:shell", "open a wheel's test environment"))
     _bench(command("bench", "steps:bench", "measure each installed wheel"))
     _compare(command("compare", "steps:compare", "say whether HEAD is slower than BASE"))
     _bisect(command("bisect", "steps:bisect", "find the commit that made a workload slower"))
@@ -73,7 +82,7 @@ def make_parser() -> Parser:
     _diff(command("diff", "diff:diff", "show what changed between two wheels or releases"))
     _manifest(command("manifest", "manifest:manifest", "draft contracts, or record a release"))
     _report(command("report", "report:report", "merge results into one page"))
-    _init(command("init", "init:init", "give a project its configuration and workflow"))
+    _init(command("init", "init:init", "give a project its configuration and workflows"))
     _doctor(command("doctor", "doctor:doctor", "say which targets this machine can build and run"))
     _cache(command("cache", "cache:cache", "show or empty the build cache"))
     return parser
@@ -124,6 +133,11 @@ def _steps(parser: Parser) -> None:
 def _building(parser: Parser, formats: Sequence[str] = FORMATS) -> None:
     _selection(parser, "this machine and this Python")
     _format(parser, formats)
+    _builds(parser)
+    parser.add_argument("--require-run", action="store_true", help="exit 3 if a step is skipped")
+
+
+def _builds(parser: Parser) -> None:
     parser.add_argument(
         "--toolchain",
         choices=("host", "zig"),
@@ -138,7 +152,9 @@ def _building(parser: Parser, formats: Sequence[str] = FORMATS) -> None:
     parser.add_argument(
         "--timeout", metavar="SECONDS", type=float, help="each step's time limit; default: 3600"
     )
-    parser.add_argument("--require-run", action="store_true", help="exit 3 if a step is skipped")
+    parser.add_argument(
+        "--verbose", "-v", action="store_true", help="show each step's output as it comes"
+    )
 
 
 def _strict(parser: Parser) -> None:
@@ -163,6 +179,7 @@ def _plan(parser: Parser) -> None:
     _project(parser)
     _selection(parser, "every target")
     _changed_since(parser)
+    _unreleased(parser)
     _format(parser, (*FORMATS, "github"))
 
 
@@ -179,6 +196,22 @@ def _test(parser: Parser) -> None:
     _steps(parser)
     _old_cpu(parser)
     parser.add_argument("--wheels", metavar="DIR", help="use these wheels, and build none")
+    parser.set_defaults(passed=())
+    parser.epilog = "Arguments after -- go to the tests, as in: wheelbench test -- -k parse"
+
+
+def _shell(parser: Parser) -> None:
+    _project(parser)
+    _selection(parser, "this machine and this Python")
+    _builds(parser)
+    parser.add_argument("--wheels", metavar="DIR", help="use these wheels, and build none")
+    parser.set_defaults(passed=())
+    parser.epilog = "A command after -- runs in place of a shell, as in: wheelbench shell -- python"
+
+
+def _unreleased(parser: Parser) -> None:
+    summary = "leave out each package whose version is recorded as released, or is on the index"
+    parser.add_argument("--unreleased", action="store_true", help=summary)
 
 
 def _history(parser: Parser) -> None:
@@ -318,7 +351,9 @@ def _manifest(parser: Parser) -> None:
     _project(parser)
     _selection(parser, "every wheel")
     parser.add_argument("--wheels", metavar="DIR", help="default: the wheels built here")
-    _format(parser)
+    _unreleased(parser)
+    parser.add_argument("--dist", metavar="DIR", help="copy what is recorded to DIR/PACKAGE")
+    _format(parser, (*FORMATS, "github"))
 
 
 def _report(parser: Parser) -> None:
@@ -339,7 +374,10 @@ def _init(parser: Parser) -> None:
     parser.add_argument(
         "--source",
         metavar="URL",
-        help="where the workflow installs wheelbench from; default: where this copy came from",
+        help="where the workflows install wheelbench from; default: where this copy came from",
+    )
+    parser.add_argument(
+        "--no-build", dest="build", action="store_false", help="leave new manifests empty"
     )
     _format(parser)
 

@@ -1,24 +1,28 @@
 """The `plan` command."""
 
+import functools
 import json
 import sys
 from argparse import Namespace
 from pathlib import Path
 
-from wheelbench.api.project import Project
+from wheelbench.bench.suite import suite_of
 from wheelbench.cli.output import append_for_actions, print_tables
 from wheelbench.cli.steps import options_from
+from wheelbench.errors import UnavailableError
+from wheelbench.pipeline.planning import plan_project
 from wheelbench.report.document import PLAN_FILE, plan_content, to_json
-from wheelbench.report.matrix import as_in_matrix, matrix_entries
+from wheelbench.report.matrix import as_in_matrix, benchmark_entries, matrix_entries
 from wheelbench.report.tables import plan_tables, title
 from wheelbench.storage import write_text
+from wheelbench.workspace import Package
 from wheelbench.workspace.output import prepare_output
 
 
 def plan(arguments: Namespace) -> int:
     """List the jobs. With `--out`, also keep them there for `report`."""
-    project = Project(arguments.project, options_from(arguments))
-    jobs, skipped = project.plan(), project.skipped_targets()
+    planned = plan_project(Path(arguments.project), options_from(arguments), "*")
+    jobs, skipped = planned.jobs, planned.unsupported
     if arguments.format == "github":
         jobs = tuple(map(as_in_matrix, jobs))
     document = to_json(plan_content(jobs, skipped))
@@ -29,7 +33,11 @@ def plan(arguments: Namespace) -> int:
         entries = matrix_entries(jobs)
         matrix = json.dumps({"include": entries})
         print(matrix)
-        append_for_actions("GITHUB_OUTPUT", f"matrix={matrix}\njobs={len(entries)}\n")
+        benchmarks = json.dumps(
+            benchmark_entries([job for job in planned.jobs if _has_suite(job.package)])
+        )
+        outputs = f"matrix={matrix}\njobs={len(entries)}\nbenchmarks={benchmarks}\n"
+        append_for_actions("GITHUB_OUTPUT", outputs)
         for each in skipped:
             print(f"skipped {title(each)}: {each.reason}", file=sys.stderr)
     elif arguments.format == "json":
@@ -37,3 +45,11 @@ def plan(arguments: Namespace) -> int:
     else:
         print_tables(plan_tables(jobs, skipped), arguments.format)
     return 0
+
+
+@functools.cache
+def _has_suite(package: Package) -> bool:
+    try:
+        return bool(suite_of(package))
+    except UnavailableError:
+        return False

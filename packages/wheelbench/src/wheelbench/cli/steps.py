@@ -30,6 +30,7 @@ def build(arguments: Namespace) -> int:
 
 def test(arguments: Namespace) -> int:
     """Test the wheels."""
+    arguments.test_arguments = arguments.passed
     return _perform(arguments, lambda project: project.test(arguments.wheels))
 
 

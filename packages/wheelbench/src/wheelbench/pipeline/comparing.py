@@ -133,7 +133,7 @@ class Comparer:
             status, reason = status_of(result, threshold)
             broke = result.interruption or any(c.verdict == "failed" for c in result.comparisons)
             details = Details(status=status, reason=reason, comparisons=result.comparisons)
-            log_tail = task.last_lines() if broke else ""
+            log_tail = task.excerpt() if broke else ""
             return details | Details(log_tail=log_tail, runner=result.runner)
 
         limit = max((each.settings.timeout for each in packages), default=Settings.timeout)

@@ -27,6 +27,9 @@ class Options:
     timeout: float | None = None
     strict: bool = False
     old_cpu: bool = True
+    test_arguments: Sequence[str] = ()
+    verbose: bool = False
+    unreleased: bool = False
     check_reproducible: bool = False
     changed_since: str | None = None
     workloads: Sequence[str] = ()
@@ -40,7 +43,7 @@ class Options:
     branch: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("packages", "targets", "workloads", "requirements", "accepted"):
+        for name in "packages targets test_arguments workloads requirements accepted".split():
             if isinstance(getattr(self, name), str):
                 raise UsageError(f"{name} takes a list of strings, not one string.")
         for value, kind in (self.builder, BuilderName), (self.toolchain or "host", ToolchainName):

@@ -1,10 +1,12 @@
 """Turn a command's options into a plan, and say where the command writes."""
 
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
 from wheelbench.errors import UsageError
 from wheelbench.pipeline.options import Options
+from wheelbench.results import Outcome
 from wheelbench.workspace import load_workspace
 from wheelbench.workspace.plan import Plan, make_plan
 
@@ -18,9 +20,26 @@ def plan_project(project: Path, options: Options, default_target: str) -> Plan:
         if project.resolve() in (workspace.root, package.folder)
     ]
     patterns = words(options.targets, "--target") or [default_target]
-    return make_plan(
-        workspace, packages, patterns, options.changed_since, output_folder(project, options)
-    )
+    out = output_folder(project, options)
+    plan = make_plan(workspace, packages, patterns, options.changed_since, out)
+    return _without_released(plan) if options.unreleased else plan
+
+
+def _without_released(plan: Plan) -> Plan:
+    """Give each released package one skipped outcome in place of its jobs."""
+    from wheelbench.pipeline.released import why_released
+
+    packages = dict.fromkeys(job.package for job in plan.jobs)
+    reasons = {
+        each.name: why_released(plan.workspace, each.name, each.version) for each in packages
+    }
+    skips = [
+        Outcome(step="build", package=name, target="any", status="skipped", reason=reason)
+        for name, reason in reasons.items()
+        if reason
+    ]
+    jobs = tuple(job for job in plan.jobs if not reasons[job.package.name])
+    return dataclasses.replace(plan, jobs=jobs, unsupported=(*plan.unsupported, *skips))
 
 
 def words(values: Sequence[str], option: str) -> list[str]:

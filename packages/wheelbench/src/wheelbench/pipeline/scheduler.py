@@ -7,7 +7,7 @@ import sysconfig
 import tempfile
 import time
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Self
@@ -16,6 +16,7 @@ from wheelbench.errors import MissingToolError, StepError, UnavailableError, Usa
 from wheelbench.pipeline.graph import Action, Details, Graph, Node, UnmetNeedError
 from wheelbench.pipeline.options import Options
 from wheelbench.pipeline.planning import output_folder
+from wheelbench.pipeline.repeating import repeating_command
 from wheelbench.process import Supervisor, Task
 from wheelbench.results import Commit, Outcome, Progress
 from wheelbench.workspace.output import prepare_output
@@ -25,12 +26,14 @@ class Scheduler:
     """Runs one command's steps. `scratch` is a folder of its own, which lasts while it is entered.
 
     With `in_history`, a failure is a fact about a past commit, and does not fail the command.
+    `given` has the command's arguments that are no options, for the line that repeats a failure.
     """
 
     def __init__(
         self, project: Path, options: Options, progress: Progress | None, in_history: bool = False
     ) -> None:
         self.outcomes: list[Outcome] = []
+        self.given: Sequence[str] = ()
         self.project, self.options = project, options
         self.out = output_folder(project, options)
         # Compilers run in parallel themselves, so more jobs than a few only compete for memory.
@@ -64,15 +67,22 @@ class Scheduler:
                         return self.outcomes[earlier:]
                     # Windows delivers no Ctrl-C during a wait that has no timeout.
                     for future in wait(running, 0.5, FIRST_COMPLETED).done:
-                        self._end(graph, running.pop(future), future.result())
+                        self._end(graph, running.pop(future), future.result(), commit)
             except BaseException:
                 self._supervisor.cancel()
                 raise
 
-    def task(self, name: str, limit: float, commit: Commit | None) -> Task:
-        """Return a task with the log of this name. The command's own time limit comes first."""
+    def task(
+        self, name: str, limit: float, commit: Commit | None, step: Outcome | None = None
+    ) -> Task:
+        """Return a task with the log of this name. The command's own time limit comes first.
+
+        The progress hears its output as that of `step`.
+        """
         log = self.out / "logs" / str(commit or "") / f"{name}.log"
-        return Task(log, self.options.timeout or limit, self._supervisor)
+        output = getattr(self._progress, "output", None) if self.options.verbose else None
+        echo = functools.partial(output, step) if output and step else None
+        return Task(log, self.options.timeout or limit, self._supervisor, echo)
 
     def _prepare(self, graph: Graph, node: Node, commit: Commit | None) -> Action | None:
         """Return the node's action, or else end the node or put it back."""
@@ -87,16 +97,16 @@ class Scheduler:
             work = functools.partial(_raise, error)
         if callable(work):
             return work
-        self._end(graph, node, None if work is None else _outcome(node, commit, work))
+        self._end(graph, node, None if work is None else _outcome(node, commit, work), commit)
         return None
 
     def _perform(self, node: Node, action: Action, commit: Commit | None) -> Outcome:
         began, missing_tool = time.perf_counter(), False
         # A comparison is named after all of its packages, which may not fit a file name.
         name = f"{node.package[:100].rstrip()}/{node.target}/{node.step}"
-        with self.task(name, node.limit, commit) as task:
+        pending = _outcome(node, commit, Details(status="skipped"))
+        with self.task(name, node.limit, commit, pending) as task:
             if self._progress:
-                pending = _outcome(node, commit, Details(status="skipped"))
                 self._progress.started(pending, lambda: task.activity)
             try:
                 details = action(task)
@@ -104,7 +114,8 @@ class Scheduler:
                 details = Details(status="skipped", reason=str(error))
                 missing_tool = isinstance(error, MissingToolError)
             except (StepError, OSError) as error:
-                details = Details(status="failed", reason=str(error), log_tail=task.last_lines())
+                shown = getattr(error, "excerpt", "") or task.excerpt()
+                details = Details(status="failed", reason=str(error), log_tail=shown)
             except UsageError:
                 raise
             except Exception as error:
@@ -121,7 +132,9 @@ class Scheduler:
             log=task.log,
         )
 
-    def _end(self, graph: Graph, node: Node, outcome: Outcome | None) -> None:
+    def _end(
+        self, graph: Graph, node: Node, outcome: Outcome | None, commit: Commit | None
+    ) -> None:
         node.outcome = outcome
         graph.end(node)
         if outcome is None:
@@ -131,6 +144,9 @@ class Scheduler:
             outcome = dataclasses.replace(
                 outcome, status="passed" if measured else "skipped", log_tail=""
             )
+        if outcome.status == "failed" and not commit:
+            command = repeating_command(outcome, self.project, self.options, self.given)
+            outcome = dataclasses.replace(outcome, reproduce=command)
         if node.revises and node.revises.outcome:
             self.outcomes.remove(node.revises.outcome)
         self.outcomes.append(outcome)

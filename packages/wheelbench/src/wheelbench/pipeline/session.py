@@ -32,18 +32,27 @@ def run_steps(
         Repository.required(project, "--record")
     with scheduler:
         nodes = list(_unserved(plan, options, wanted[0]))
-        wheels: WheelSource
-        if prebuilt:
-            wheels = Prebuilt(plan, prebuilt, scheduler.scratch)
-        else:
-            settings = part_of(options, BuildSettings)
-            wheels = Builds(plan, settings, scheduler.out, scheduler.scratch, verification)
-            nodes += wheels.planned()
+        wheels = wheel_source(scheduler, plan, prebuilt, verification)
+        nodes += wheels.planned() if isinstance(wheels, Builds) else ()
         nodes += _installed_steps(scheduler, wheels, wanted, history)
         outcomes = scheduler.run(nodes)
     if history and options.record:
         record(history, outcomes, [scheduler.out])
     return _in_order(outcomes, plan)
+
+
+def wheel_source(
+    scheduler: Scheduler,
+    plan: Plan,
+    prebuilt: Path | None,
+    verification: Verification | None = None,
+) -> WheelSource:
+    """Return the wheels of the folder `prebuilt`, or else those that the scheduler will build."""
+    if prebuilt:
+        scheduler.given = "--wheels", str(prebuilt)
+        return Prebuilt(plan, prebuilt, scheduler.scratch)
+    settings = part_of(scheduler.options, BuildSettings)
+    return Builds(plan, settings, scheduler.out, scheduler.scratch, verification)
 
 
 def _unserved(plan: Plan, options: Options, step: Step) -> Iterator[Node]:
@@ -65,7 +74,7 @@ def _installed_steps(
         from wheelbench.pipeline.stages.test import test_nodes
 
         for case in wheels.plan.cases:
-            tests[case] = test_nodes(wheels, *case, options)
+            tests[case] = test_nodes(wheels, *case, options, scheduler.out)
             yield from tests[case]
     if "bench" in wanted:
         from wheelbench.pipeline.stages.bench import BenchNode, BenchSettings, History

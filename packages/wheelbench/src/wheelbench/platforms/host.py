@@ -4,7 +4,6 @@ import contextlib
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -34,6 +33,11 @@ def split_command(line: str) -> list[str]:
     return shlex.split(line, posix=not HOST_OS.uses_cmd)
 
 
+def join_command(words: Sequence[str]) -> str:
+    """Return the line that a user of this machine's shell would type."""
+    return subprocess.list2cmdline(words) if HOST_OS.uses_cmd else shlex.join(words)
+
+
 def write_script(path: Path, command: Sequence[str | Path]) -> Path:
     """Write a program that runs a command with its own arguments added, and return its path."""
     words = [str(word) for word in command]
@@ -47,17 +51,6 @@ def write_script(path: Path, command: Sequence[str | Path]) -> Path:
         path.write_text(script, encoding=sys.getfilesystemencoding(), errors="surrogateescape")
         path.chmod(0o755)
     return path
-
-
-def signal_group(leader: int, name: str | None) -> bool:
-    """Send a signal, or none, to a process group. Return whether the group has members."""
-    if sys.platform == "win32":
-        return False
-    try:
-        os.killpg(leader, signal.Signals[name] if name else 0)
-    except (ProcessLookupError, PermissionError):
-        return False
-    return True
 
 
 def allowed_cores() -> set[int]:

@@ -2,7 +2,7 @@
 
 from wheelbench.process.conversation import Conversation
 from wheelbench.process.queries import git, query
-from wheelbench.process.quoting import fill
+from wheelbench.process.quoting import fill, hook_places
 from wheelbench.process.supervisor import Supervisor
 from wheelbench.process.task import Command, CommandError, Task, inherited_variables
 
@@ -14,6 +14,7 @@ __all__ = [
     "Task",
     "fill",
     "git",
+    "hook_places",
     "inherited_variables",
     "query",
 ]

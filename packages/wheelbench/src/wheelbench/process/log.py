@@ -3,19 +3,23 @@
 import contextlib
 import re
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from wheelbench.redaction import redact
 
 _CHUNK = 1 << 20
-_COPY_SECONDS = 1.0
+_COPY_SECONDS, _ECHO_SECONDS = 1.0, 0.05
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 class Log:
-    """Children write to `sink`, a private file. Its text reaches the log redacted."""
+    """Children write to `sink`, a private file. Its text reaches the log, and `echo`, redacted."""
 
-    def __init__(self, path: Path, private: Path) -> None:
+    def __init__(
+        self, path: Path, private: Path, echo: Callable[[str], None] | None = None
+    ) -> None:
+        self._echo = echo
         path.parent.mkdir(parents=True, exist_ok=True)
         # Another run may be writing a log of this name. It keeps its file, except on Windows.
         with contextlib.suppress(PermissionError):
@@ -75,7 +79,10 @@ class Log:
     def _append(self, data: bytes) -> None:
         text = redact(data.decode(errors="surrogateescape"))
         self._file.write(text.encode(errors="surrogateescape"))
+        if self._echo:
+            for line in _COLOUR.sub("", text).splitlines():
+                self._echo(line)
 
     def _keep_copying(self) -> None:
-        while not self._closed.wait(_COPY_SECONDS):
+        while not self._closed.wait(_ECHO_SECONDS if self._echo else _COPY_SECONDS):
             self.flush(whole=False)

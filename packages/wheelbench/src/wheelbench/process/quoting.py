@@ -4,8 +4,9 @@ import os
 import re
 import shlex
 from collections.abc import Mapping
+from pathlib import Path, PureWindowsPath
 
-from wheelbench.platforms import HOST_OS
+from wheelbench.platforms.systems import HOST_OS, OperatingSystem
 
 
 def fill(
@@ -36,6 +37,17 @@ def fill(
     return re.sub(rf"#?\{{(?P<name>\w+)\}}|{escape}|[\"']", replace, command)
 
 
+def hook_places(project: Path, package: Path, system: OperatingSystem) -> dict[str, Path | str]:
+    """Return `{project}` and `{package}` for a command that starts in the project's folder.
+
+    Outside a container cibuildwheel makes them relative, and `bash {project}/x.sh` relies on it.
+    """
+    if system.has_containers:
+        return {"project": project, "package": package}
+    inner = os.path.relpath(package, project)
+    return {"project": ".", "package": str(PureWindowsPath(inner)) if system.uses_cmd else inner}
+
+
 def _quote_for_sh(value: str, inside: str) -> str:
     if inside == '"':
         return re.sub(r'[\\"$`]', r"\\\g<0>", value)
@@ -45,4 +57,8 @@ def _quote_for_sh(value: str, inside: str) -> str:
 
 
 def _quote_for_cmd(value: str, inside: str) -> str:
-    return value if inside or re.fullmatch(r"[\w:\\/.~-]+", value) else f'"{value}"'
+    if re.fullmatch(r"[\w:\\/.~-]+", value):
+        return value
+    # Programs read two quotes as one, and take the backslashes before a quote in pairs.
+    escaped = re.sub(r'(\\*)"', r'\1\1""', value)
+    return escaped if inside else '"{}"'.format(re.sub(r"(\\+)$", r"\1\1", escaped))

@@ -8,7 +8,7 @@ from typing import Any
 
 import psutil
 
-from wheelbench.platforms.host import signal_group
+from wheelbench.process.group import Group
 
 # Time for a child to clean up, as cibuildwheel does when it removes its container.
 GRACE_SECONDS = 3.0
@@ -19,7 +19,7 @@ class Supervisor:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._children: set[subprocess.Popen[bytes]] = set()
+        self._children: set[Group] = set()
         self._cancelled = False
 
     def check(self) -> None:
@@ -28,19 +28,19 @@ class Supervisor:
             raise KeyboardInterrupt
 
     @contextlib.contextmanager
-    def start(self, command: str | list[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
-        """Start a child in a group of its own. It does not outlive the block."""
+    def start(self, command: str | list[str], **options: Any) -> Iterator[Group]:
+        """Start a child in a group of its own. The child does not outlive the block."""
         with self._lock:
             self.check()
-            child = subprocess.Popen(command, start_new_session=True, **options)
-            self._children.add(child)
+            group = Group(command, **options)
+            self._children.add(group)
         try:
-            yield child
+            yield group
         finally:
-            if child.poll() is None:
-                end(child)
+            if group.child.poll() is None:
+                end(group)
             with self._lock:
-                self._children.discard(child)
+                self._children.discard(group)
         self.check()
 
     def cancel(self) -> None:
@@ -51,21 +51,21 @@ class Supervisor:
         end(*children)
 
 
-def end(*children: subprocess.Popen[bytes]) -> None:
+def end(*groups: Group) -> None:
     """Interrupt the children, then kill whatever is left of their families."""
     # Descendants are listed first: once its parent is gone, one that left the group is lost.
     family: list[psutil.Process] = []
-    for child in children:
+    for group in groups:
         with contextlib.suppress(psutil.Error):
-            parent = psutil.Process(child.pid)
+            parent = psutil.Process(group.child.pid)
             family += [parent, *parent.children(recursive=True)]
-    for child in children:
-        if signal_group(child.pid, "SIGINT"):
+    for group in groups:
+        if group.interrupt():
             with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(GRACE_SECONDS)
-        signal_group(child.pid, "SIGKILL")
+                group.child.wait(GRACE_SECONDS)
+        group.kill()
     for process in family:
         with contextlib.suppress(psutil.Error):
             process.kill()
-    for child in children:
-        child.wait()
+    for group in groups:
+        group.child.wait()

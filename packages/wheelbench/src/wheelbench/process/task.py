@@ -17,8 +17,9 @@ from typing import IO, Self
 from filelock import FileLock, Timeout
 
 from wheelbench.errors import MissingToolError, StepError
-from wheelbench.platforms.host import signal_group
 from wheelbench.process.conversation import Conversation
+from wheelbench.process.excerpt import excerpt
+from wheelbench.process.group import Group
 from wheelbench.process.log import Log
 from wheelbench.process.supervisor import Supervisor, end
 from wheelbench.redaction import redact
@@ -27,7 +28,7 @@ from wheelbench.redaction import redact
 Command = Sequence[str | os.PathLike[str]] | str
 
 _TAIL_BYTES = 16_384
-_TAIL_LINES = 25
+_SEARCHED_BYTES = 2_000_000
 # These would make a child use the harness's modules, or take itself for a part of its tests.
 _NOT_INHERITED = ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_")
 
@@ -47,28 +48,35 @@ def inherited_variables() -> dict[str, str]:
 
 
 class Task:
-    """One step of one job. Use it as a context manager."""
+    """One step of one job. Use it as a context manager. `echo` gets each line of its log."""
 
-    def __init__(self, log: Path, timeout: float, supervisor: Supervisor | None = None) -> None:
+    def __init__(
+        self,
+        log: Path,
+        timeout: float,
+        supervisor: Supervisor | None = None,
+        echo: Callable[[str], None] | None = None,
+    ) -> None:
+        self._echo = echo
         self.log = log
         self.activity = ""
         self.notes: list[str] = []
         self._timeout = timeout
         self._supervisor = supervisor or Supervisor()
-        self._background: list[int] = []
-        self._output_start = 0
+        self._background: list[Group] = []
+        self._command_start = self._output_start = 0
         self._expired = False
 
     def __enter__(self) -> Self:
         self._folders = contextlib.ExitStack()
-        self._log = Log(self.log, self._new_folder("wheelbench-output-") / "output")
+        self._log = Log(self.log, self._new_folder("wheelbench-output-") / "output", self._echo)
         self.scratch = self._new_folder("wheelbench-")
         self._deadline = time.monotonic() + self._timeout
         return self
 
     def __exit__(self, *_: object) -> None:
-        for leader in self._background:
-            signal_group(leader, "SIGKILL")
+        for group in self._background:
+            group.kill()
         self._log.close()
         self._folders.close()
 
@@ -135,9 +143,9 @@ class Task:
         """Return the end of the log, from no earlier than the offset `start`."""
         return self._log.read(start, _TAIL_BYTES)
 
-    def last_lines(self) -> str:
-        """Return as much of the log as a report shows."""
-        return "\n".join(self.tail().rstrip().splitlines()[-_TAIL_LINES:])
+    def excerpt(self) -> str:
+        """Return what a report shows of the log: the cause of the latest command's failure."""
+        return excerpt(self._log.read(self._command_start, _SEARCHED_BYTES))
 
     def run(
         self,
@@ -151,13 +159,13 @@ class Task:
         """Run a command with its output in the log, and return the end of that output."""
         self.activity = redact(what)
         output = stdout or self._log.sink
-        with self._start(what, command, cwd, variables, subprocess.DEVNULL, output) as child:
-            child.wait()
+        with self._start(what, command, cwd, variables, subprocess.DEVNULL, output) as group:
+            group.child.wait()
         # A server that `before-test` leaves running has to last until the step ends.
-        if signal_group(child.pid, None):
-            self._background.append(child.pid)
-        if child.returncode or self._expired:
-            raise self._failure(what, child)
+        if group.may_have_members():
+            self._background.append(group)
+        if group.child.returncode or self._expired:
+            raise self._failure(what, group.child)
         return self.tail(self._output_start)
 
     def capture(
@@ -196,12 +204,11 @@ class Task:
     ) -> Iterator[Conversation]:
         """Start a command that answers messages. It does not outlive the block."""
         pipe = subprocess.PIPE
-        with (
-            self._start(what, command, cwd, variables, pipe, pipe) as child,
-            contextlib.closing(Conversation(child, lambda: self._failure(what, child))) as talk,
-        ):
-            yield talk
-        signal_group(child.pid, "SIGKILL")
+        with self._start(what, command, cwd, variables, pipe, pipe) as group:
+            talk = Conversation(group.child, lambda: self._failure(what, group.child))
+            with contextlib.closing(talk):
+                yield talk
+        group.kill()
 
     def _new_folder(self, prefix: str) -> Path:
         folder = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
@@ -216,14 +223,15 @@ class Task:
         variables: Mapping[str, str] | None,
         stdin: int,
         stdout: IO[bytes] | int,
-    ) -> Iterator[subprocess.Popen[bytes]]:
+    ) -> Iterator[Group]:
         """Start a child, which is ended at the time limit or with the block."""
 
         def expire() -> None:
             self._expired = True
-            end(child)
+            end(group)
 
         arguments = command if isinstance(command, str) else [os.fspath(part) for part in command]
+        self._command_start = self._log.size
         self.write(f"$ {arguments if isinstance(arguments, str) else shlex.join(arguments)}")
         self._output_start = self._log.size
         starting = self._supervisor.start(
@@ -237,7 +245,7 @@ class Task:
         )
         with contextlib.ExitStack() as running:
             try:
-                child = running.enter_context(starting)
+                group = running.enter_context(starting)
             except FileNotFoundError as error:
                 raise MissingToolError(
                     f"{what} needs {error.filename}, which was not found."
@@ -247,7 +255,7 @@ class Task:
             timer.start()
             running.callback(timer.join)
             running.callback(timer.cancel)
-            yield child
+            yield group
 
     def _failure(self, what: str, child: subprocess.Popen[bytes]) -> StepError:
         """Wait for a child to end, and return the error that says why it did."""

@@ -14,7 +14,8 @@ def annotations(result: Result) -> str:
             found.append((finding.severity, f"{finding.code} in {outcome.wheel}", message))
         explained = any(finding.severity == "error" for finding in outcome.findings)
         if outcome.status == "failed" and not explained:
-            found.append(("error", title(outcome), f"{outcome.reason}\n{outcome.log_tail}".strip()))
+            parts = outcome.reason, outcome.log_tail, outcome.reproduce
+            found.append(("error", title(outcome), "\n".join(filter(None, parts))))
     return "".join(
         f"::{level} title={_property(heading)}::{_data(message)}\n"
         for level, heading, message in sorted(found, key=lambda each: each[0])

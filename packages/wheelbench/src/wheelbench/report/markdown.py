@@ -28,7 +28,9 @@ def result_markdown(result: Result) -> str:
     """Return the summary, the measurements, and what went wrong."""
     parts = [table_markdown(tables.summary_table(result)), f"{tables.totals(result)}\n"]
     parts += map(table_markdown, tables.figure_tables(result))
-    parts += (_remarks(o) for o in result.outcomes if o.findings or o.notes or o.log_tail)
+    parts += (
+        _remarks(o) for o in result.outcomes if o.findings or o.notes or o.log_tail or o.reproduce
+    )
     return "\n".join(parts)
 
 
@@ -39,8 +41,12 @@ def _remarks(outcome: Outcome) -> str:
         text = f"{finding.path}: {finding.message}" if finding.path else finding.message
         lines.append(f"- **{finding.severity}** `{finding.code}` {escape(text)}")
     if outcome.log_tail:
-        longest = max(map(len, re.findall(r"`+", outcome.log_tail)), default=0)
-        fence = "`" * max(3, longest + 1)
-        lines += ["", f"The end of {escape(str(outcome.log))}:", ""]
-        lines += [f"{fence}text", printable(outcome.log_tail), fence]
+        lines += ["", f"From {escape(str(outcome.log))}:", "", _fenced(outcome.log_tail)]
+    if outcome.reproduce:
+        lines += ["", "To reproduce:", "", _fenced(outcome.reproduce)]
     return "\n".join(lines) + "\n"
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    return f"{fence}text\n{printable(text)}\n{fence}"

@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from wheelbench.platforms.table import DEFAULT_RUNNER
-from wheelbench.target import Target
+from wheelbench.target import Target, host_target
 from wheelbench.workspace.plan import Job
 
 MAXIMUM_JOBS = 256
+_MEASURED = ("manylinux_x86_64", "manylinux_aarch64", "win_amd64", "macosx_arm64")
 
 
 def as_in_matrix(job: Job) -> Job:
@@ -49,6 +50,19 @@ def matrix_entries(jobs: Sequence[Job]) -> list[dict[str, object]]:
             targets = list(dict.fromkeys(target for name in batch for target in packages[name]))
             entries.append(_entry(batch, platform, targets))
     return entries
+
+
+def benchmark_entries(jobs: Sequence[Job]) -> list[dict[str, str]]:
+    """Return each usual runner that can measure some of these jobs' packages with this Python."""
+    host = host_target()
+    packages: dict[str, dict[str, None]] = defaultdict(dict)
+    for job in jobs:
+        for target in job.tested_on:
+            is_older = job.package.uses_stable_abi and target.minor < host.minor
+            serves = target.python == host.python or (is_older and not target.free_threaded)
+            if serves and target.platform in _MEASURED:
+                packages[str(target.facts.runner)][job.package.name] = None
+    return [{"runner": runner, "package": " ".join(names)} for runner, names in packages.items()]
 
 
 def _entry(packages: list[str], platform: str, targets: list[Target]) -> dict[str, object]:

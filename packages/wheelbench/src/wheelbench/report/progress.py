@@ -28,6 +28,7 @@ class ProgressDisplay:
         self._running: dict[object, tuple[str, float, Callable[[], str]]] = {}
         self._lock = threading.Lock()
         self._spoke = False
+        self._speaker: object = None
         self._done = threading.Event()
         self._spinner = Spinner("line")
         self._live: Live | None = None
@@ -65,8 +66,16 @@ class ProgressDisplay:
             self._running.pop(_key(outcome), None)
         self._print(outcome.status, f"{title(outcome)} ({outcome.seconds:.1f} s)")
 
+    def output(self, step: Outcome, line: str) -> None:
+        """Show a line of a step's log, under the step's name where another has come between."""
+        with self._lock:
+            if self._speaker != _key(step):
+                self._print("output", title(step))
+            self._speaker = _key(step)
+            self._console.print(Text(f"  | {printable(line)}"), soft_wrap=True)
+
     def _print(self, state: str, text: str) -> None:
-        self._spoke = True
+        self._spoke, self._speaker = True, None
         line = Text.assemble((f"{state:8}", STYLES.get(state, "")), printable(text))
         self._console.print(line, soft_wrap=True)
 

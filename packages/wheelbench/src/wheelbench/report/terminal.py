@@ -28,6 +28,7 @@ STYLES = {
     "error": "bold red",
     "warning": "yellow",
 }
+_COMMANDS_SHOWN = 8
 # A log or a pipe has no width, and a wheel's name is of no use when it is cut in two.
 _UNLIMITED = 10_000
 
@@ -70,6 +71,12 @@ def print_result(console: Console, result: Result) -> None:
             console.print(f"Profile: {printable(str(profile))}", soft_wrap=True)
     if result.report:
         console.print(f"Report: {printable(str(result.report))}", soft_wrap=True)
+    commands = list(dict.fromkeys(each.reproduce for each in result.outcomes if each.reproduce))
+    if commands:
+        rest = f" (and {len(commands) - _COMMANDS_SHOWN} more)" * (len(commands) > _COMMANDS_SHOWN)
+        console.print(f"To reproduce{rest}:")
+    for command in commands[:_COMMANDS_SHOWN]:
+        console.print(f"  {printable(command)}", soft_wrap=True)
 
 
 def _print_remarks(console: Console, outcome: Outcome) -> None:

@@ -197,6 +197,7 @@ class Outcome(_Redacted):
     notes: tuple[str, ...] = ()
     log: Path | None = None
     log_tail: str = ""
+    reproduce: str = ""
 
 
 @dataclass(frozen=True)
@@ -229,7 +230,10 @@ class Result:
 
 
 class Progress(Protocol):
-    """Hears of steps as they start and end, from any thread."""
+    """Hears of steps as they start and end, from any thread.
+
+    With `Options.verbose` it also needs `output(step, line)`, which gets each line of a log.
+    """
 
     def started(self, step: Outcome, activity: Callable[[], str]) -> None:
         """A step began. `activity` returns what it is doing at the moment."""

@@ -1,28 +1,104 @@
-"""The GitHub Actions workflow, and where it installs wheelbench from."""
+"""The GitHub Actions workflows, and where they install wheelbench from."""
 
 import json
 import re
-from importlib import metadata, resources
+from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+import jinja2
+
 from wheelbench.errors import UsageError
 from wheelbench.process import query
 from wheelbench.redaction import MASK, redact
+from wheelbench.storage import file_words
 
+KINDS = ("wheels", "gate", "comment", "history", "release")
 _OLDEST_PYTHON = 12
+_USUAL_BRANCHES = ("main", "master")
 
 
-def workflow_text(source: str, python_minor: int = _OLDEST_PYTHON) -> str:
-    """Return the workflow. `source` is what pip installs."""
-    # GitHub evaluates an expression even within a quoted string.
-    if "${{" in source or source.startswith("-") or not (source.strip() and source.isprintable()):
+@dataclass(frozen=True)
+class Workflows:
+    """Those of a project in `folder`, a POSIX path within the repository whose root is `top`."""
+
+    top: Path
+    folder: str = ""
+
+    @classmethod
+    def of(cls, project: Path) -> "Workflows":
+        """GitHub reads workflows only at the root of a repository."""
+        top = next((up for up in (project, *project.parents) if (up / ".git").exists()), project)
+        # An unpacked sdist may lie in a folder that an enclosing repository ignores.
+        if top == project or query(["git", "check-ignore", project], top):
+            return cls(project)
+        folder = project.relative_to(top).as_posix()
+        if not _stays_text(folder):
+            raise UsageError(f"A workflow cannot name the folder {folder!r}. Rename it.")
+        return cls(top, folder)
+
+    def path(self, kind: str) -> Path:
+        """Return a workflow's file. Those of several projects in one repository differ."""
+        ending = "" if kind == "wheels" else f"-{kind}"
+        return self.top / ".github" / "workflows" / f"wheelbench{self._suffix}{ending}.yml"
+
+    def text(
+        self, kind: str, source: str, python_minor: int = 0, manifests: str = "manifests"
+    ) -> str:
+        """Return a workflow. `source` is what pip installs."""
+        check_source(source)
+        if not _stays_text(manifests):
+            raise UsageError(f"A workflow cannot name the folder {manifests!r}. Rename it.")
+        head = query(["git", "symbolic-ref", "--short", "refs/remotes/origin/HEAD"], self.top)
+        default = re.findall(r"^origin/([\w./-]+)$", head or "", re.MULTILINE)
+        return _TEMPLATES.get_template(f"{kind}.yml").render(
+            source=public_source(source),
+            python=f"3.{max(python_minor, _OLDEST_PYTHON)}",
+            folder=self.folder,
+            suffix=self._suffix,
+            manifests=manifests,
+            branches=list(dict.fromkeys([*_USUAL_BRANCHES, *default])),
+            title=lambda word: f"{word} of {self._suffix[1:]}" if self.folder else word,
+            file=lambda other: self.path(other).name,
+        )
+
+    @property
+    def _suffix(self) -> str:
+        if not self.folder:
+            return ""
+        is_plain = re.fullmatch(r"[a-z0-9]+(/[a-z0-9]+)*", self.folder) and self.folder not in KINDS
+        words = self.folder.split("/") if is_plain else file_words(self.folder, self.folder)
+        return "-" + "_".join(filter(None, words))
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("wheelbench.scaffold"),
+    # GitHub's own expressions have Jinja's usual braces.
+    block_start_string="<%",
+    block_end_string="%>",
+    variable_start_string="<<",
+    variable_end_string=">>",
+    comment_start_string="<#",
+    comment_end_string="#>",
+    trim_blocks=True,
+    keep_trailing_newline=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=lambda value: value.removesuffix("\n"),
+)
+_TEMPLATES.filters["quoted"] = lambda value: json.dumps(value, ensure_ascii=False)
+
+
+def check_source(source: str) -> None:
+    """Raise unless a workflow can hand this to pip."""
+    if not _stays_text(source) or source.startswith("-"):
         raise UsageError(f"{source!r} is not something that pip installs. Give --source a URL.")
-    template = resources.files(__package__).joinpath("templates/wheels.yml").read_text("utf-8")
-    version = f"3.{max(python_minor, _OLDEST_PYTHON)}"
-    quoted = json.dumps(public_source(source), ensure_ascii=False)
-    return template.replace("@PYTHON@", version).replace("@SOURCE@", quoted)
+
+
+def _stays_text(value: str) -> bool:
+    """GitHub evaluates an expression even within a quoted string."""
+    return "${{" not in value and bool(value.strip()) and value.isprintable()
 
 
 def public_source(source: str) -> str:

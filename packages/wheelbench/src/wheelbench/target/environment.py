@@ -2,14 +2,16 @@
 
 import os
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheelbench.errors import UnavailableError
+from wheelbench.errors import UnavailableError, UsageError
 from wheelbench.platforms import HOST_OS
 from wheelbench.platforms.table import ROSETTA_PROBE
 from wheelbench.process import Task, fill, inherited_variables, query
+from wheelbench.process.attached import run_attached
 from wheelbench.target.conda import conda_interpreter, require_conda_python
 from wheelbench.target.identifier import Target, host_target
 from wheelbench.target.image import with_image_programs
@@ -147,6 +149,22 @@ class Environment:
         if re.search(r"\bpip3? (install|wheel)", command) and "no-build-isolation" not in command:
             variables.setdefault("PIP_BUILD_CONSTRAINT", variables["PIP_CONSTRAINT"])
         return self.task.run(what, fill(command, placeholders), cwd=cwd, variables=variables)
+
+    def spelling_of(self, path: Path) -> str:
+        """Return the name that the environment's programs have for a path of this machine."""
+        return str(path)
+
+    def attach(self, command: Sequence[str], cwd: Path) -> int:
+        """Run a program, or else a shell, on the user's own streams. Return its status."""
+        path = self.variables["PATH"]
+        # A shell's start-up files often put another Python first on PATH.
+        bash = ["bash", "--noprofile", "--norc"] if shutil.which("bash", path=path) else ["sh"]
+        name, *arguments = command or (["cmd", "/d"] if HOST_OS.uses_cmd else bash)
+        program = shutil.which(cwd / name if Path(name).name != name else name, path=path)
+        if program is None:
+            raise UsageError(f"The test environment has no program '{name}'.")
+        prompts = {"PS1": f"({self.target}) $ ", "PROMPT": f"({self.target}) $G "}
+        return run_attached([program, *arguments], cwd, self.variables | prompts)
 
     def _create(self, base: Path) -> None:
         call_uv(self.task, "creating an environment", ["venv", "--python", base, self.folder])

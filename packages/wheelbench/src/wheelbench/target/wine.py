@@ -12,6 +12,7 @@ from pathlib import Path, PureWindowsPath
 from wheelbench.errors import UnavailableError
 from wheelbench.platforms.host import system_install
 from wheelbench.process import CommandError, Task, inherited_variables, query
+from wheelbench.process.attached import run_attached
 from wheelbench.storage import payload, tools_folder
 from wheelbench.target.forwarding_dll import forwarding_dll
 from wheelbench.target.identifier import Target
@@ -83,17 +84,25 @@ class Wine:
 
         wine's own command line cannot carry quotes to cmd.exe, nor a PATH to any program.
         """
+        self._task.write(f"under wine: {command if isinstance(command, str) else list(command)}")
+        starter = self._starter(python, command, variables)
+        return self._task.run(what, starter, cwd=cwd, variables=_variables(self._prefix))
+
+    def attach(
+        self, python: Path, command: Sequence[str], cwd: Path, variables: Mapping[str, str]
+    ) -> int:
+        """Like `run`, on the user's own streams. With no command, it starts a shell."""
+        starter = self._starter(python, command, variables)
+        return run_attached(starter, cwd, _variables(self._prefix))
+
+    def _starter(
+        self, python: Path, command: Sequence[str] | str, variables: Mapping[str, str]
+    ) -> list[str | Path]:
         order = self._task.scratch / "wine-command.json"
         order.write_text(json.dumps({"command": command, "variables": variables}), "ascii")
-        self._task.write(f"under wine: {command if isinstance(command, str) else list(command)}")
         start = [str(python), "-I", "-S", windows_path(_PAYLOAD / "start_on_windows.py")]
         relay = [sys.executable, "-I", "-S", str(_PAYLOAD / "relay_wine.py")]
-        return self._task.run(
-            what,
-            [*relay, self._server, self._loader, *start, windows_path(order)],
-            cwd=cwd,
-            variables=_variables(self._prefix),
-        )
+        return [*relay, self._server, self._loader, *start, windows_path(order)]
 
     def _stop(self, prefix: Path) -> None:
         """End a prefix's server, and with it every process that it knows."""

@@ -48,6 +48,15 @@ class WineEnvironment(ForeignEnvironment):
         line = fill(command, places, windows=True)
         return self._wine.run(what, self._base, line, cwd, self._added)
 
+    def spelling_of(self, path: Path) -> str:
+        """Return the path on wine's drive."""
+        return windows_path(path)
+
+    def attach(self, command: Sequence[str], cwd: Path) -> int:
+        """Run a program, or else cmd.exe, on the user's own streams. Return its status."""
+        added = self._added | {"PROMPT": f"({self.target}) $G "}
+        return self._wine.attach(self._base, command, cwd, added)
+
     @staticmethod
     def _emulator(target: Target) -> str:
         require_wine(target)

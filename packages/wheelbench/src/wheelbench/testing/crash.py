@@ -1,33 +1,99 @@
-"""Read from qemu's log of system calls which file held an illegal instruction."""
+"""Say of tests that crashed which signal ended them, and in which native function."""
 
+import contextlib
 import re
-from collections.abc import Iterator
+import signal
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-_OPENED = re.compile(r'open(?:at)?\((?:[^",]*,)?"(.*)",.*\) = (\d+)$')
-_MAPPED = re.compile(r"mmap\(\w+,(\d+),[^,]*,[^,]*,(-?\d+),\w+\) = (0x[0-9a-f]+)$")
-# A positive code comes from the CPU. pytest's faulthandler raises the signal again, with a name.
-_FAULT = re.compile(r"--- SIGILL \{si_signo=SIGILL, si_code=\d+, si_addr=(0x[0-9a-f]+)")
-# A library may try an instruction and catch the signal, so only a process that dies of it counts.
-_DIED = re.compile(r"user_dump_core_and_abort .* signal 4\b")
+from wheelbench.errors import StepError, WheelbenchError
+from wheelbench.storage import payload
+from wheelbench.target.environment import Environment
+from wheelbench.target.functions import MemoryMap, NativeFile, demangled
+from wheelbench.target.helper_library import compile_library
+
+# By Linux's number: the name, and the words of Python's faulthandler.
+_SIGNALS = {
+    4: ("SIGILL", "Illegal instruction"),
+    5: ("SIGTRAP", "Trace/breakpoint trap"),
+    6: ("SIGABRT", "Aborted"),
+    7: ("SIGBUS", "Bus error"),
+    8: ("SIGFPE", "Floating.point exception"),
+    11: ("SIGSEGV", "Segmentation fault"),
+}
+_ON_WINDOWS = re.compile(
+    r"Windows fatal exception: ([a-z ]+)$|status on Windows was (0xC\w+)", re.M
+)
+_SHELL_OFFSET = 128
+_CALLERS_SHOWN = 2
+# faulthandler would take the signal first, and raise it again from another place.
+_LOADER = """\
+import ctypes, faulthandler
+faulthandler.disable()
+faulthandler.enable = lambda *_, **__: None
+ctypes.CDLL({library!a}).watch({folder!a})
+"""
 
 
-def crashed_files(trace: Path, program: Path) -> Iterator[Path | None]:
-    """Yield the file in which a program or a fork of it died. Code made at run time has none."""
-    opened: dict[str, Path] = {}
-    regions: list[tuple[range, Path | None]] = []
-    faults = []
-    with trace.open(encoding="utf-8", errors="surrogateescape") as lines:
-        for line in lines:
-            if match := _OPENED.search(line):
-                opened[match[2]] = Path(match[1])
-            elif match := _MAPPED.search(line):
-                start = int(match[3], 16)
-                regions.append((range(start, start + int(match[1])), opened.get(match[2])))
-            elif match := _FAULT.search(line):
-                address = int(match[1], 16)
-                # qemu maps the program itself with no system call.
-                files = (file for span, file in reversed(regions) if address in span)
-                faults.append(next(files, program))
-            elif faults and _DIED.search(line):
-                yield faults.pop()
+def fatal_signal(status: int | None, output: str) -> str:
+    """Name what crashed a failed run, or return "". A shell or pytest-xdist may hide its status."""
+    for number, (name, words) in _SIGNALS.items():
+        own = getattr(signal, name, number)
+        if status in (-own, _SHELL_OFFSET + own) or re.search(
+            f"Fatal Python error: {words}", output
+        ):
+            return name
+    found = _ON_WINDOWS.search(output)
+    return f"the exception '{found[1] or found[2]}'" if found else ""
+
+
+def crash_site(
+    environment: Environment, symbols: Sequence[Path], tests: Callable[[], object]
+) -> str:
+    """Run the tests again with a handler of signals, and say where they crash.
+
+    `symbols` are folders that may hold unstripped binaries. Return "" if nothing is found.
+    """
+    task, target = environment.task, environment.target
+    if not target.facts.os.is_emulable:
+        return ""
+    folder = task.scratch / "crashes"
+    folder.mkdir()
+    try:
+        library = compile_library(task, payload("testing", "record_crash.c"), [], target)
+    except WheelbenchError as error:
+        task.note(f"the function that crashed is not known: {error}")
+        return ""
+    code = _LOADER.format(library=str(library), folder=bytes(folder))
+    (environment.site_packages / "_wheelbench_crash.pth").write_text(f"import os; exec({code!a})\n")
+    task.write("The tests run again, to find the function that crashes.")
+    with contextlib.suppress(StepError):
+        tests()
+    # A test may crash a subprocess on purpose, and the run's own crash comes last.
+    for record in sorted(folder.iterdir(), key=lambda path: -path.stat().st_mtime_ns):
+        if frames := list(_frames(record, environment, symbols)):
+            names = demangled(function for function, _ in frames)
+            shown = [f"{names.get(function, function)} ({file})" for function, file in frames]
+            task.write("\n  ".join(["The native stack, the innermost function first:", *shown]))
+            return f" in {', called from '.join(shown[: 1 + _CALLERS_SHOWN])}"
+    task.note("the function that crashed is not known: a second run met no crash in a wheel's code")
+    return ""
+
+
+def _frames(
+    record: Path, environment: Environment, symbols: Sequence[Path]
+) -> Iterator[tuple[str, str]]:
+    """Yield each function and its file, leaving out Python's own and the system's."""
+    text, _, last = record.read_text(errors="surrogateescape").rpartition("\n")
+    memory, site = MemoryMap(text), environment.site_packages.resolve()
+    files: dict[Path, NativeFile] = {}
+    for address in dict.fromkeys(int(word, 16) for word in last.split()):
+        name, offset = memory.locate(address) or ("", 0)
+        if (path := Path(name)).is_relative_to(site):
+            if path not in files:
+                files[path] = NativeFile(path, symbols, environment.target.facts)
+            place = files[path].address_of(offset)
+            files[path].look_up_inlined([place])
+            function = files[path].function_at(place)
+            for each in *files[path].inlined_at(place), function.name if function else hex(place):
+                yield each, path.relative_to(site).as_posix()

@@ -16,7 +16,7 @@ from wheelbench.target.elf_program import read_program
 from wheelbench.target.environment import Environment
 from wheelbench.target.qemu import Emulation
 from wheelbench.target.qemu_environment import QemuEnvironment
-from wheelbench.testing.crash import crashed_files
+from wheelbench.testing.qemu_trace import crashed_files
 from wheelbench.testing.summary import NoTestError
 from wheelbench.workspace import Package
 

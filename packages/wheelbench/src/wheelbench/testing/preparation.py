@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wheelbench.errors import StepError
 from wheelbench.platforms.description import image_variables
-from wheelbench.process import Task, inherited_variables
+from wheelbench.process import Task, hook_places, inherited_variables
 from wheelbench.target.environment import Environment
 from wheelbench.target.installation import install_wheels
 from wheelbench.target.runner import create_environment
@@ -43,7 +43,9 @@ def prepare(environment: Environment, request: TestRequest) -> None:
     if any(re.search(r"\bpip3?\b", command or "") for command in commands):
         environment.install(["pip"])
     if options.before:
-        environment.run_command("before-test", options.before, placeholders(request), root)
+        folders = hook_places(root, request.package.folder, request.target.facts.os)
+        places = {**placeholders(request), **folders}
+        environment.run_command("before-test", options.before, places, root)
     requires = options.requires
     if _installs_source(request):
         environment.install(requires, root)

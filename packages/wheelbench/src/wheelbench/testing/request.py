@@ -18,7 +18,8 @@ class TestRequest:
     """One wheel to test on one target. `environment` is the build's, which tests inherit.
 
     `contained` says that the project's commands are meant for a container, not for this machine.
-    `strict` lets warnings fail.
+    `strict` lets warnings fail. `arguments` are for the tests.
+    `symbols` is the folder that may hold those of the wheel.
     """
 
     package: Package
@@ -31,6 +32,8 @@ class TestRequest:
     waivers: Sequence[Waiver]
     contained: bool = False
     strict: bool = False
+    arguments: Sequence[str] = ()
+    symbols: Path | None = None
 
     def waives(self, check: Check, path: str) -> bool:
         """Whether such a finding is set aside."""

@@ -1,15 +1,19 @@
 """The test steps: install a wheel in a new environment, import it, and run its tests there."""
 
 import dataclasses
+import functools
 import re
 import time
 from collections.abc import Sequence
 
 from wheelbench.errors import MissingToolError, StepError, UnavailableError
+from wheelbench.platforms.host import join_command
 from wheelbench.process import CommandError, Task
 from wheelbench.storage import copy_into
-from wheelbench.target.environment import Environment
+from wheelbench.target.environment import Argument, Environment
 from wheelbench.target.installation import requirement_for
+from wheelbench.testing.arguments import named_arguments, with_arguments
+from wheelbench.testing.crash import crash_site, fatal_signal
 from wheelbench.testing.imports import ImportCheck, ImportReport
 from wheelbench.testing.layout import PYTEST_SCRIPT, find_tests
 from wheelbench.testing.old_cpu import OldCpuRun
@@ -48,12 +52,23 @@ def test_wheel(task: Task, request: TestRequest) -> Tested:
     try:
         summary = _run(environment, request, request.options.command, "")
     except CommandError as error:
-        raise with_summary(error, task.output(start)) from error
+        output, shown = task.output(start), task.excerpt()
+        failure = with_summary(error, output)
+        if name := fatal_signal(error.returncode, output):
+            again = functools.partial(_run, environment, request, request.options.command, "")
+            site = crash_site(environment, list(filter(None, [request.symbols])), again)
+            failure = with_summary(StepError(f"the tests crashed with {name}{site}"), output)
+        failure.excerpt = shown
+        raise failure from error
     return Tested(environment.runner, summary or uncounted, check.warnings)
 
 
 def announce_tests(task: Task, request: TestRequest, imported: str) -> str:
     """Note what stands in for a test command. Return the summary of a run that prints no counts."""
+    if request.arguments:
+        if not (request.options.command or find_tests(request.package)):
+            raise UnavailableError("there is no test-command and no tests/ to take the arguments")
+        task.note(f"the tests got the arguments {join_command(request.arguments)}")
     if request.options.command:
         return "the test command passed"
     if folders := find_tests(request.package):
@@ -120,11 +135,15 @@ def _run(environment: Environment, request: TestRequest, command: str, what: str
     start = task.position
     if command:
         what = what or "the test command"
-        environment.run_command(what, command, placeholders(request), folder)
+        places: dict[str, Argument] = {
+            **placeholders(request),
+            **named_arguments(request.arguments),
+        }
+        environment.run_command(what, with_arguments(command, request.arguments), places, folder)
     elif folders := find_tests(request.package):
         what = what or "pytest"
         # On a copy, tests find the files around them, and leave nothing in the source tree.
         request.package.copy_files(folder)
         script = copy_into(PYTEST_SCRIPT, task.scratch)
-        environment.run_python(what, [script, folder, *folders], folder)
+        environment.run_python(what, [script, folder, *folders, "--", *request.arguments], folder)
     return judged_summary(what, task.output(start))

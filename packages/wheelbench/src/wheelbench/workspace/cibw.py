@@ -35,7 +35,7 @@ with deferring("bashlex", "bashlex.errors", *(f"cibuildwheel.platforms.{n}" for 
         Options,
         ShlexTableFormat,
     )
-    from cibuildwheel.platforms import ALL_PLATFORM_MODULES, get_build_identifiers
+    from cibuildwheel.platforms import ALL_PLATFORM_MODULES
     from cibuildwheel.platforms.linux import ARCHITECTURE_OCI_PLATFORM_MAP
     from cibuildwheel.selector import selector_matches
 
@@ -174,12 +174,7 @@ class Configuration:
                 is_set = options.reader.get("environment", option_format=EnvironmentFormat())
                 checked = _options(system, folder, _NO_ENVIRONMENT) if is_set else options
                 checked.build_options(None)
-                identifiers = get_build_identifiers(
-                    ALL_PLATFORM_MODULES[system],
-                    options.globals.build_selector,
-                    _architectures(system, options),
-                )
-                targets += map(Target.parse, identifiers)
+                targets += _selected_targets(system, options)
         self.targets = tuple(targets)
         self.unsupported = dict(_unsupported_targets(options))
 
@@ -285,6 +280,19 @@ def _unsupported_targets(options: Options) -> Iterator[tuple[str, str]]:
             for python in ALL_PLATFORM_MODULES[system].all_python_configurations():
                 if selector(python.identifier):
                     yield python.identifier, name
+
+
+def _selected_targets(system: System, options: Options) -> list[Target]:
+    """cibuildwheel's own list leaves out what this machine cannot build, and prints a note."""
+    architectures = {each.value.lower() for each in _architectures(system, options)}
+
+    def architecture_of(target: Target) -> str:
+        first, *others = target.facts.binary_architectures
+        return target.architecture if others else first
+
+    own = (target for target in known_targets() if target.system == system)
+    selected = (target for target in own if architecture_of(target) in architectures)
+    return [target for target in selected if options.globals.build_selector(str(target))]
 
 
 def _architectures(system: System, options: Options) -> set[Architecture]:

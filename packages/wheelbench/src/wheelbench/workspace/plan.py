@@ -6,6 +6,7 @@ from pathlib import Path
 
 from wheelbench.errors import UsageError, suggestion
 from wheelbench.results import Outcome
+from wheelbench.results.wording import some
 from wheelbench.target import ANY, Target, host_target
 from wheelbench.workspace.changes import affected_packages
 from wheelbench.workspace.cibw import Configuration, known_targets, matches
@@ -31,7 +32,8 @@ class Plan:
     """The selected jobs, each after those of the siblings that it needs.
 
     `left_out` holds the selected packages that have none of the selected targets.
-    `unsupported` holds a skipped build for each selected target that no builder knows.
+    `unsupported` holds a skipped build for each selected target that no builder knows, and for
+    each package that is left out as released.
     """
 
     workspace: Workspace
@@ -138,7 +140,7 @@ def _why_nothing(
     configurations: Mapping[str, Configuration],
 ) -> str:
     shown = f"This machine's target, {host_target()}," if pattern == HOST else f"'{pattern}'"
-    files = ", ".join(str(configurations[package.name].file) for package in packages)
+    files = some((str(configurations[package.name].file) for package in packages), 3)
     cause = f"is left out by requires-python, or by build, skip or archs, in {files}."
     if not offered:
         return f"Every target {cause}"
@@ -148,4 +150,5 @@ def _why_nothing(
         return f"{shown} {cause} Choose another with --target. {nearest}"
     globs = [f"{t.python}-*" for t in offered] + [f"*-{t.platform}" for t in offered if t != ANY]
     partial = "*" in pattern or "-" not in pattern
-    return f"No target matches {shown}. {suggestion(pattern, [*globs, HOST] if partial else names)}"
+    nearest = suggestion(pattern, [*globs, HOST] if partial else names)
+    return f"No target matches {shown}. {nearest} `wheelbench plan` lists all targets."

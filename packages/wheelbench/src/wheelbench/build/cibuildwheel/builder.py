@@ -8,17 +8,18 @@ from typing import ClassVar
 from wheelbench.build.binaries import BinaryEditor
 from wheelbench.build.cibuildwheel.invocation import Invocation
 from wheelbench.build.cibuildwheel.machine import check_machine
+from wheelbench.build.cibuildwheel.sdist import sdist_within
 from wheelbench.build.git_copy import build_variables
 from wheelbench.build.host import check_compiler, compiler_name
 from wheelbench.build.linking import settle_search_paths, with_exclusions
 from wheelbench.build.native import require_native_code
-from wheelbench.build.observation import Observed, Observer
+from wheelbench.build.observation import Observed
 from wheelbench.build.request import BuildCase, BuildRequest, Built, Provenance
 from wheelbench.build.requirements import user_pins, with_pins
-from wheelbench.build.sdist import unpack
+from wheelbench.build.sdist import make_sdist, unpack
 from wheelbench.errors import StepError
 from wheelbench.manifest.origin import PLAIN_IMAGE
-from wheelbench.process import Task
+from wheelbench.process import CommandError, Task
 
 _COMPILER_FILE = "compiler.txt"
 _POLICY_FILE = "policy.txt"
@@ -53,13 +54,13 @@ class CibuildwheelBuild:
     def fingerprint(self) -> None:
         """What a build reads within cibuildwheel, or downloads there, cannot be seen."""
 
-    def _provenance(self) -> Provenance:
+    def _provenance(self, wheel: Path) -> Provenance:
         log = self._task.output()
         listings = _INSTALLED.findall(log)
         installed = re.findall(r"\S+==\S+", listings[-1]) if listings else []
         requirements = tuple(installed or map(str, self._request.package.build_requires))
         if not self._tool.container:
-            compiler = compiler_name(self._tool.variables)
+            compiler = compiler_name(self._tool.variables, wheel)
             return Provenance("cibuildwheel", "host", compiler, requirements)
         version = (self._tool.saved / _COMPILER_FILE).read_text(encoding="utf-8", errors="replace")
         image = "image" if (self._tool.saved / _POLICY_FILE).read_bytes() else PLAIN_IMAGE
@@ -70,13 +71,13 @@ class CibuildwheelBuild:
         request, tool = self._request, self._tool
         if tool.container:
             tool.container.fetch_image()  # so that a missing image shows before the sdist is made
-        sdist, for_sdist = request.sdist.get(self._task, request.root, self._sdist_environment)
+        sdist, for_sdist = request.sdist.get(self._task, self._make_sdist)
         observed = self._stage(sdist)
         observed.include(for_sdist)
         tool.bring_siblings(request.siblings)
         tool.bring_pins(self._pins)
         options = {
-            "before-build": tool.command(request.options.before_build),
+            "before-build": tool.hook(request.options.before_build),
             "repair-wheel-command": self._repair_command(),
             # The default, abi3audit, repeats a check of the verify step.
             "audit-command": request.options.tool.audit_command,
@@ -94,13 +95,22 @@ class CibuildwheelBuild:
         if request.shipped:
             editor, platform = BinaryEditor(self._task, tool.variables), request.target.facts
             wheel = settle_search_paths(editor, wheel, platform, request.shipped, clean=False)
-        return Built(wheel, sdist, observed, self._provenance())
+        return Built(wheel, sdist, observed, self._provenance(wheel))
 
-    def _sdist_environment(self) -> Observer:
-        request = self._request
+    def _make_sdist(self) -> tuple[Path, Observed]:
+        """Try this machine first, where no hook can leave its files in the sdist."""
+        task, request, options = self._task, self._request, self._request.options
         siblings = request.host_siblings or request.siblings
-        variables = with_pins(self._task, self._tool.variables, self._pins)
-        return request.observed_environment(self._task, Path(sys.executable), siblings, variables)
+        variables = with_pins(task, self._tool.variables, self._pins)
+        try:
+            observer = request.observed_environment(task, Path(sys.executable), siblings, variables)
+            return make_sdist(request.package, request.root, observer)
+        except CommandError:
+            hooks = options.before_all, options.before_build, options.tool.environment
+            if not (self._tool.container or any(hooks)):
+                raise
+        task.note("the sdist could not be made on this machine, so cibuildwheel makes it")
+        return sdist_within(task, request, self._tool.variables, self._pins)
 
     def _stage(self, sdist: Path) -> Observed:
         """Lay the project out, and return what it has beside the sdist."""
@@ -136,7 +146,7 @@ class CibuildwheelBuild:
         if not repair.strip():
             self._task.note("not repaired: repair-wheel-command is empty")
             repair = f"{copy} {{wheel}} {{dest_dir}}"
-        return f"{saving} && {tool.command(repair, 'wheel', 'dest_dir')}"
+        return f"{saving} && {tool.hook(repair, 'wheel', 'dest_dir')}"
 
     def _check_unrepaired(self) -> bool:
         """Check the saved wheel, and return whether there is one."""

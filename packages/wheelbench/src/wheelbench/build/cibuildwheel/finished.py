@@ -12,19 +12,13 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from wheelbench.build.cibuildwheel.invocation import Invocation
+from wheelbench.build.cibuildwheel.stand_in import run_stand_in
 from wheelbench.process import Task
-from wheelbench.storage import copy_into, payload, write_text
+from wheelbench.storage import payload, write_text
 from wheelbench.target.environment import Siblings
 from wheelbench.target.installation import GUARD, guard_code
 from wheelbench.workspace.cibw import TestOptions, ToolOptions
 
-_STAND_IN = Path(".wheelbench-stand-in")
-_PYPROJECT = """\
-[build-system]
-requires = []
-build-backend = "stand_in_backend"
-backend-path = ["."]
-"""
 BEGUN = "wheelbench: the tests begin"
 # begin_tests.py puts the folder where the tests start in its place.
 _START = Path("<start>")
@@ -48,8 +42,6 @@ def run_tests(
     stage = tool.stage
     stage.add(stage.sources())
     stage.add_test_sources(tests.sources)
-    write_text(stage.folder / _STAND_IN / "pyproject.toml", _PYPROJECT)
-    copy_into(payload("build/cibuildwheel", "stand_in_backend.py"), stage.folder / _STAND_IN)
     real = tool.bring(wheel)
     begin = tool.command(
         " ".join(["python {begin} {uv} {real} {guard} {script}", *extras]),
@@ -60,15 +52,10 @@ def run_tests(
         script=tool.kit_inside / script.name,
     )
     hand_over = f"{tool.copy_program} {{real}} {{dest_dir}}"
-    # The frontend also decides whether pip or uv sets the tests up.
-    frontend = "build[uv]" if "uv" in settings.frontend else "build"
     options = {
-        "build-frontend": f"{frontend}; args: --no-isolation",
         "before-build": "",
-        "config-settings": "",
         "repair-wheel-command": tool.command(hand_over, "dest_dir", real=real),
-        "audit-command": "",
-        "before-test": tool.command(tests.before),
+        "before-test": tool.hook(tests.before),
         "test-command": f"{begin} && {tests.command}" if tests.command else begin,
         "test-requires": shlex.join(tests.requires),
         "test-groups": "",  # They are among `requires`, and the stand-in has none.
@@ -78,7 +65,7 @@ def run_tests(
         ),
     }
     task.write(f"cibuildwheel builds a stand-in, and then tests {wheel}")
-    tool.run(_STAND_IN, options)
+    run_stand_in(tool, settings, options)
 
 
 def _bring_guard(tool: Invocation, wheel: Path, siblings: Siblings) -> Path:

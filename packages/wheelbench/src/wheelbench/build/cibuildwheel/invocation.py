@@ -11,7 +11,7 @@ from wheelbench.build.cibuildwheel.container import Container
 from wheelbench.build.cibuildwheel.failure import RunError, explain
 from wheelbench.build.cibuildwheel.machine import runner_of
 from wheelbench.build.cibuildwheel.stage import Stage
-from wheelbench.process import CommandError, Task, fill, inherited_variables
+from wheelbench.process import CommandError, Task, fill, hook_places, inherited_variables
 from wheelbench.storage import cache_folder, copy_into, usable_folder
 from wheelbench.target import Target
 from wheelbench.target.environment import Siblings
@@ -62,6 +62,12 @@ class Invocation:
         escaped = re.sub(rf"#(?=\{{({'|'.join(places)})\}})", "##", text)
         return fill(escaped, {**places, **paths})
 
+    def hook(self, text: str, *deferred: str, **paths: Path | str) -> str:
+        """Like `command`, for one that starts in the project's folder, as all but the tests do."""
+        project, system = self.project_inside, self._target.facts.os
+        places = hook_places(project, project / self.stage.package_path, system)
+        return self.command(text, *deferred, **places, **paths)
+
     def bring(self, file: Path) -> Path:
         """Put a file in the kit, and return its path for cibuildwheel's commands."""
         return self.kit_inside / copy_into(file, self.kit).name
@@ -110,7 +116,7 @@ class Invocation:
         command = [sys.executable, "-P", "-m", "cibuildwheel", "--only", str(self._target)]
         command += ["--output-dir", str(self.folder / "wheels"), *self._configuration()]
         command.append(str(self.stage.folder / package_path))
-        before_all = self.command(self._options.before_all)
+        before_all = self.hook(self._options.before_all)
         options = {**options, "before-all": before_all, "environment": assignments}
         if self.container:
             options |= {"container-engine": self.container.option, **_unpacking_kit(options)}

@@ -87,7 +87,7 @@ class ZigToolchain:
             "siblings": list(map(sha256_of, self._request.target_siblings)),
         }
 
-    def compiler(self) -> str:
+    def compiler(self, wheel: Path | None = None) -> str:
         """Return a name and a version."""
         return f"zig {metadata.version('ziglang')}"
 

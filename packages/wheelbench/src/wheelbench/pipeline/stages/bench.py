@@ -109,7 +109,7 @@ class BenchNode(InstallingNode):
             return Details(
                 status="failed" if readings.failures else "passed",
                 reason="; ".join([*readings.failures, *measured]),
-                log_tail=task.last_lines() if readings.failures else "",
+                log_tail=task.excerpt() if readings.failures else "",
                 measurements=readings.measurements,
                 selection=readings.selection,
                 new_reference=new_reference,

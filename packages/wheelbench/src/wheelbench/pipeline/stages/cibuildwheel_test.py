@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from wheelbench.build.cibuildwheel.failure import RunError
 from wheelbench.build.cibuildwheel.finished import BEGUN, run_tests
 from wheelbench.build.cibuildwheel.invocation import Invocation
-from wheelbench.errors import UnavailableError
+from wheelbench.errors import StepError, UnavailableError
 from wheelbench.process import Task
+from wheelbench.testing.arguments import named_arguments, with_arguments
+from wheelbench.testing.crash import fatal_signal
 from wheelbench.testing.imports import ImportCheck, read_report
 from wheelbench.testing.layout import PYTEST_SCRIPT, find_tests
 from wheelbench.testing.request import Tested, TestRequest
@@ -44,17 +46,20 @@ def test_with_cibuildwheel(task: Task, request: TestRequest, build: BuildOptions
     imported = check.judge(report, runner, lambda extras: read_report(run(extras)[1]))
     uncounted = announce_tests(task, request, imported)
     if failure:
-        raise with_summary(failure, output) from failure
+        name = fatal_signal(None, output)
+        error = StepError(f"the tests crashed with {name}") if name else failure
+        raise with_summary(error, output) from failure
     summary = judged_summary("the test command" if options.command else "pytest", output)
     return Tested(runner, summary or uncounted, check.warnings)
 
 
 def _command(tool: Invocation, request: TestRequest) -> str:
-    if request.options.command:
-        return tool.command(request.options.command, "wheel")
+    given = named_arguments(request.arguments)
+    if command := request.options.command:
+        return tool.command(with_arguments(command, request.arguments), "wheel", **given)
     if folders := find_tests(request.package):
-        words = ["python {script} {package}", *folders]
-        return tool.command(" ".join(words), script=tool.bring(PYTEST_SCRIPT))
+        words = ["python {script} {package}", *folders, "--", *(f"{{{name}}}" for name in given)]
+        return tool.command(" ".join(words), script=tool.bring(PYTEST_SCRIPT), **given)
     return ""
 
 

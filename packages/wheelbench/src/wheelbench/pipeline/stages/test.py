@@ -1,6 +1,6 @@
 """Test a wheel on a target, and then on an old CPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +26,7 @@ from wheelbench.workspace.cibw import Configuration
 class _TestSettings:
     builder: str
     strict: bool
+    test_arguments: Sequence[str]
 
 
 def check_tests(
@@ -45,14 +46,14 @@ def check_tests(
 
 
 def test_nodes(
-    wheels: WheelSource, package: Package, target: Target, options: Options
+    wheels: WheelSource, package: Package, target: Target, options: Options, out: Path
 ) -> list[Node]:
     """Return the steps `test` and `old-cpu`."""
     settings = part_of(options, _TestSettings)
-    test = _TestNode("test", wheels, package, target, settings)
+    test = _TestNode("test", wheels, package, target, settings, out)
     if not options.old_cpu:
         return [test]
-    old_cpu = _OldCpuNode("old-cpu", wheels, package, target, settings)
+    old_cpu = _OldCpuNode("old-cpu", wheels, package, target, settings, out)
     old_cpu.needs.insert(0, test)
     return [test, old_cpu]
 
@@ -65,9 +66,11 @@ class _TestNode(InstallingNode):
         package: Package,
         target: Target,
         settings: _TestSettings,
+        out: Path,
     ) -> None:
         super().__init__(step, wheels, package, target)
         self._builder, self._strict = settings.builder, settings.strict
+        self._arguments, self._out = tuple(settings.test_arguments), out
         self._configuration = wheels.plan.configurations[package.name]
 
     def prepare(self) -> Action | None:
@@ -80,12 +83,13 @@ class _TestNode(InstallingNode):
             return test_with_cibuildwheel(task, request, configuration.build_options(target))
         return test_wheel(task, request)
 
-    def _action(self, run: Callable[[Task, TestRequest], Tested]) -> Action:
+    def _request(self) -> TestRequest:
         options = complete_options(self._package, self._configuration.test_options(self._target))
-        request = TestRequest(
+        wheel = self._artifact().checked_path()
+        return TestRequest(
             package=self._package,
             target=self._target,
-            wheel=self._artifact().checked_path(),
+            wheel=wheel,
             options=options,
             environment=self._configuration.build_options(self._target).environment,
             root=self._root,
@@ -93,13 +97,18 @@ class _TestNode(InstallingNode):
             waivers=self._wheels.plan.workspace.waivers,
             contained=self._builder == "cibuildwheel",
             strict=self._strict,
+            arguments=self._arguments,
+            symbols=self._out / "symbols" / wheel.stem,
         )
+
+    def _action(self, run: Callable[[Task, TestRequest], Tested]) -> Action:
+        request = self._request()
 
         def test(task: Task) -> Details:
             try:
                 tested = run(task, request)
             except FindingsError as error:
-                failure = Details(status="failed", reason=str(error), log_tail=task.last_lines())
+                failure = Details(status="failed", reason=str(error), log_tail=task.excerpt())
                 return failure | Details(runner=error.runner, findings=error.findings)
             return Details(runner=tested.runner, reason=tested.summary, findings=tested.warnings)
 
@@ -115,4 +124,19 @@ class _OldCpuNode(_TestNode):
             return None
         if test.status != "passed":
             raise UnavailableError("its tests failed" if test.status == "failed" else test.reason)
+        if self._arguments and self._package.settings.old_cpu_command:
+            raise UnavailableError("the arguments are for the tests, not for old-cpu-command")
         return self._action(test_on_old_cpu)
+
+
+class ShellNode(_TestNode):
+    """Waits for the wheels, and keeps its `request`. It has an outcome only if one is missing."""
+
+    def __init__(
+        self, wheels: WheelSource, package: Package, target: Target, options: Options
+    ) -> None:
+        super().__init__("test", wheels, package, target, part_of(options, _TestSettings), Path())
+
+    def prepare(self) -> None:
+        """Keep the request."""
+        self.request = self._request()

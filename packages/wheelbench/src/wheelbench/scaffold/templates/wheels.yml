@@ -1,8 +1,9 @@
-name: Wheels
+<% import "steps.yml" as step with context %>
+name: << title("Wheels") | quoted >>
 
 on:
   push:
-    branches: [main, master]
+    branches: << branches | quoted >>
   pull_request:
   workflow_call:
   workflow_dispatch:
@@ -13,42 +14,27 @@ concurrency:
   group: wheels-${{ github.workflow }}-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
-defaults:
-  run:
-    shell: bash
-
-env:
-  WHEELBENCH_SOURCE: @SOURCE@
+<< step.settings() >>
 
 jobs:
   plan:
     name: Plan
-    runs-on: ubuntu-24.04
-    permissions:
-      contents: read
+<< step.reader() >>
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
       jobs: ${{ steps.plan.outputs.jobs }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          fetch-depth: 0
-          persist-credentials: false
-          submodules: recursive
-      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
-        with:
-          python-version: "@PYTHON@"
-      - run: python -m pip install "$WHEELBENCH_SOURCE"
+<< step.checkout(history=true, sources=true) + step.install() >>
       - id: plan
-        run: wheelbench plan --format github --changed-since "$BASE" --out "$RUNNER_TEMP/out"
+        run: >-
+          wheelbench plan --format github --changed-since "$BASE" ${RELEASE:+--unreleased}
+          --out "$RUNNER_TEMP/out"
         env:
           # Empty outside a pull request, which plans every package.
           BASE: ${{ github.event.pull_request.base.sha }}
-      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
-        with:
-          name: result-plan
-          path: ${{ runner.temp }}/out
-          overwrite: true
+          # A tag builds only the packages that have a new version.
+          RELEASE: ${{ github.ref_type == 'tag' && 'yes' || '' }}
+<< step.upload("result-plan", always=false) >>
 
   wheels:
     name: ${{ matrix.name }}
@@ -61,15 +47,7 @@ jobs:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          fetch-depth: 0
-          persist-credentials: false
-          submodules: recursive
-      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
-        with:
-          python-version: "@PYTHON@"
-      - run: python -m pip install "$WHEELBENCH_SOURCE"
+<< step.checkout(history=true, sources=true) + step.install() >>
       # qemu runs other architectures and old CPUs, and py-rattler brings the Pythons for those.
       - if: runner.os == 'Linux'
         run: |
@@ -81,36 +59,15 @@ jobs:
         env:
           PACKAGE: ${{ matrix.package }}
           TARGET: ${{ matrix.target }}
-      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
-        if: ${{ !cancelled() }}
-        with:
-          name: result-${{ matrix.name }}
-          path: ${{ runner.temp }}/out
-          overwrite: true
+<< step.upload("result-${{ matrix.name }}") >>
 
   report:
     name: Report
     needs: [plan, wheels]
     if: ${{ !cancelled() }}
-    runs-on: ubuntu-24.04
-    permissions:
-      contents: read
+<< step.reader() >>
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
-      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
-        with:
-          python-version: "@PYTHON@"
-      - run: python -m pip install "$WHEELBENCH_SOURCE"
-      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
-        with:
-          pattern: result-*
-          path: ${{ runner.temp }}/results
+<< step.checkout() + step.install() >>
+<< step.download("pattern", "result-*", "${{ runner.temp }}/results") >>
       - run: wheelbench report "$RUNNER_TEMP/results" --format github --out "$RUNNER_TEMP/out"
-      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
-        if: ${{ !cancelled() }}
-        with:
-          name: wheelbench
-          path: ${{ runner.temp }}/out
-          overwrite: true
+<< step.upload("wheelbench") >>

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -29,9 +31,8 @@ def split(line: str) -> list[list[str]]:
     return alternatives
 
 
-def run_line(line: str) -> int:
+def run_line(line: str, replayed: list[str]) -> int:
     """wine 8's cmd.exe goes on after `failure &&`, which would turn a failed test into a pass."""
-    replayed: list[str] = []
     for commands in split(line):
         for command in commands:
             status = subprocess.call("& ".join([*replayed, command]), shell=True)
@@ -44,6 +45,25 @@ def run_line(line: str) -> int:
     return status
 
 
+def run_shell() -> int:
+    """wine 8's cmd.exe loses lines that come from a pipe, so each gets a shell of its own."""
+    if sys.stdin.isatty():
+        return subprocess.call(["cmd", "/d"])
+    status = 0
+    replayed: list[str] = []
+    for line in filter(None, map(str.strip, sys.stdin.buffer.read().decode().splitlines())):
+        if leaving := re.fullmatch(r"exit(?: +/b)?(?: +(\d+))?", line, re.IGNORECASE):
+            return int(leaving[1] or status)
+        status = run_line(line, replayed)
+    return status
+
+
+def run_program(name: str, *arguments: str) -> int:
+    """Windows would look beside this Python before it looks on PATH."""
+    program = shutil.which(name)
+    return subprocess.call([program or name, *arguments], shell=not program)
+
+
 def main(order_file: str) -> int:
     """Return an exit status that survives the way back, which keeps only its lowest byte."""
     order = json.loads(Path(order_file).read_text(encoding="ascii"))
@@ -51,7 +71,11 @@ def main(order_file: str) -> int:
     for name, value in order["variables"].items():
         os.environ[name] = value.replace("%PATH%", os.environ["PATH"])
     command = order["command"]
-    status = run_line(command) if isinstance(command, str) else subprocess.call(command)
+    signal.signal(signal.SIGINT, lambda *_: None)  # The command gets Ctrl-C too.
+    if isinstance(command, str):
+        status = run_line(command, [])
+    else:
+        status = run_program(*command) if command else run_shell()
     if 0 <= status < 255:
         return status
     # An access violation, 0xC0000005, would otherwise read as pytest's 5: "no tests".

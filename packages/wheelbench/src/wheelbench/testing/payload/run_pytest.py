@@ -9,6 +9,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+TAKE_A_PATH = ("--ignore", "--ignore-glob", "--deselect", "-c", "--rootdir", "--confcutdir")
+
 
 def argument_for(folder: Path) -> str:
     """Name a subpackage as a module, since its tests have to lie within the wheel's package."""
@@ -31,13 +33,23 @@ def copy_if_absent(source: str, destination: str) -> None:
         shutil.copyfile(source, destination)
 
 
-def main(source: str, *folders: str) -> None:
-    """Do as `python -m pytest` does in the source tree."""
+def main(source: str, *words: str) -> None:
+    """Do as `python -m pytest` does in the source tree. `words` are folders, `--` and arguments."""
     os.chdir(source)
+    folders, more = words[: words.index("--")], words[words.index("--") + 1 :]
     arguments = [argument_for(Path(folder)) for folder in folders]
     by_name = any(not Path(argument).is_dir() for argument in arguments)
     sys.path[:1] = [str(Path.cwd())]
-    sys.argv[1:] = ["--pyargs", *arguments] if by_name else arguments
+    # A file or a test that the user names takes the place of the whole folders.
+    options = ["", *more]
+    named = (word for before, word in zip(options, more) if before not in TAKE_A_PATH)  # noqa: B905
+    if any(
+        word.replace("\\", "/").removeprefix("./").startswith(f"{folder}/")
+        for word in named
+        for folder in folders
+    ):
+        arguments = []
+    sys.argv[1:] = [*["--pyargs"] * by_name, *arguments, *more]
     runpy.run_module("pytest", run_name="__main__", alter_sys=True)
 
 

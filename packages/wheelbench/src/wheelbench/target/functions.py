@@ -141,6 +141,13 @@ class NativeFile:
             segments = elf.iter_segments("PT_LOAD")
             self._loads = [(s["p_offset"], s["p_vaddr"], s["p_filesz"]) for s in segments]
             found = {each.start: each for each in (*_unwound(elf), *_named(elf))}
+            for stubs in filter(
+                None, map(elf.get_section_by_name, (".plt", ".plt.got", ".plt.sec"))
+            ):
+                start = stubs["sh_addr"]
+                found[start] = NativeFunction(
+                    start, start + stubs["sh_size"], "the stubs for calls"
+                )
             self.debug_file = path if elf.has_section(".debug_info") else None
         if symbols and build_id(self._data, platform):
             twins = (folder / symbols_path(self._data, platform) for folder in symbols)

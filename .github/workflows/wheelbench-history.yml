@@ -1,66 +1,71 @@
-name: Benchmarks
+name: "History"
 
 on:
   push:
-    branches: [main]
-  pull_request:
+    branches: ["main", "master"]
   workflow_dispatch:
 
 permissions: {}
 
 # Each push is measured, so none waits for another or cancels it.
 concurrency:
-  group: benchmarks-${{ github.event.pull_request.number || github.run_id }}
-  cancel-in-progress: true
+  group: history-${{ github.run_id }}
 
 defaults:
   run:
     shell: bash
 
 env:
+  WHEELBENCH_SOURCE: "."
   HISTORY: benchmark-results
 
 jobs:
-  gate:
-    name: Gate
-    if: github.event_name == 'pull_request'
+  plan:
+    name: Plan
     runs-on: ubuntu-24.04
     permissions:
       contents: read
+    outputs:
+      benchmarks: ${{ steps.plan.outputs.benchmarks }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
           persist-credentials: false
+          submodules: recursive
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.12"
-      - run: python -m pip install .
-      # HEAD is the pull request merged into its base, which is the first parent.
-      - run: wheelbench compare HEAD^ HEAD --quick --builder cibuildwheel --format github
+      - run: python -m pip install "$WHEELBENCH_SOURCE"
+      - id: plan
+        run: wheelbench plan --format github
 
   measure:
     name: Measure on ${{ matrix.runner }}
-    if: github.event_name != 'pull_request'
+    needs: plan
+    if: needs.plan.outputs.benchmarks != '[]'
     runs-on: ${{ matrix.runner }}
     permissions:
       contents: read
     strategy:
       fail-fast: false
       matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm, windows-2025, macos-15]
+        include: ${{ fromJSON(needs.plan.outputs.benchmarks) }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
           persist-credentials: false
+          submodules: recursive
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.12"
-      - run: python -m pip install .
+      - run: python -m pip install "$WHEELBENCH_SOURCE"
       - run: >-
-          wheelbench bench --all --require-run --builder cibuildwheel --branch "$HISTORY"
-          --out "$RUNNER_TEMP/out"
+          wheelbench bench --all --require-run --builder cibuildwheel --package "$PACKAGE"
+          --branch "$HISTORY" --out "$RUNNER_TEMP/out"
+        env:
+          PACKAGE: ${{ matrix.package }}
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         if: ${{ !cancelled() }}
         with:
@@ -71,21 +76,21 @@ jobs:
   record:
     name: Record and publish
     needs: measure
-    if: ${{ !cancelled() && github.event_name != 'pull_request' }}
+    if: ${{ !cancelled() && needs.measure.result != 'skipped' }}
     runs-on: ubuntu-24.04
     permissions:
       contents: write # It pushes the history's branch.
     steps:
+      # The branch's tip may be newer than this push, so that a slow run hides no later result.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
-          # Its tip, which may be newer than this push, so that a slow run hides no later result.
           ref: ${{ github.ref }}
           fetch-depth: 0
           persist-credentials: false
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.12"
-      - run: python -m pip install '.[asv]'
+      - run: python -m pip install "$WHEELBENCH_SOURCE" "asv>=0.6.6,<0.7"
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           pattern: measured-*
@@ -112,10 +117,13 @@ jobs:
         with:
           path: ${{ runner.temp }}/out/dashboard
 
+  # This replaces the repository's whole site. Remove the job if Pages serves something else.
   deploy:
     name: Deploy
     needs: record
-    if: ${{ !cancelled() && needs.record.result == 'success' && github.ref == 'refs/heads/main' }}
+    if: >-
+      !cancelled() && needs.record.result == 'success'
+      && github.ref_name == github.event.repository.default_branch
     runs-on: ubuntu-24.04
     concurrency: pages
     permissions:

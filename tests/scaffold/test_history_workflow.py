@@ -1,4 +1,4 @@
-"""Rehearse the benchmark workflow's own commands, with a bare repository for GitHub."""
+"""Rehearse the history workflow's own commands, with a bare repository for GitHub."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from wheelbench import Result
 from wheelbench.report.document import result_json
 
 pytestmark = [needs_git, needs_sh]
-FILE = Path(__file__).parents[2] / ".github/workflows/benchmarks.yml"
+FILE = Path(__file__).parents[2] / ".github/workflows/wheelbench-history.yml"
 
 
 def test_two_runs_that_overlap_both_reach_the_history_and_the_dashboard(tmp_path, own_cache):

@@ -1,4 +1,4 @@
-name: Release
+name: "Release"
 
 on:
   push:
@@ -7,13 +7,21 @@ on:
 permissions: {}
 
 concurrency:
-  group: release-${{ github.ref }}
+  group: release-${{ github.workflow }}-${{ github.ref }}
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  WHEELBENCH_SOURCE: "."
+  MANIFESTS: "manifests"
 
 jobs:
   wheels:
     name: Wheels
     # actionlint 1.7 refuses the `$/` form that zizmor suggests.
-    uses: ./.github/workflows/wheels.yml # zizmor: ignore[self-repository]
+    uses: ./.github/workflows/wheelbench.yml # zizmor: ignore[self-repository]
     permissions:
       contents: read
 
@@ -23,6 +31,8 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: read
+    outputs:
+      packages: ${{ steps.release.outputs.packages }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -30,48 +40,52 @@ jobs:
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.12"
-      - run: python -m pip install .
+      - run: python -m pip install "$WHEELBENCH_SOURCE"
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: wheelbench
-          path: built
-      - run: wheelbench verify built/wheels built/sdists --pypi
-      - run: wheelbench manifest release --wheels built/wheels
+          path: ${{ runner.temp }}/built
+      # PyPI takes no new file for a version after 14 days, so a released one is left alone.
+      - id: release
+        run: |
+          wheelbench manifest release --unreleased --wheels "$RUNNER_TEMP/built" \
+            --dist "$RUNNER_TEMP/dist" --format github
+          cp -R "$MANIFESTS/releases" "$RUNNER_TEMP/records"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: release-records
-          path: manifests/releases
-          if-no-files-found: error
+          path: ${{ runner.temp }}/records
+          overwrite: true
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
-          name: dist-wheels
-          path: built/wheels
-          if-no-files-found: error
-      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
-        with:
-          name: dist-sdists
-          path: built/sdists
-          if-no-files-found: error
+          name: dist
+          path: ${{ runner.temp }}/dist
+          overwrite: true
 
   # This job holds the credentials, so it runs none of the project's code.
   publish:
-    name: Attest and publish
+    name: Publish ${{ matrix.package }}
     needs: verify
     runs-on: ubuntu-24.04
-    environment: pypi
+    strategy:
+      max-parallel: 1 # A package follows those that it needs.
+      matrix:
+        package: ${{ fromJSON(needs.verify.outputs.packages) }}
+    # PyPI allows one pending publisher for a workflow and an environment.
+    environment: pypi-${{ matrix.package }}
     permissions:
       id-token: write # trusted publishing, and signing the attestation
       attestations: write # storing the attestation
     steps:
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
-          pattern: dist-*
-          merge-multiple: true
+          name: dist
           path: dist
       - uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
         with:
-          subject-path: dist/*
+          subject-path: dist/${{ matrix.package }}/*
       - uses: pypa/gh-action-pypi-publish@dc37677b2e1c63e2034f94d8a5b11f265b73ba33 # v1.14.2
         with:
-          # A tag need not raise the version of every package.
+          packages-dir: dist/${{ matrix.package }}
+          # An upload that broke off is finished by running this job again.
           skip-existing: true

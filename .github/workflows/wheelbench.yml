@@ -1,8 +1,8 @@
-name: Wheels
+name: "Wheels"
 
 on:
   push:
-    branches: [main, master]
+    branches: ["main", "master"]
   pull_request:
   workflow_call:
   workflow_dispatch:
@@ -40,10 +40,14 @@ jobs:
           python-version: "3.12"
       - run: python -m pip install "$WHEELBENCH_SOURCE"
       - id: plan
-        run: wheelbench plan --format github --changed-since "$BASE" --out "$RUNNER_TEMP/out"
+        run: >-
+          wheelbench plan --format github --changed-since "$BASE" ${RELEASE:+--unreleased}
+          --out "$RUNNER_TEMP/out"
         env:
           # Empty outside a pull request, which plans every package.
           BASE: ${{ github.event.pull_request.base.sha }}
+          # A tag builds only the packages that have a new version.
+          RELEASE: ${{ github.ref_type == 'tag' && 'yes' || '' }}
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: result-plan

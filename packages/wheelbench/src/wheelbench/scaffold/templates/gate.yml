@@ -1,0 +1,29 @@
+<% import "steps.yml" as step with context %>
+name: << title("Gate") | quoted >>
+
+on:
+  pull_request:
+
+permissions: {}
+
+concurrency:
+  group: gate-${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+<< step.settings() >>
+
+jobs:
+  # It runs the pull request's code, so it may write nothing. << file("comment") >> posts its table.
+  gate:
+    name: Gate
+<< step.reader() >>
+    steps:
+<< step.checkout(history=true, sources=true) + step.install() >>
+      - id: plan
+        run: wheelbench plan --format github
+      # HEAD is the pull request merged into its base, which is the first parent.
+      - if: steps.plan.outputs.benchmarks != '[]'
+        run: >-
+          wheelbench compare HEAD^ HEAD --quick --builder cibuildwheel --format github
+          --out "$RUNNER_TEMP/out"
+<< step.upload("gate") >>
