@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import platform
 import shlex
 from pathlib import Path
@@ -220,7 +221,8 @@ def lint(session: nox.Session) -> None:
     packages = [str(Path(marker).parent) for marker in sources]
     session.run("mypy", *packages, "noxfile.py", "ci")
     session.run("mypy", "--platform", "win32", *packages)
-    session.run("lint-imports")
+    roots = os.pathsep.join(str(Path(package).parent) for package in packages)
+    session.run("lint-imports", env={"PYTHONPATH": roots})
     native = [
         path for suffix in ("cpp", "h", "hpp") for path in Path("packages").rglob(f"*.{suffix}")
     ]

@@ -17,10 +17,17 @@ import pytest
 
 PINNED = Path(__file__).with_name("surfaces")
 PARSERS = {
-    "spoke_tokenizers": "spoke_tokenizers._cli:_parser",
+    "spoke_tokenizers": "spoke_tokenizers.cli.main:_parser",
     "spoke_knockout": "spoke_knockout._arguments:parser",
     "spoke_runtime": "spoke_runtime._cli:_parser",
 }
+INTERNAL_FOLDERS = "cli compile components encoding formats patterns training"
+# What the classes of spoke-tokenizers offer its other modules, and not its users.
+INTERNAL_MEMBERS = """
+    apply arrange assembled become can_read_bytes from_json has_tuples is_random join
+    layout merges native of of_compiled of_scores parts_after progress_style required_keys scores
+    settings_json shown special_texts steps tied to_json trainer_class trims triples type_name watch
+""".split()
 DECLARATION = re.compile(r"^(?:typedef \w+ \w* ?{.*?}|\w+_API|typedef).*?;", re.S | re.M)
 
 
@@ -41,6 +48,8 @@ def members(kind):
     found = {name: member for base in ours for name, member in vars(base).items()}
     if dataclasses.is_dataclass(kind):
         found |= {field.name: None for field in dataclasses.fields(kind)}
+    if kind.__module__.startswith("spoke_tokenizers"):
+        found = {name: found[name] for name in found.keys() - INTERNAL_MEMBERS}
     called = "__init__", "__call__"
     return {name: found[name] for name in sorted(found) if name[0] != "_" or name in called}
 
@@ -50,7 +59,8 @@ def python_lines(package):
     below = [each.name for each in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")]
     listed = set()
     # A shared library looks like a module.
-    for path in package.__name__, *(name for name in below if not re.search(r"\.(_|lib)", name)):
+    hidden = rf"\.(_|lib|({'|'.join(INTERNAL_FOLDERS.split())})\b)"
+    for path in package.__name__, *(name for name in below if not re.search(hidden, name)):
         module = pytest.importorskip(path)
         for name in sorted(module.__all__):
             thing = getattr(module, name)

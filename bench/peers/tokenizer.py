@@ -4,7 +4,6 @@ Run it with a Python that has spoke-tokenizers, wheelbench and pytest. It needs 
 """
 
 import argparse
-import contextlib
 import json
 import os
 import platform
@@ -93,29 +92,16 @@ def measure(entrants: list[Entrant], texts: list[Path], rounds: int, folder: Pat
         path.write_text(json.dumps([each.decode() for each in documents(text.read_bytes())]))
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     samples: Samples = defaultdict(list)
-    with contextlib.ExitStack() as stack:
-        workers: dict[str, Any] = {}
-        for name in {entrant.library for entrant in entrants}:
-            command = [sys.executable if name == OURS else peers, "-P", HERE / "tokenizer_peer.py"]
-            pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-            worker = subprocess.Popen(
-                [*command, name], env=os.environ | ONE_THREAD, text=True, **pipes
-            )
-            workers[name] = stack.enter_context(worker)
-        for number in range(rounds):
-            print(f"round {number + 1} of {rounds}", file=sys.stderr)
-            for text in *texts, None:
-                for entrant in entrants[:: -1 if number % 2 else 1]:
-                    file, worker = files[entrant.model][entrant.kind], workers[entrant.library]
-                    request = {
-                        "tokenizer": file,
-                        "documents": cut[text or texts[0]],
-                        "calls": not text,
-                    }
-                    print(json.dumps(request, default=str), file=worker.stdin, flush=True)
-                    if not (answer := worker.stdout.readline()):
-                        sys.exit(f"{entrant} failed on {entrant.model}")
-                    samples[entrant, text].append(json.loads(answer))
+    for number in range(rounds):
+        print(f"round {number + 1} of {rounds}", file=sys.stderr)
+        for text in *texts, None:
+            for entrant in entrants[:: -1 if number % 2 else 1]:
+                python = sys.executable if entrant.library == OURS else peers
+                given = files[entrant.model][entrant.kind], cut[text or texts[0]]
+                command = [python, "-P", HERE / "tokenizer_peer.py", entrant.library, *given]
+                job = "batch" if text else "calls"
+                answer = subprocess.check_output([*command, job], env=os.environ | ONE_THREAD)
+                samples[entrant, text].append(json.loads(answer))
     return samples
 
 
@@ -151,7 +137,8 @@ def main() -> None:
     headings += ["Short decode, µs", "Decode, MB/s", "Load, ms", "Documents that differ"]
     lead = f"{statistics.geometric_mean(leads):.2f} times as fast as each cell's fastest peer"
     method = (
-        f"Newly loaded, one thread, 4 KB documents; medians of {arguments.rounds}. "
+        "Each sample in a new process, on one thread and 4 KB documents; "
+        f"medians of {arguments.rounds}. "
         f"In the geometric mean, spoke-tokenizers ({active_isa()}) is {lead}, "
         f"and at least {min(leads):.2f} times."
     )

@@ -1,6 +1,6 @@
 """One library's side of tokenizer.py. It runs in that library's own environment.
 
-Each line of input is a request in JSON. The worker loads the tokenizer anew, and answers with the
+Usage: LIBRARY TOKENIZER DOCUMENTS batch|calls. It loads the tokenizer, and prints as JSON the
 seconds that one first pass took: over a text in 4 KB documents, or in short calls and decoding.
 """
 
@@ -161,17 +161,15 @@ def calls(loaded: Loaded, texts: list[str]) -> dict[str, object]:
 
 
 def main() -> None:
-    name = sys.argv[1]
-    module = import_module(name)
+    name, tokenizer, documents, job = sys.argv[1:]
+    module, texts = import_module(name), json.loads(Path(documents).read_bytes())
+    load, loaded = timed(partial(LOADERS[name], module, tokenizer))
+    # Some libraries import others in their first call.
+    loaded.decode(loaded.to_list("a"))
+    loaded.batch(["a"])
     gc.disable()
-    for request in map(json.loads, sys.stdin):
-        texts = json.loads(Path(request["documents"]).read_bytes())
-        gc.enable()
-        load, loaded = timed(partial(LOADERS[name], module, request["tokenizer"]))
-        gc.disable()
-        answer = (calls if request["calls"] else first_pass)(loaded, texts)
-        del loaded
-        print(json.dumps({"load": load, **answer}), flush=True)
+    answer = (calls if job == "calls" else first_pass)(loaded, texts)
+    print(json.dumps({"load": load, **answer}))
 
 
 if __name__ == "__main__":

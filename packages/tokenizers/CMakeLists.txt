@@ -71,7 +71,7 @@ endif()
 
 file(GLOB binding_sources CONFIGURE_DEPENDS binding/*.cpp)
 # Extensions of one domain share exception translators, which fails if each has its own libc++.
-nanobind_add_module(_core STABLE_ABI NB_STATIC NOMINSIZE NB_DOMAIN spoke_tokenizers
+nanobind_add_module(_core STABLE_ABI FREE_THREADED NB_STATIC NOMINSIZE NB_DOMAIN spoke_tokenizers
                     ${binding_sources})
 set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 target_link_libraries(_core PRIVATE core training)

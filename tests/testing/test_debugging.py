@@ -19,11 +19,8 @@ TESTS = {
     "tests/test_a.py": "def test_good(): print('a good one')\ndef test_bad(): assert 1 + 1 == 3\n",
     "tests/test_b.py": "def test_other(): pass\n",
 }
-EVERYWHERE = [
-    HOST,
-    pytest.param(ARM, marks=targets.needs_arm),
-    pytest.param(WINDOWS, marks=targets.needs_wine),
-]
+UNDER_WINE = [pytest.param(WINDOWS, marks=targets.needs_wine)] * (HOST != WINDOWS)
+EVERYWHERE = [HOST, pytest.param(ARM, marks=targets.needs_arm), *UNDER_WINE]
 CRASHES = """\
 #include <string.h>
 __attribute__((noinline)) static int read_header(char* place) { return *(volatile char*)place; }
@@ -53,7 +50,7 @@ def test_arguments_go_to_the_command_that_runs_the_tests(command, expected):
     assert with_arguments(command, ["x"]) == expected.replace("A", "{argument0}")
 
 
-@pytest.mark.parametrize("target", [HOST, EVERYWHERE[2]])
+@pytest.mark.parametrize("target", [HOST, *UNDER_WINE])
 def test_arguments_stay_words(cli, tmp_path, target):
     words = ["-k", "a and 'b'", '"c" & d', "{wheel}", "$HOME", "", "e f\\"]
     check = f"import sys\nassert sys.argv[1:] == {words!r}, sys.argv"

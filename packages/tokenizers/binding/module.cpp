@@ -18,6 +18,7 @@ NB_MODULE(_core, module) {
       },
       "The instruction sets that this CPU has kernels for, from the slowest.");
   spoke::binding::define_tokenizer(module);
+  spoke::binding::define_token_lists(module);
   spoke::binding::define_steps(module);
   spoke::binding::define_training(module);
   spoke::binding::define_vocabulary(module);

@@ -1,5 +1,5 @@
-// The base of Encoding. On a short text, making that and reading its ids in Python would take as
-// long as encoding does.
+// The base of Encoding. On short texts, making that and reading its columns in Python would take
+// longer than encoding does.
 #pragma once
 
 #include "values.hpp"
@@ -7,10 +7,11 @@
 namespace spoke::binding {
 
 nb::object id_list(std::span<const uint32_t> ids);
+nb::object span_list(std::span<const core::Span> spans);
 
-// Makes an instance of `type`, a subclass of PackedIds. `packed` is a buffer of ids.
-nb::object new_packed_ids(nb::handle type, nb::object packed, nb::handle plan, nb::handle text,
-                          bool special);
+// Makes an instance of `type`, a subclass of PackedIds, for one whole text.
+nb::object pack_encoding(nb::handle type, nb::handle plan, nb::handle frame, nb::handle text,
+                         const nb::bytes& ids);
 
 void define_packed_ids(nb::module_& module);
 

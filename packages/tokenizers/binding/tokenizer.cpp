@@ -12,11 +12,16 @@ namespace {
 using Ids = ExportedArray<core::Buffer<uint32_t>, 'I'>;
 using Starts = ExportedArray<std::vector<int64_t>, 'q'>;
 
-core::Buffer<uint32_t> ids_from_python(nb::handle items) {
+// With `known`, it drops the ids that this tokenizer lacks.
+core::Buffer<uint32_t> ids_from_python(nb::handle items, const core::Tokenizer* known) {
   core::Buffer<uint32_t> ids;
-  const auto add = [&ids](nb::handle item) {
+  const auto add = [&](nb::handle item) {
     int overflow;
     const long long id = PyLong_AsLongLongAndOverflow(item.ptr(), &overflow);
+    if (known != nullptr && id >= 0 &&
+        (id >= core::kIdLimit || !known->has(static_cast<uint32_t>(id)))) {
+      return;
+    }
     if (id < 0 || id >= core::kIdLimit) {
       if (PyErr_Occurred()) {
         throw nb::python_error();
@@ -33,12 +38,6 @@ core::Buffer<uint32_t> ids_from_python(nb::handle items) {
     add(item);
   }
   return ids;
-}
-
-nb::object span_list(std::span<const core::Span> spans) {
-  return make_list(spans.size(), [spans](size_t index) {
-    return nb::make_tuple(spans[index].begin, spans[index].end);
-  });
 }
 
 struct PyModel {
@@ -72,25 +71,21 @@ class PyTokenizer {
         tokenizer_(model.engine, program_.bytes(), &hooks_) {}
 
   // Returns an instance of `type`, which keeps the plan.
-  nb::object encode(nb::handle text, nb::handle add_special_tokens, nb::handle type,
-                    nb::handle plan) const {
+  nb::object encode(nb::handle text, nb::handle type, nb::handle plan, nb::handle frame) const {
     const std::string_view bytes = utf8(text);
-    const bool special = static_cast<bool>(nb::bool_(add_special_tokens));
     int64_t starts[2];
-    const core::Buffer<uint32_t> ids = run(
-        bytes.size(), [&] { return encode_batch(tokenizer_, {&bytes, 1}, {1, special}, starts); });
-    return new_packed_ids(type, to_bytes(ids), plan, text, special);
+    const core::Buffer<uint32_t> ids =
+        run(bytes.size(), [&] { return encode_batch(tokenizer_, {&bytes, 1}, {}, starts); });
+    return pack_encoding(type, plan, frame, text, to_bytes(ids));
   }
 
   // Unlike a list, a tuple keeps its texts alive whatever other threads do meanwhile.
-  nb::tuple encode_all(const nb::tuple& texts, size_t threads, bool add_special_tokens,
-                       bool continues) const {
+  nb::tuple encode_all(const nb::tuple& texts, size_t threads, bool continues) const {
     size_t characters = 0;
     for (const nb::handle text : texts) {
       characters += PyUnicode_Check(text.ptr()) ? PyUnicode_GetLength(text.ptr()) : 0;
     }
-    const core::BatchOptions options = {hooks_.is_empty() ? threads : 1, add_special_tokens,
-                                        continues};
+    const core::BatchOptions options = {hooks_.is_empty() ? threads : 1, false, continues};
     std::vector<int64_t> starts(texts.size() + 1);
     std::vector<nb::object> parts;
     core::Batch batch(tokenizer_, characters, options, starts.data());
@@ -102,22 +97,28 @@ class PyTokenizer {
     return nb::make_tuple(Ids::view(std::move(ids)), Starts::view(std::move(starts)));
   }
 
-  // Returns the ids, offsets and words; and for some tokens, (index, text, whether it is added).
-  nb::tuple analyze(nb::handle text) const {
+  core::Analysis analysis(nb::handle text) const {
     const std::string_view bytes = utf8(text);
-    const core::Analysis found = run(bytes.size(), [&] { return tokenizer_.analyze(bytes); });
+    return run(bytes.size(), [&] { return tokenizer_.analyze(bytes); });
+  }
+
+  // Returns the ids, offsets and words; (index, text) for some tokens; and the padded ones.
+  nb::tuple analyze(nb::handle text) const {
+    const core::Analysis found = analysis(text);
     const auto surface_at = [&](size_t index) {
       const core::Analysis::Surface& surface = found.surfaces[index];
-      return nb::make_tuple(surface.index, to_str(surface.text), surface.is_added);
+      return nb::make_tuple(surface.index, to_str(surface.text));
     };
     const auto word_at = [&](size_t index) { return nb::int_(found.words[index]); };
     return nb::make_tuple(id_list(found.ids), span_list(found.offsets),
                           make_list(found.words.size(), word_at),
-                          make_list(found.surfaces.size(), surface_at));
+                          make_list(found.surfaces.size(), surface_at), id_list(found.padded));
   }
 
+  template <bool kDropsUnknown>
   nb::object decode(nb::handle items, bool skip_special_tokens, bool raw) const {
-    const core::Buffer<uint32_t> ids = ids_from_python(items);
+    const core::Buffer<uint32_t> ids =
+        ids_from_python(items, kDropsUnknown ? &tokenizer_ : nullptr);
     const core::Buffer<char> bytes =
         run(ids.size() / 4, [&] { return tokenizer_.decode(ids, skip_special_tokens, raw); });
     return raw ? nb::object(to_bytes(bytes)) : to_str(view(bytes));
@@ -166,6 +167,10 @@ const core::Tokenizer& core_of(nb::handle tokenizer) {
   return nb::cast<const PyTokenizer&>(tokenizer).inner();
 }
 
+core::Analysis analysis_of(nb::handle tokenizer, nb::handle text) {
+  return nb::cast<const PyTokenizer&>(tokenizer).analysis(text);
+}
+
 void define_tokenizer(nb::module_& module) {
   Ids::bind(module, "_Ids");
   Starts::bind(module, "_Starts");
@@ -175,10 +180,11 @@ void define_tokenizer(nb::module_& module) {
       .def("reset_cache", [](const PyModel& model) { model.engine.reset_cache(); });
   nb::class_<PyTokenizer>(module, "Tokenizer")
       .def(nb::init<const PyModel&, nb::handle, nb::tuple>(), nb::keep_alive<1, 2>())
-      .def("encode", &PyTokenizer::encode, nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg())
+      .def("encode", &PyTokenizer::encode, nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("encode_all", &PyTokenizer::encode_all)
       .def("analyze", &PyTokenizer::analyze, nb::arg().none())
-      .def("decode", &PyTokenizer::decode, nb::arg().none(), nb::arg(), nb::arg())
+      .def("decode", &PyTokenizer::decode<false>, nb::arg().none(), nb::arg(), nb::arg())
+      .def("decode_known", &PyTokenizer::decode<true>, nb::arg().none(), nb::arg(), nb::arg())
       .def("first_cut", &PyTokenizer::first_cut)
       .def("compile", &PyTokenizer::compile);
   module.def("open_compiled", open_compiled);

@@ -2,6 +2,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "training/bpe_trainer.hpp"
+#include "training/parity_trainer.hpp"
 #include "training/unigram_trainer.hpp"
 #include "training/word_counter.hpp"
 #include "values.hpp"
@@ -10,7 +11,7 @@ namespace spoke::binding {
 namespace {
 
 // Each report is also when Python gets to see a Ctrl-C. `progress` may be None.
-core::Crew::Report reporting_to(nb::handle progress) {
+core::Workers::Report reporting_to(nb::handle progress) {
   return [progress](const char* stage, size_t done, size_t total) {
     const nb::gil_scoped_acquire held;
     if (PyErr_CheckSignals() != 0) {
@@ -56,15 +57,15 @@ class PyWordCounter {
   }
 
   core::Corpus finish() {
-    core::Crew crew(1, reporting_to(Py_None));
+    core::Workers workers(1, reporting_to(Py_None));
     const nb::gil_scoped_release released;
-    return counter_.finish(crew);
+    return counter_.finish(workers);
   }
 
  private:
   void add(std::span<const core::Passage> passages) {
-    core::Crew crew(threads_, reporting_to(Py_None));
-    without_gil_if(!has_hooks_, [&] { counter_.add(passages, crew); });
+    core::Workers workers(threads_, reporting_to(Py_None));
+    without_gil_if(!has_hooks_, [&] { counter_.add(passages, workers); });
   }
 
   nb::object tokenizer_;
@@ -72,6 +73,26 @@ class PyWordCounter {
   size_t threads_;
   core::WordCounter counter_;
 };
+
+void make_settings(core::MergeSettings* place, const nb::list& first_tokens, uint64_t min_frequency,
+                   uint64_t max_token_length, std::string_view prefix, std::string_view suffix) {
+  std::vector<std::string> tokens;
+  for (const nb::handle token : first_tokens) {
+    tokens.emplace_back(utf8(token));
+  }
+  new (place) core::MergeSettings{std::move(tokens), min_frequency, max_token_length,
+                                  std::string(prefix), std::string(suffix)};
+}
+
+nb::tuple tokens_and_merges(const core::LearnedMerges& learned) {
+  const nb::object tokens =
+      make_list(learned.tokens.size(), [&](size_t index) { return to_str(learned.tokens[index]); });
+  const auto merge_at = [&](size_t index) {
+    const auto [left, right] = learned.merges[index];
+    return nb::make_tuple(tokens[left], tokens[right]);
+  };
+  return nb::make_tuple(tokens, make_list(learned.merges.size(), merge_at));
+}
 
 struct PyCorpus {
   explicit PyCorpus(PyWordCounter& counter) : corpus(counter.finish()) {}
@@ -89,25 +110,11 @@ struct PyCorpus {
                      [&](size_t index) { return to_str(corpus.spell(corpus.word(words[index]))); });
   }
 
-  // Returns the tokens and the merges.
-  nb::tuple train_bpe(const nb::list& first_tokens, size_t vocab_size, uint64_t min_frequency,
-                      uint64_t max_token_length, std::string_view prefix, std::string_view suffix,
+  nb::tuple train_bpe(const core::MergeSettings& settings, size_t vocab_size,
                       nb::handle progress) const {
-    core::BpeSettings settings = {
-        {}, vocab_size, min_frequency, max_token_length, std::string(prefix), std::string(suffix)};
-    for (const nb::handle token : first_tokens) {
-      settings.tokens.emplace_back(utf8(token));
-    }
-    core::Crew crew(1, reporting_to(progress));
-    const core::LearnedMerges learned =
-        without_gil_if(true, [&] { return core::train_bpe(corpus, settings, crew); });
-    const nb::object tokens = make_list(
-        learned.tokens.size(), [&](size_t index) { return to_str(learned.tokens[index]); });
-    const auto merge_at = [&](size_t index) {
-      const auto [left, right] = learned.merges[index];
-      return nb::make_tuple(tokens[left], tokens[right]);
-    };
-    return nb::make_tuple(tokens, make_list(learned.merges.size(), merge_at));
+    core::Workers workers(1, reporting_to(progress));
+    return tokens_and_merges(without_gil_if(
+        true, [&] { return core::train_bpe(corpus, settings, vocab_size, workers); }));
   }
 
   nb::object train_unigram(size_t vocab_size, size_t seed_size, size_t max_piece_length,
@@ -115,9 +122,9 @@ struct PyCorpus {
                            nb::handle progress) const {
     const core::UnigramSettings settings = {vocab_size, seed_size, max_piece_length, sub_iterations,
                                             shrinking_factor};
-    core::Crew crew(threads, reporting_to(progress));
+    core::Workers workers(threads, reporting_to(progress));
     const std::vector<core::ScoredPiece> pieces =
-        without_gil_if(true, [&] { return core::train_unigram(corpus, settings, crew); });
+        without_gil_if(true, [&] { return core::train_unigram(corpus, settings, workers); });
     return make_list(pieces.size(), [&](size_t index) {
       return nb::make_tuple(to_str(pieces[index].text), pieces[index].score);
     });
@@ -126,9 +133,33 @@ struct PyCorpus {
   const core::Corpus corpus;
 };
 
+std::vector<const core::Corpus*> corpora_of(const nb::list& given) {
+  std::vector<const core::Corpus*> corpora;
+  for (const nb::handle each : given) {
+    corpora.push_back(&nb::cast<const PyCorpus&>(each).corpus);
+  }
+  return corpora;
+}
+
+nb::tuple train_parity_bpe(const core::MergeSettings& settings, const nb::list& languages,
+                           const nb::list& held_out, const nb::list& ratios, size_t merges,
+                           bool counts_tokens, size_t global_merges, size_t window, double alpha,
+                           nb::handle progress) {
+  core::ParitySettings parity = {corpora_of(languages), corpora_of(held_out), {},     merges,
+                                 counts_tokens,         global_merges,        window, alpha};
+  for (const nb::handle ratio : ratios) {
+    parity.ratios.push_back(nb::cast<double>(ratio));
+  }
+  core::Workers workers(1, reporting_to(progress));
+  return tokens_and_merges(
+      without_gil_if(true, [&] { return core::train_parity_bpe(settings, parity, workers); }));
+}
+
 }  // namespace
 
 void define_training(nb::module_& module) {
+  nb::class_<core::MergeSettings>(module, "MergeSettings").def("__init__", make_settings);
+  module.def("train_parity_bpe", train_parity_bpe);
   nb::class_<PyWordCounter>(module, "WordCounter")
       .def(nb::init<nb::handle, bool, bool, bool, size_t>())
       .def("add_texts", &PyWordCounter::add_texts)

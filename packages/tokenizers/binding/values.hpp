@@ -6,11 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "model/vocabulary.hpp"
-
-namespace spoke::core {
-class Tokenizer;
-}
+#include "tokenizer.hpp"
 
 namespace spoke::binding {
 
@@ -72,6 +68,11 @@ class Borrowed {
     return {static_cast<const char*>(buffer_.buf), static_cast<size_t>(buffer_.len)};
   }
 
+  template <typename T>
+  std::span<const T> items() const {
+    return {static_cast<const T*>(buffer_.buf), buffer_.len / sizeof(T)};
+  }
+
  private:
   Py_buffer buffer_;
 };
@@ -90,8 +91,10 @@ auto without_gil_if(bool is_worth_it, Work work) {
 
 // What a _core.Tokenizer holds.
 const core::Tokenizer& core_of(nb::handle tokenizer);
+core::Analysis analysis_of(nb::handle tokenizer, nb::handle text);
 
 void define_tokenizer(nb::module_& module);
+void define_token_lists(nb::module_& module);
 void define_steps(nb::module_& module);
 void define_training(nb::module_& module);
 void define_vocabulary(nb::module_& module);

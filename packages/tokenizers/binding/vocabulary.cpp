@@ -1,30 +1,28 @@
 // The parts of loading a model that touch every token or merge.
 #include <nanobind/stl/string_view.h>
 
-#include "merges_text.hpp"
+#include <bitset>
+#include <unordered_map>
+
+#include "json_arrays.hpp"
 #include "model/ranked_tokens.hpp"
 #include "values.hpp"
 
 namespace spoke::binding {
 namespace {
 
-// Returns the first two fields of a vocabulary. None stands for an unused id.
-nb::tuple pack_tokens(const nb::list& tokens) {
-  core::Buffer<char> bytes;
-  core::Buffer<uint32_t> offsets(1, 0);
-  for (const nb::handle token : tokens) {
-    bytes.append(token.is_none() ? "" : utf8(token));
-    core::require(bytes.size() < UINT32_MAX, "the tokens must hold less than 4 GiB");
-    offsets.push(static_cast<uint32_t>(bytes.size()));
+// Holds the row that it points into.
+struct BorrowedVocabulary : Borrowed, core::Vocabulary {
+  explicit BorrowedVocabulary(nb::handle row) : Borrowed(row), Vocabulary(first_of(bytes())) {}
+
+  static Vocabulary first_of(std::string_view row) {
+    core::FieldReader fields(row);
+    return read(fields);
   }
-  bytes.push_copies(core::Vocabulary::kPadding, 0);
-  return nb::make_tuple(to_bytes(bytes), to_bytes(offsets));
-}
+};
 
 nb::object unpack_tokens(nb::handle row) {
-  const Borrowed borrowed(row);
-  core::FieldReader fields(borrowed.bytes());
-  const auto vocabulary = core::Vocabulary::read(fields);
+  const BorrowedVocabulary vocabulary(row);
   return make_list(vocabulary.size(), [&](uint32_t id) {
     return vocabulary.has(id) ? to_str(vocabulary[id]) : nb::none();
   });
@@ -62,15 +60,13 @@ std::vector<std::string_view> tuple_parts_of(nb::handle merge) {
 // Returns the size of the merges that start this JSON, or 0 if they are not the usual kind.
 size_t measure_merges(nb::handle json) {
   const Borrowed borrowed(json);
-  return MergesText(borrowed.bytes()).read([](MergeParts) {});
+  return JsonArray(borrowed.bytes()).read_merges([](MergeParts) {});
 }
 
 // `listed` is a list, or JSON that `measure_merges` has accepted. model/tuple_table.hpp says how a
 // merge of more than two parts is returned.
 nb::bytes resolve_merges(nb::handle row, nb::handle listed, std::string_view prefix) {
-  const Borrowed borrowed(row);
-  core::FieldReader fields(borrowed.bytes());
-  const auto vocabulary = core::Vocabulary::read(fields);
+  const BorrowedVocabulary vocabulary(row);
   const core::Buffer<uint32_t> slots = core::TokenIndex::build(vocabulary);
   const core::TokenIndex index(vocabulary, slots);
   core::Buffer<core::Merge> merges;
@@ -118,29 +114,65 @@ nb::bytes resolve_merges(nb::handle row, nb::handle listed, std::string_view pre
       pair ? add(pair) : add_tuple(tuple_parts_of(merge));
     }
   } else {
-    MergesText(Borrowed(listed).bytes()).read(add);
+    JsonArray(Borrowed(listed).bytes()).read_merges(add);
   }
   return to_bytes(merges);
 }
 
-// The row has a vocabulary, an order and ties.
-nb::bytes merges_of_ranked_tokens(nb::handle row) {
-  const Borrowed borrowed(row);
-  core::FieldReader fields(borrowed.bytes());
-  const auto vocabulary = core::Vocabulary::read(fields);
-  const auto order = fields.array<uint32_t>();
-  return to_bytes(core::merges_of_ranked_tokens(vocabulary, order, fields.array<uint8_t>()));
+nb::tuple merges_of_scored_tokens(nb::handle row, nb::handle scores) {
+  const core::RankedMerges found =
+      core::merges_of_scored_tokens(BorrowedVocabulary(row), Borrowed(scores).items<float>());
+  return nb::make_tuple(to_bytes(found.merges), to_bytes(found.tied));
+}
+
+// kNoId for a token that it lacks. Of two that are alike, the later counts.
+nb::object find_tokens(nb::handle row, const nb::list& tokens) {
+  const BorrowedVocabulary vocabulary(row);
+  std::unordered_map<std::string_view, uint32_t> ids;
+  // Few tokens have the size and the last byte of one that is wanted.
+  std::bitset<1 << 14> is_likely;
+  const auto sign = [](std::string_view token) {
+    return token.empty() ? 0 : token.size() % 64 << 8 | static_cast<uint8_t>(token.back());
+  };
+  for (const nb::handle token : tokens) {
+    ids[utf8(token)] = core::kNoId;
+    is_likely[sign(utf8(token))] = true;
+  }
+  for (uint32_t id = 0; id < vocabulary.size(); ++id) {
+    if (is_likely[sign(vocabulary[id])] && vocabulary.has(id)) {
+      if (const auto found = ids.find(vocabulary[id]); found != ids.end()) {
+        found->second = id;
+      }
+    }
+  }
+  return make_list(tokens.size(), [&](size_t index) { return nb::int_(ids[utf8(tokens[index])]); });
+}
+
+// Of the normal tokens, or 0 if there are none.
+double lowest_score(nb::handle row, nb::handle row_of_scores) {
+  const BorrowedVocabulary vocabulary(row);
+  const Borrowed scores(row_of_scores);
+  std::optional<double> lowest;
+  for (uint32_t id = 0; id < std::min<size_t>(vocabulary.size(), scores.items<double>().size());
+       ++id) {
+    if (const double score = scores.items<double>()[id];
+        vocabulary.kinds()[id] == core::Kind::kNormal) {
+      lowest = std::min(lowest.value_or(score), score);
+    }
+  }
+  return lowest.value_or(0);
 }
 
 }  // namespace
 
 void define_vocabulary(nb::module_& module) {
   module.attr("ID_LIMIT") = core::kIdLimit;
-  module.def("pack_tokens", pack_tokens);
+  module.def("find_tokens", find_tokens);
+  module.def("lowest_score", lowest_score);
   module.def("unpack_tokens", unpack_tokens);
   module.def("measure_merges", measure_merges);
   module.def("resolve_merges", resolve_merges);
-  module.def("merges_of_ranked_tokens", merges_of_ranked_tokens);
+  module.def("merges_of_scored_tokens", merges_of_scored_tokens);
 }
 
 }  // namespace spoke::binding

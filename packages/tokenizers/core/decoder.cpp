@@ -207,7 +207,7 @@ DecoderStep replace_decoder(FieldReader& fields, const Hooks* hooks) {
     for (size_t index = 0; index < tokens.size(); ++index) {
       matches.clear();
       if (!tokens[index].empty()) {
-        matcher(tokens[index], matches);
+        matcher.find(tokens[index], matches);
       }
       size_t position = 0;
       for (const Span match : matches) {

@@ -16,6 +16,7 @@ std::unique_ptr<Model> read_model(std::string_view description, Tables& tables) 
       {"Unigram", read_unigram},
       {"WordLevel", read_word_level},
       {"WordPiece", read_word_piece},
+      {"spoke.SentencePieceWords", read_sentencepiece_words},
   };
   FieldReader fields(description);
   const std::string_view name = fields.bytes();

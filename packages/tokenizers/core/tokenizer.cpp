@@ -8,18 +8,54 @@ namespace {
 Buffer<Span> origins_of_input(std::string_view text) {
   require(text.size() <= Text::kLongest, "a text with offsets must be shorter than 4 GiB");
   Buffer<Span> origins;
-  origins.room_for(text.size());
+  Span* end = origins.room_for(text.size());
   uint32_t chars = 0;
   for (const char byte : text) {
     chars += !is_continuation(byte) || chars == 0;
-    origins.push({chars - 1, chars});
+    *end++ = {chars - 1, chars};
   }
+  origins.set_end(end);
   return origins;
 }
 
 void run_steps(const std::vector<Step>& steps, Text& text) {
   for (const Step& step : steps) {
     step(text);
+  }
+}
+
+// Takes the spans from the tokens' own sizes, if their texts make up the word.
+bool push_spelled(const Vocabulary& texts, std::span<const uint32_t> ids, std::string_view word,
+                  Output& out) {
+  std::string_view rest = word;
+  for (const uint32_t id : ids) {
+    if (texts[id].empty() || !rest.starts_with(texts[id])) {
+      return false;
+    }
+    rest.remove_prefix(texts[id].size());
+  }
+  for (size_t position = 0; const uint32_t id : rest.empty() ? ids : ids.first(0)) {
+    out.push(id, position, position + texts[id].size());
+    position += texts[id].size();
+  }
+  return rest.empty();
+}
+
+void find_padded(std::string_view text, Analysis& found) {
+  size_t position = 0;
+  uint32_t chars = 0;
+  for (const Analysis::Surface& surface : found.surfaces) {
+    if (const size_t index = surface.index + 1; surface.is_added && index < found.ids.size()) {
+      for (; chars < found.offsets[index].begin &&
+             position + char_at(text, position).size < text.size();
+           ++chars) {
+        position += char_at(text, position).size;
+      }
+      if (const Char first = char_at(text, position);
+          !first.is(kWhitespace) && first.code != spelling_of_byte(' ')) {
+        found.padded.push_back(static_cast<uint32_t>(index));
+      }
+    }
   }
 }
 
@@ -120,6 +156,10 @@ Analysis Tokenizer::analyze(std::string_view text) const {
   Output& out = (*workspace).scratch.out;
   out.ids = &result.ids;
   out.spans = &result.offsets;
+  const size_t usual_count = std::min<size_t>(text.size() / 3 + 8, 1 << 16);
+  result.ids.room_for(usual_count);
+  result.offsets.room_for(usual_count);
+  result.words.room_for(usual_count);
   uint32_t word = 0;
   const auto on_added = [&](uint32_t id, std::string_view shown, Span origin) {
     result.surfaces.push_back({result.ids.size(), std::string(shown), true});
@@ -128,7 +168,10 @@ Analysis Tokenizer::analyze(std::string_view text) const {
   };
   const auto on_words = [&](const Text& words) {
     for (const Span piece : words.pieces) {
-      model.tokenize(words.of(piece), out);
+      const auto cached = (*workspace).words.cached(words, piece);
+      if (!cached || !push_spelled(model.texts, *cached, words.of(piece), out)) {
+        model.tokenize(words.of(piece), out);
+      }
       for (size_t index = result.words.size(); index < result.ids.size(); ++index) {
         Span& span = result.offsets[index];
         span = {piece.begin + span.begin, piece.begin + span.end};
@@ -142,6 +185,7 @@ Analysis Tokenizer::analyze(std::string_view text) const {
     }
   };
   split(text, true, false, (*workspace).scratch, on_added, on_words);
+  find_padded(text, result);
   return result;
 }
 

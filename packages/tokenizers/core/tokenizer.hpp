@@ -23,6 +23,8 @@ struct Analysis {
   Buffer<Span> offsets;
   Buffer<uint32_t> words;
   std::vector<Surface> surfaces;
+  // The tokens that follow an added token, and do not start at a space in the text.
+  std::vector<uint32_t> padded;
 };
 
 class Tokenizer {
@@ -42,6 +44,9 @@ class Tokenizer {
   Analysis analyze(std::string_view text) const;
   Buffer<char> decode(std::span<const uint32_t> ids, bool skip_special_tokens, bool raw) const;
 
+  bool has(uint32_t id) const {
+    return id < is_added_.size() && (is_added_[id] || engine.model().tokens.has(id));
+  }
   // One more than the highest id.
   uint32_t id_count() const;
 

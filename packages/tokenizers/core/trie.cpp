@@ -1,5 +1,8 @@
 #include "trie.hpp"
 
+#include <array>
+#include <numeric>
+
 namespace spoke::core {
 namespace {
 
@@ -10,8 +13,8 @@ constexpr Trie::Node kFreeNode = {0, Trie::kNowhere, kNoId};
 
 class TrieBuilder {
  public:
-  explicit TrieBuilder(std::span<const Trie::Entry> sorted) : nodes_(kPageNodes, kFreeNode) {
-    waiting_.push_back({Trie::kRoot, 0, sorted});
+  explicit TrieBuilder(std::span<Trie::Entry> entries) : nodes_(kPageNodes, kFreeNode) {
+    waiting_.push_back({Trie::kRoot, 0, entries});
     while (!waiting_.empty()) {
       const Branch branch = waiting_.back();
       waiting_.pop_back();
@@ -26,11 +29,37 @@ class TrieBuilder {
   struct Branch {
     uint32_t node;
     size_t depth;
-    std::span<const Trie::Entry> entries;
+    std::span<Trie::Entry> entries;
   };
+
+  // A stable sort by one byte, in which the keys that have ended come first.
+  void sort_by_byte(std::span<Trie::Entry> entries, size_t depth) {
+    constexpr size_t kFewEntries = 24;
+    const auto rank = [depth](const Trie::Entry& entry) -> size_t {
+      return entry.key.size() == depth ? 0 : 1 + static_cast<uint8_t>(entry.key[depth]);
+    };
+    if (entries.size() <= kFewEntries) {
+      for (size_t next = 1; next < entries.size(); ++next) {
+        for (size_t at = next; at > 0 && rank(entries[at - 1]) > rank(entries[at]); --at) {
+          std::swap(entries[at - 1], entries[at]);
+        }
+      }
+      return;
+    }
+    std::array<uint32_t, 258> starts = {};
+    for (const Trie::Entry& entry : entries) {
+      ++starts[rank(entry) + 1];
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    unsorted_.assign(entries.begin(), entries.end());
+    for (const Trie::Entry& entry : unsorted_) {
+      entries[starts[rank(entry)]++] = entry;
+    }
+  }
 
   void place(Branch branch) {
     auto [node, depth, entries] = branch;
+    sort_by_byte(entries, depth);
     for (; !entries.empty() && entries[0].key.size() == depth; entries = entries.subspan(1)) {
       nodes_[node].id = entries[0].id;
     }
@@ -79,15 +108,13 @@ class TrieBuilder {
 
   Buffer<Trie::Node> nodes_;
   std::vector<Branch> waiting_;
+  std::vector<Trie::Entry> unsorted_;
   uint32_t first_free_ = 0;
 };
 
 }  // namespace
 
-Buffer<Trie::Node> Trie::build(std::vector<Entry> entries) {
-  std::ranges::stable_sort(entries, {}, &Entry::key);
-  return TrieBuilder(entries).take();
-}
+Buffer<Trie::Node> Trie::build(std::vector<Entry> entries) { return TrieBuilder(entries).take(); }
 
 Trie::Trie(std::span<const Node> nodes, size_t id_count) : nodes_(nodes.data()) {
   bool is_sound = !nodes.empty() && nodes.size() % kPageNodes == 0;

@@ -12,7 +12,6 @@ from sample_files import CORPUS
 from spoke_tokenizers import (
     Regex,
     Tokenizer,
-    _plan,
     decoders,
     implementations,
     models,
@@ -20,10 +19,11 @@ from spoke_tokenizers import (
     pre_tokenizers,
     processors,
 )
+from spoke_tokenizers.compile.plan import Plan
 
 
-def test_ids_and_masks_are_had_without_working_out_offsets(tokenizer, monkeypatch):
-    monkeypatch.delattr(_plan.Plan, "_analyze")
+def test_ids_and_masks_are_had_without_working_out_tokens(tokenizer, monkeypatch):
+    monkeypatch.delattr(Plan, "_analyze")
     assert set(tokenizer.encode("the wheel").attention_mask) == {1}
     tokenizer.enable_truncation(6, stride=1)
     tokenizer.enable_padding(length=8)
@@ -31,7 +31,16 @@ def test_ids_and_masks_are_had_without_working_out_offsets(tokenizer, monkeypatc
     assert (len(encoding.ids), encoding.attention_mask) == (8, [1] * 6 + [0] * 2)
     assert len(encoding.overflowing[0].ids) == 8
     with pytest.raises(AttributeError, match="_analyze"):
-        _ = encoding.offsets
+        _ = encoding.tokens
+
+
+def test_an_edit_recompiles_only_the_tokenizers_that_hold_the_component(tokenizer):
+    other, inner = copy.deepcopy(tokenizer), normalizers.Prepend("a")
+    other.normalizer = normalizers.Sequence([normalizers.Sequence([inner])])
+    plans = tokenizer.state.current(), other.state.current()
+    inner.prepend = "b"
+    assert tokenizer.state.current() is plans[0]
+    assert other.encode("a").tokens == tokenizer.encode("ba").tokens
 
 
 def test_a_change_to_a_shared_component_counts_from_the_next_call(tokenizer):

@@ -9,7 +9,7 @@ from sample_files import CORPUS, END
 from test_formats import FILES
 
 from spoke_tokenizers import Tokenizer
-from spoke_tokenizers._cli import main
+from spoke_tokenizers.cli.main import main
 
 
 @pytest.fixture(autouse=True)
@@ -48,6 +48,10 @@ def test_options_may_come_before_the_text(run, plain):
     assert "not both" in run("encode", ".", "--file", "x", "the", status=2).err
 
 
+def test_a_compiled_file_that_needs_backtracking_gets_a_warning(run):
+    assert "C library cannot" in run("convert", "tiktoken", "a.spoke", "--pattern", r"(.)\1*").err
+
+
 def test_each_format_is_recognized_and_converted(run):
     for name in FILES:
         options = ["--pattern", "gpt2", "--special", f"{END}=300"] if name == "tiktoken" else []
@@ -55,8 +59,7 @@ def test_each_format_is_recognized_and_converted(run):
         assert (
             json.loads(run("encode", name, "abc ab", "--tokens", *options).out) == expected.tokens
         )
-        warned = run("convert", name, f"{name}.SPOKE", *options).err
-        assert ("the C library cannot open" in warned) == (name == "tekken")
+        assert run("convert", name, f"{name}.SPOKE", *options).err == ""
         warned = run("convert", f"{name}.SPOKE", "out", "--to", "json").err
         assert ("warning: tokenizer.json changes ids" in warned) == (name != "tiktoken")
         assert Tokenizer.from_file("out").encode("abc ab").ids == expected.ids

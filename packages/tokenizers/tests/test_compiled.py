@@ -50,6 +50,9 @@ def test_a_loaded_file_can_be_changed_and_written_again(original, path):
     tokenizer = Tokenizer.from_buffer(path.read_bytes())
     tokenizer.save_compiled(path)
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex("q+"), "removed")
+    tokenizer.save_compiled(path)
+    assert c_library.round_trip(path, b"aqqa")[0] == tokenizer.encode("aqqa").ids
+    tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(r"(q)\1*"), "removed")
     tokenizer.add_tokens(["new"])
     tokenizer.save_compiled(path)
     assert Tokenizer.from_file(path).encode("aqqnew").ids == tokenizer.encode("aqqnew").ids

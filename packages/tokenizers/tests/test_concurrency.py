@@ -2,6 +2,7 @@
 
 import multiprocessing
 import sys
+import sysconfig
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,8 @@ import pytest
 from plain_bpe import PlainBpe
 from sample_files import CORPUS
 
-from spoke_tokenizers import Tokenizer
+from spoke_tokenizers import Regex, Tokenizer, normalizers
+from spoke_tokenizers._threads import thread_limit
 
 
 def test_threads_encode_reset_and_add_at_once(tokenizer: Tokenizer, plain: PlainBpe) -> None:
@@ -26,6 +28,47 @@ def test_threads_encode_reset_and_add_at_once(tokenizer: Tokenizer, plain: Plain
         list(pool.map(work, range(60)))
     added = {tokenizer.token_to_id(f"<{number}>") for number in range(60)}
     assert added == set(range(size, size + 60))
+
+
+def test_each_call_sees_one_state_of_a_tokenizer_that_is_being_edited(tokenizer, plain):
+    step = normalizers.Replace(Regex("e+"), "e")
+    tokenizer.normalizer = normalizers.Sequence([step])
+    text, done = "the wheel", threading.Event()
+    allowed = [plain.encode(each) for each in ("the whel", "tha whal")]
+    shared = tokenizer.encode(text)
+
+    def edit():
+        for number in range(200):
+            step.content = "ea"[number % 2]
+            tokenizer.model.fuse_unk = bool(number % 3)
+            tokenizer.add_tokens([f"<{number}>"])
+        done.set()
+
+    def read():
+        while not done.is_set():
+            first, second = tokenizer.encode_batch([text, text])
+            assert first.ids == second.ids
+            assert first.ids in allowed
+            assert len(first.offsets) == len(first.tokens) == len(first.ids)
+            assert tokenizer.decode(shared.ids) == "".join(shared.tokens).replace("Ġ", " ")
+
+    with ThreadPoolExecutor(4) as pool:
+        for job in [pool.submit(each) for each in (read, read, edit, read)]:
+            job.result()
+    assert tokenizer.encode(text).ids == allowed[1]
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
+def test_the_gil_stays_off():
+    assert not sys._is_gil_enabled()
+
+
+@pytest.mark.parametrize(("value", "is_off"), [("False", True), ("0", True), ("yes", False)])
+def test_tokenizers_parallelism_limits_the_default(value, is_off, monkeypatch):
+    monkeypatch.delenv("TOKENIZERS_PARALLELISM", raising=False)
+    usual = thread_limit()
+    monkeypatch.setenv("TOKENIZERS_PARALLELISM", value)
+    assert (thread_limit(), thread_limit(3)) == (1 if is_off else usual, 3)
 
 
 def test_batch_releases_the_gil(tokenizer: Tokenizer) -> None:

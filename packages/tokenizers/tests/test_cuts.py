@@ -6,7 +6,8 @@ import awkward
 import pytest
 from sample_files import CORPUS, small_tokenizers
 
-from spoke_tokenizers import AddedToken, Regex, _counting, normalizers, pre_tokenizers
+from spoke_tokenizers import AddedToken, Regex, normalizers, pre_tokenizers
+from spoke_tokenizers.compile import counting
 
 TOKENIZERS = small_tokenizers()
 TEXT = " ab c\nab".join(awkward.texts(150, extra=["ab", "c", "<x>", " a b", "\na"])) + CORPUS
@@ -33,11 +34,11 @@ ADDED = [[], ["b c"], [AddedToken("ab", rstrip=True)], [AddedToken("a", lstrip=T
 
 
 def at_every_cut(tokenizer, text):
-    native, ids, continues = tokenizer._current().native, [], False
+    native, ids, continues = tokenizer.state.current().native, [], False
     while text:
         cut = native.first_cut(text[:200])
         cut = cut if cut < len(text[:200]) else len(text)
-        ids += native.encode_all((text[:cut],), 1, False, continues)[0]
+        ids += native.encode_all((text[:cut],), 1, continues)[0]
         text, continues = text[cut:], True
     return ids
 
@@ -50,7 +51,7 @@ def test_every_cut_is_safe_whatever_the_steps(name):
         tokenizer.normalizer = generator.choice([*NORMALIZERS, TOKENIZERS[name].normalizer])
         tokenizer.pre_tokenizer = generator.choice([*SPLITTERS, TOKENIZERS[name].pre_tokenizer])
         tokenizer.add_tokens(generator.choice(ADDED))
-        whole = tokenizer._current().native.analyze(TEXT)[0]
+        whole = tokenizer.state.current().native.analyze(TEXT)[0]
         assert at_every_cut(tokenizer, TEXT) == whole, (
             tokenizer,
             tokenizer.get_added_tokens_decoder(),
@@ -60,16 +61,16 @@ def test_every_cut_is_safe_whatever_the_steps(name):
 @pytest.mark.parametrize("name", TOKENIZERS)
 def test_one_long_text_on_threads_and_as_a_stream(name):
     tokenizer, text = TOKENIZERS[name], TEXT * 40
-    plan = tokenizer._current()
+    plan = tokenizer.state.current()
     whole = plan.native.analyze(text)[0]
     assert (plan.native.first_cut(text) < 999) == (name != "pieces by score")
     ids, starts = tokenizer.encode_ids(["", text, ""], threads=3)
     assert (ids.tolist(), starts.tolist()) == (whole, [0, 0, len(whole), len(whole)])
     blocks = (text[start : start + 50_000] for start in range(0, len(text), 50_000))
-    assert _counting.count_tokens(plan, blocks) == (len(whole), 0)
+    assert counting.count_tokens(plan, blocks) == (len(whole), 0)
 
 
 def test_a_stream_with_no_safe_cut_is_cut_anyway_and_says_so(monkeypatch):
-    monkeypatch.setattr(_counting, "LONGEST_HELD", 100)
-    count = _counting.count_tokens(TOKENIZERS["pieces by score"]._current(), ["ab " * 50] * 4)
+    monkeypatch.setattr(counting, "LONGEST_HELD", 100)
+    count = counting.count_tokens(TOKENIZERS["pieces by score"].state.current(), ["ab " * 50] * 4)
     assert count == (200, 4)

@@ -9,7 +9,7 @@ import pytest
 from plain_bpe import words
 
 from spoke_tokenizers import Regex, Tokenizer, active_isa, models, pre_tokenizers, supported_isas
-from spoke_tokenizers._patterns import GPT2, SCANNERS
+from spoke_tokenizers.patterns.known import GPT2, SCANNERS
 
 # Each class in each UTF-8 length, contraction letters, and the neighbours of each vector range.
 CHARACTERS = (

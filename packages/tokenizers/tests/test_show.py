@@ -7,7 +7,7 @@ import sample_files
 from plain_bpe import PlainBpe
 
 from spoke_tokenizers import Tokenizer
-from spoke_tokenizers._cli import main
+from spoke_tokenizers.cli.main import main
 from spoke_tokenizers.tools import Annotation, EncodingVisualizer
 
 COLOR = re.compile(r"\x1b\[[0-9;]*m")

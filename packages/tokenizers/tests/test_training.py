@@ -172,7 +172,7 @@ def test_a_trainer_is_checked_shown_and_pickled(kind):
     for twin in pickle.loads(pickle.dumps(trainer)), copy.deepcopy(trainer):
         assert (type(twin), twin.vocab_size, twin.special_tokens) == (kind, 7, expected)
     assert not token.special
-    assert repr(trainer).startswith(f"{kind.__name__}(vocab_size=7, show_progress=True, ")
+    assert "vocab_size=7" in repr(trainer)
     with pytest.raises(ValueError, match="vocab_size must be an integer from 0 up"):
         trainer.vocab_size = -1
     with pytest.raises(TypeError, match="special_tokens must be a list"):

@@ -13,10 +13,11 @@ from pathlib import Path
 
 import pytest
 
-from spoke_tokenizers import Regex, Tokenizer, _corpus, pre_tokenizers
-from spoke_tokenizers._cli import main
+from spoke_tokenizers import Regex, Tokenizer, pre_tokenizers
+from spoke_tokenizers.cli.main import main
 from spoke_tokenizers.models import BPE, Unigram, WordLevel
 from spoke_tokenizers.trainers import BpeTrainer, UnigramTrainer, WordLevelTrainer
+from spoke_tokenizers.training import corpus, learning
 
 LINES = ["the cat sat\n", "\n", "the 猫 sat on the mat\n", "that is that"]
 
@@ -52,7 +53,7 @@ def test_the_result_is_the_same_on_any_number_of_threads_and_in_any_order(kind, 
 
 @pytest.mark.parametrize("block", [4, 1 << 20])
 def test_a_bom_and_crlf_give_the_result_of_the_clean_lines(block, tmp_path, monkeypatch):
-    monkeypatch.setattr(_corpus, "_BLOCK_BYTES", block)
+    monkeypatch.setattr(corpus, "_BLOCK_BYTES", block)
     files = tmp_path / "é 1.txt", tmp_path / "empty.txt", tmp_path / "2.txt"
     for path, lines in zip(files, (LINES[2:], [], LINES[:2]), strict=True):
         path.write_text("".join(lines), encoding="utf-8-sig", newline="\r\n")
@@ -68,7 +69,7 @@ def test_a_bom_and_crlf_give_the_result_of_the_clean_lines(block, tmp_path, monk
     ],
 )
 def test_a_long_line_is_cut_only_between_words(splitter, split, words, tmp_path, monkeypatch):
-    monkeypatch.setattr(_corpus, "_BLOCK_BYTES", 70_000)
+    monkeypatch.setattr(corpus, "_BLOCK_BYTES", 70_000)
     text = " ".join(words[:28_000])
     (tmp_path / "line.txt").write_text(text, encoding="utf-8")
     tokenizer = Tokenizer(WordLevel())
@@ -79,7 +80,7 @@ def test_a_long_line_is_cut_only_between_words(splitter, split, words, tmp_path,
 
 
 def test_texts_are_let_go_once_they_are_counted(monkeypatch):
-    monkeypatch.setattr(_corpus, "_BATCH_BYTES", 1000)
+    monkeypatch.setattr(corpus, "_BATCH_BYTES", 1000)
     text, holders = " ".join(["word"] * 50), []
 
     def texts():
@@ -162,7 +163,7 @@ def test_ctrl_c_stops_the_cores_threads_and_changes_nothing(words, monkeypatch):
         def close(self):
             assert not actions
 
-    monkeypatch.setattr(trainer, "_progress", Interrupter)
+    monkeypatch.setattr(learning, "Progress", lambda _: Interrupter())
     tokenizer = byte_level(Unigram())
     with pytest.raises(KeyboardInterrupt):
         tokenizer.train_from_counts(collections.Counter(words), trainer, threads=3)

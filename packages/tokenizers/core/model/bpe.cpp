@@ -28,6 +28,7 @@ class Bpe : public Model {
     suffix_ = fields.bytes();
     const bool ignores_merges = fields.flag();
     dropout_ = fields.real();
+    const bool is_from_scores = !fields.at_end() && fields.flag();
     is_random = dropout_ > 0;
     treats_parts_apart = ignores_merges && !is_random;
 
@@ -38,6 +39,13 @@ class Bpe : public Model {
     const auto frozen = tables.get([&] { return texts.build_trie(true); });
     frozen_ = Trie(frozen, texts.size());
     has_frozen_ = std::ranges::count(frozen, Trie::kRoot, &Trie::Node::parent) > 0;
+    // Such merges are found by encoding each token.
+    if (is_from_scores && !has_frozen_ && !tuples_ && prefix_.empty() && suffix_.empty()) {
+      is_whole.resize(tokens.size());
+      for (const Merge& merge : listed) {
+        is_whole[merge.result] = true;
+      }
+    }
     std::string dropped;
     for (size_t byte = 0; byte < byte_ids_.size(); ++byte) {
       const std::string text(1, static_cast<char>(byte));

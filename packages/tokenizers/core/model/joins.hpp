@@ -40,7 +40,9 @@ class Joins {
         break;
       }
       const Char right = char_at(word, position);
-      visit(position, !may_join(word[position - 1], word[position], left.code, right.code));
+      // A split of spelled bytes can fall inside a character.
+      visit(position, !is_continuation(word[position]) &&
+                          !may_join(word[position - 1], word[position], left.code, right.code));
       left = right;
     }
   }

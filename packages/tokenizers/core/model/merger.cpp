@@ -162,6 +162,18 @@ size_t compact(std::span<uint32_t> ids, const Link* links, Span* spans) {
   return count;
 }
 
+// A vector load of values that were just stored one by one would wait for the stores to retire.
+template <size_t kCount>
+[[gnu::always_inline]] inline int32_t lowest_of(const int32_t* values) {
+  if constexpr (kCount == 1) {
+    int32_t value = *values;
+    __asm__("" : "+r"(value));
+    return value;
+  } else {
+    return std::min(lowest_of<kCount / 2>(values), lowest_of<kCount / 2>(values + kCount / 2));
+  }
+}
+
 // Quadratic, but the search for the next pair has a fixed length and no branch to mispredict.
 template <typename Chain, size_t kCapacity>
 size_t merge_by_scanning(const typename Chain::Table& table, std::span<uint32_t> ids,
@@ -178,8 +190,10 @@ size_t merge_by_scanning(const typename Chain::Table& table, std::span<uint32_t>
   chain.start(bytes, set_rank);
   while (true) {
     int32_t best = kNoCandidate;
-    for (const int32_t candidate : candidates) {
-      best = std::min(best, candidate);
+    if constexpr (kCapacity <= kUsualWord) {
+      best = lowest_of<kCapacity>(candidates.data());
+    } else {
+      best = std::ranges::min(candidates);
     }
     if (best == kNoCandidate) {
       return compact(ids, links, spans);
@@ -272,8 +286,10 @@ void merge_word(const typename Chain::Table& table, Output& out, size_t first, c
     count = merge_by_agenda<Chain>(table, ids, bytes, spans, dropout, out);
   } else if (ids.size() > kUsualWord) {
     count = merge_by_scanning<Chain, kLongestScanned>(table, ids, bytes, spans);
-  } else {
+  } else if (ids.size() > kUsualWord / 2) {
     count = merge_by_scanning<Chain, kUsualWord>(table, ids, bytes, spans);
+  } else {
+    count = merge_by_scanning<Chain, kUsualWord / 2>(table, ids, bytes, spans);
   }
   out.ids->set_end(ids.data() + count);
   if (spans != nullptr) {

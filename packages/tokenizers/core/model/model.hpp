@@ -49,6 +49,8 @@ class Model {
   bool treats_parts_apart = false;
   // Many tokens are common words and yet not their own encoding, as knockout leaves them.
   bool splits_own_tokens = false;
+  // The tokens that are known to be their own encoding, if any are.
+  std::vector<bool> is_whole;
   // A token with this id shows the text that it stands for, and not its own.
   uint32_t open_id = kNoId;
   Joins joins;
@@ -58,6 +60,7 @@ std::unique_ptr<Model> read_bpe(FieldReader& fields, Tables& tables);
 std::unique_ptr<Model> read_unigram(FieldReader& fields, Tables& tables);
 std::unique_ptr<Model> read_word_piece(FieldReader& fields, Tables& tables);
 std::unique_ptr<Model> read_word_level(FieldReader& fields, Tables& tables);
+std::unique_ptr<Model> read_sentencepiece_words(FieldReader& fields, Tables& tables);
 
 // Reads an id that may be kNoId.
 uint32_t read_optional_id(FieldReader& fields, const Vocabulary& vocabulary);

@@ -1,28 +1,48 @@
 #include "model/ranked_tokens.hpp"
 
-#include <numeric>
-
 #include "model/merger.hpp"
 
 namespace spoke::core {
 
-Buffer<Merge> merges_of_ranked_tokens(const Vocabulary& vocabulary, std::span<const uint32_t> order,
-                                      std::span<const uint8_t> tied) {
-  const auto is_known = [&](uint32_t id) { return vocabulary.has(id); };
-  require(order.size() < kIdLimit && std::ranges::all_of(order, is_known) &&
-              (tied.empty() || tied.size() == order.size()),
-          "the ranks do not match the tokens");
+namespace {
+
+template <typename ScoreAt>
+Buffer<uint8_t> ties_of(size_t count, ScoreAt score_at) {
+  Buffer<uint8_t> tied(count, 0);
+  for (size_t place = 1; place < count; ++place) {
+    tied[place] = score_at(place - 1) == score_at(place);
+  }
+  return std::ranges::count(tied, 1) > 0 ? std::move(tied) : Buffer<uint8_t>();
+}
+
+// `order` lists the tokens from the first to merge to the last.
+Buffer<Merge> merges_in_order(const Vocabulary& vocabulary, std::span<const uint32_t> order,
+                              std::span<const uint8_t> tied) {
   const Buffer<uint32_t> slots = TokenIndex::build(vocabulary);
   const TokenIndex index(vocabulary, slots);
   std::vector<uint32_t> ranks(order.size());
   for (uint32_t place = 0; place < order.size(); ++place) {
     ranks[place] = place > 0 && !tied.empty() && tied[place] ? ranks[place - 1] : place;
   }
-  std::vector<uint32_t> shortest_first(order.size());
-  std::iota(shortest_first.begin(), shortest_first.end(), 0);
-  std::ranges::stable_sort(shortest_first, {},
-                           [&](uint32_t place) { return vocabulary[order[place]].size(); });
-
+  std::vector<std::vector<uint32_t>> by_size;
+  for (uint32_t place = 0; place < order.size(); ++place) {
+    const size_t size = vocabulary[order[place]].size();
+    by_size.resize(std::max(by_size.size(), size + 1));
+    by_size[size].push_back(place);
+  }
+  std::vector<uint32_t> shortest_first;
+  for (const std::vector<uint32_t>& alike : by_size) {
+    shortest_first.insert(shortest_first.end(), alike.begin(), alike.end());
+  }
+  std::array<uint32_t, 0x80> ascii_ids;
+  const auto symbol_id = [&](std::string_view symbol) {
+    const uint32_t id = index.find(symbol);
+    return id != kNoId && vocabulary.kinds()[id] == Kind::kNormal ? id : kNoId;
+  };
+  for (char byte = 0; uint32_t& id : ascii_ids) {
+    id = symbol_id({&byte, 1});
+    byte = static_cast<char>((byte + 1) & 0x7F);
+  }
   Buffer<Merge> merges;
   Buffer<uint32_t> symbols;
   Output out{.ids = &symbols, .scratch = {}};
@@ -32,8 +52,10 @@ Buffer<Merge> merges_of_ranked_tokens(const Vocabulary& vocabulary, std::span<co
       const std::string_view token = vocabulary[order[place]];
       symbols.clear();
       for (size_t at = 0; at < token.size(); at += char_at(token, at).size) {
-        const uint32_t id = index.find(token.substr(at, char_at(token, at).size));
-        if (id == kNoId || vocabulary.kinds()[id] != Kind::kNormal) {
+        const uint32_t id = is_ascii(token[at])
+                                ? ascii_ids[token[at] & 0x7F]
+                                : symbol_id(token.substr(at, char_at(token, at).size));
+        if (id == kNoId) {
           return true;
         }
         symbols.push(id);
@@ -49,6 +71,24 @@ Buffer<Merge> merges_of_ranked_tokens(const Vocabulary& vocabulary, std::span<co
   merges.set_end(std::remove_if(merges.begin(), merges.end(),
                                 [](const Merge& merge) { return merge.result == kNoId; }));
   return merges;
+}
+
+}  // namespace
+
+RankedMerges merges_of_scored_tokens(const Vocabulary& vocabulary, std::span<const float> scores) {
+  require(scores.size() == vocabulary.size(), "the tokens and their scores differ in number");
+  std::vector<uint32_t> order;
+  for (uint32_t id = 0; id < vocabulary.size(); ++id) {
+    if (const Kind kind = vocabulary.kinds()[id]; kind == Kind::kNormal || kind == Kind::kUnused) {
+      order.push_back(id);
+    }
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](uint32_t id) { return scores[id]; });
+  Buffer<Merge> merges = merges_in_order(
+      vocabulary, order, ties_of(order.size(), [&](size_t place) { return scores[order[place]]; }));
+  Buffer<uint8_t> tied =
+      ties_of(merges.size(), [&](size_t place) { return scores[merges[place].result]; });
+  return {std::move(merges), std::move(tied)};
 }
 
 }  // namespace spoke::core

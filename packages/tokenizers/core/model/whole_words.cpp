@@ -56,9 +56,40 @@ class WordLevel : public Model {
     out.push(id != kNoId ? id : needed(unknown_), 0, word.size());
   }
 
- private:
+ protected:
   TokenIndex index_;
   uint32_t unknown_;
+};
+
+// A word starts at each space symbol, and a run of unknown words is one token.
+class SentencePieceWords : public WordLevel {
+ public:
+  SentencePieceWords(FieldReader& fields, Tables& tables)
+      : WordLevel(fields, tables), fallback_(read_byte_ids(fields, tokens)) {}
+
+  void tokenize(std::string_view text, Output& out) const override {
+    bool after_unknown = false;
+    for (size_t begin = 0, end; begin < text.size(); begin = end) {
+      end = std::min(text.find("\xE2\x96\x81", begin + 1), text.size());
+      const std::string_view word = text.substr(begin, end - begin);
+      const uint32_t id = index_.find(word);
+      if (id != kNoId) {
+        out.push(id, begin, end);
+      } else if (has_byte_tokens(fallback_, word)) {
+        for (size_t at = begin; at < end; ++at) {
+          out.push(fallback_[static_cast<uint8_t>(text[at])], at, at + 1);
+        }
+      } else if (!after_unknown) {
+        out.push(needed(unknown_), begin, end);
+      } else if (out.spans != nullptr) {
+        out.spans->back().end = static_cast<uint32_t>(end);
+      }
+      after_unknown = id == kNoId && !has_byte_tokens(fallback_, word);
+    }
+  }
+
+ private:
+  std::span<const uint32_t> fallback_;
 };
 
 }  // namespace
@@ -69,6 +100,10 @@ std::unique_ptr<Model> read_word_piece(FieldReader& fields, Tables& tables) {
 
 std::unique_ptr<Model> read_word_level(FieldReader& fields, Tables& tables) {
   return std::make_unique<WordLevel>(fields, tables);
+}
+
+std::unique_ptr<Model> read_sentencepiece_words(FieldReader& fields, Tables& tables) {
+  return std::make_unique<SentencePieceWords>(fields, tables);
 }
 
 }  // namespace spoke::core

@@ -21,6 +21,10 @@ Buffer<uint32_t> WordEncoder::find_seeds(const Model& model) {
     if (model.is_random || !model.texts.is_text(id) || !is_short(model.texts[id])) {
       continue;
     }
+    if (id < model.is_whole.size() && model.is_whole[id]) {
+      seeds.push(id);
+      continue;
+    }
     ids.clear();
     try {
       model.tokenize(model.texts[id], out);
@@ -57,9 +61,7 @@ void WordEncoder::check_seeds(const Model& model, std::span<const uint32_t> seed
 }
 
 inline WordEncoder::Lookup* WordEncoder::add(Span word, uint64_t tag, Lookup* tail) {
-  WordKey key = word.size() <= WordKey::kLongestShort
-                    ? WordKey::of_short(text_->bytes.data() + word.begin, word.size())
-                    : WordKey::of_long(text_->of(word));
+  WordKey key = key_of(*text_, word);
   key.high |= tag;
   *tail = {key, cache_.index().home(key), word};
   __builtin_prefetch(tail->home);

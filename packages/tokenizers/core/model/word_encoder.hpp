@@ -18,7 +18,18 @@ class WordEncoder {
   // Appends the ids of the text's pieces to `out`.
   void encode(const Text& text, Output& out);
 
+  // The ids of a piece, if the cache has them.
+  std::optional<std::span<const uint32_t>> cached(const Text& text, Span word) const {
+    return cache_.find(key_of(text, word), text.of(word));
+  }
+
  private:
+  static WordKey key_of(const Text& text, Span word) {
+    return word.size() <= WordKey::kLongestShort
+               ? WordKey::of_short(text.bytes.data() + word.begin, word.size())
+               : WordKey::of_long(text.of(word));
+  }
+
   // Words wait in a queue while their slots are fetched from memory.
   struct Lookup {
     WordKey key;

@@ -1,6 +1,7 @@
 // The step that cuts pieces into words, 64 bytes at a time.
 #include "scan/patterns.hpp"
 #include "text/steps.hpp"
+#include "text/whole_pieces.hpp"
 
 namespace spoke::core {
 namespace {
@@ -43,10 +44,12 @@ void cut_at_whitespace(const Classes& classes, uint64_t punctuation, Span piece,
 
 template <typename Cut>
 Step scanning(Cut cut) {
-  return [cut, kernel = choose_kernel()](Text& text) {
+  return [cut, kernel = choose_kernel(), whole = WholePieces()](Text& text) {
     text.new_pieces.clear();
     for (const Span piece : text.pieces) {
-      cut(Classes(text.of(piece), kernel, text.blocks), piece, text.new_pieces);
+      whole.cut_unless_known(text, piece, [&] {
+        cut(Classes(text.of(piece), kernel, text.blocks), piece, text.new_pieces);
+      });
     }
     std::swap(text.pieces, text.new_pieces);
   };

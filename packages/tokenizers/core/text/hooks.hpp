@@ -1,4 +1,4 @@
-// The steps that only the caller's language can do: other regular expressions, and custom code.
+// The steps that only the caller's language can do: patterns that have no table, and custom code.
 #pragma once
 
 #include "text/text.hpp"
@@ -19,7 +19,7 @@ class Hooks {
 
 // Reads the number of a hook, in a program that may have them.
 inline size_t read_hook(FieldReader& fields, const Hooks* hooks) {
-  require(hooks != nullptr, "its pattern is not a built-in one, and only Python can run it");
+  require(hooks != nullptr, "its pattern needs backtracking, and only Python can run it");
   return fields.number();
 }
 

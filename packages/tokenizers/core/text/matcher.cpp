@@ -1,20 +1,26 @@
 #include "text/matcher.hpp"
 
+#include "text/pattern_table.hpp"
+
 namespace spoke::core {
 namespace {
 
 Matcher literal_matcher(std::string_view literal) {
   require(!literal.empty(), "a pattern is empty");
-  return [literal](std::string_view text, Buffer<Span>& matches) {
+  return {[literal](std::string_view text, Buffer<Span>& matches) {
     for (size_t at = 0; (at = find_literal(text, literal, at)) != text.npos; at += literal.size()) {
       matches.push(span_of(at, at + literal.size()));
     }
-  };
+  }};
 }
 
 Matcher property_matcher(uint16_t property) {
-  return [property](std::string_view text, Buffer<Span>& matches) {
-    for (size_t position = 0; position < text.size();) {
+  FirstBytes first;
+  for (uint32_t byte = 0; byte < first.has.size(); ++byte) {
+    first.has[byte] = byte < 0x80 ? (kProperties[byte] & property) != 0 : byte >= 0xC0;
+  }
+  const auto find = [property, first](std::string_view text, Buffer<Span>& matches) {
+    for (size_t position = 0; (position = first.next(text, position)) < text.size();) {
       const Char next = char_at(text, position);
       if (next.is(property)) {
         matches.push(span_of(position, position + next.size));
@@ -22,6 +28,13 @@ Matcher property_matcher(uint16_t property) {
       position += next.size;
     }
   };
+  return {find, first};
+}
+
+Matcher table_matcher(std::string_view row) {
+  const auto table = std::make_shared<const PatternTable>(row);
+  return {[table](std::string_view text, Buffer<Span>& matches) { table->find(text, matches); },
+          table->first_bytes};
 }
 
 // The pattern " {2,}".
@@ -66,7 +79,7 @@ void match_scripts(std::string_view text, Buffer<Span>& matches) {
 
 Matcher length_matcher(size_t length) {
   require(length > 0, "a length is 0");
-  return [length](std::string_view text, Buffer<Span>& matches) {
+  return {[length](std::string_view text, Buffer<Span>& matches) {
     for (size_t position = 0; position < text.size();) {
       const size_t begin = position;
       for (size_t count = 0; count < length && position < text.size(); ++count) {
@@ -74,7 +87,7 @@ Matcher length_matcher(size_t length) {
       }
       matches.push(span_of(begin, position));
     }
-  };
+  }};
 }
 
 }  // namespace
@@ -90,13 +103,16 @@ Matcher read_matcher(FieldReader& fields, const Hooks* hooks) {
   if (name == "length") {
     return length_matcher(fields.number());
   }
+  if (name == "table") {
+    return table_matcher(fields.bytes());
+  }
   if (name == "hook") {
-    return [hooks, hook = read_hook(fields, hooks)](std::string_view text, Buffer<Span>& matches) {
+    return {[hooks, hook = read_hook(fields, hooks)](std::string_view text, Buffer<Span>& matches) {
       hooks->find(hook, text, matches);
-    };
+    }};
   }
   require(name == "spaces" || name == "words" || name == "scripts", "a pattern is unknown");
-  return name == "spaces" ? match_spaces : name == "words" ? match_words : match_scripts;
+  return {name == "spaces" ? match_spaces : name == "words" ? match_words : match_scripts};
 }
 
 }  // namespace spoke::core

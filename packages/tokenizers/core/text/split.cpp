@@ -1,6 +1,7 @@
 // Cuts pieces at the matches of a pattern.
 #include "text/matcher.hpp"
 #include "text/steps.hpp"
+#include "text/whole_pieces.hpp"
 
 namespace spoke::core {
 namespace {
@@ -50,29 +51,67 @@ class Cutter {
   bool after_delimiter_ = false;
 };
 
+void cut_by(Behavior behavior, bool inverted, Span piece, Text& text) {
+  Cutter cutter(behavior, text.new_pieces);
+  uint32_t position = piece.begin;
+  for (const Span match : text.matches) {
+    if (position < piece.begin + match.begin) {
+      cutter.add({position, piece.begin + match.begin}, inverted);
+    }
+    position = piece.begin + match.end;
+    cutter.add({piece.begin + match.begin, position}, !inverted);
+  }
+  if (position < piece.end) {
+    cutter.add({position, piece.end}, inverted);
+  }
+  cutter.close();
+}
+
+// The most common case: the pieces are the matches and what lies between them.
+void isolate(Span piece, std::span<const Span> matches, Buffer<Span>& pieces) {
+  Span* out = pieces.room_for(2 * matches.size() + 1);
+  uint32_t position = piece.begin;
+  const auto cut_at = [&](uint32_t end) {
+    *out = {position, end};
+    out += std::exchange(position, end) < end;
+  };
+  for (const Span match : matches) {
+    cut_at(piece.begin + match.begin);
+    cut_at(piece.begin + match.end);
+  }
+  cut_at(piece.end);
+  pieces.set_end(out);
+}
+
 }  // namespace
 
 Step split_step(FieldReader& fields, const Hooks* hooks) {
   const auto behavior = static_cast<Behavior>(fields.number());
   const bool inverted = fields.flag();
-  return [behavior, inverted, matcher = read_matcher(fields, hooks)](Text& text) {
+  return [behavior, inverted, matcher = read_matcher(fields, hooks),
+          whole = WholePieces()](Text& text) {
     text.new_pieces.clear();
+    const bool keeps_the_rest = !(inverted && behavior == Behavior::kRemoved);
+    const auto next_candidate = [&](size_t position) {
+      const FirstBytes& first = matcher.first_bytes;
+      return first.matches_end ? position : first.next(view(text.bytes), position);
+    };
+    size_t candidate = next_candidate(0);
     for (const Span piece : text.pieces) {
-      text.matches.clear();
-      matcher(text.of(piece), text.matches);
-      Cutter cutter(behavior, text.new_pieces);
-      uint32_t position = piece.begin;
-      for (const Span match : text.matches) {
-        if (position < piece.begin + match.begin) {
-          cutter.add({position, piece.begin + match.begin}, inverted);
+      candidate = candidate < piece.begin ? next_candidate(piece.begin) : candidate;
+      if (candidate >= piece.end && keeps_the_rest) {
+        text.new_pieces.push(piece);
+        continue;
+      }
+      whole.cut_unless_known(text, piece, [&] {
+        text.matches.clear();
+        matcher.find(text.of(piece), text.matches);
+        if (behavior == Behavior::kIsolated) {
+          isolate(piece, text.matches, text.new_pieces);
+        } else {
+          cut_by(behavior, inverted, piece, text);
         }
-        position = piece.begin + match.end;
-        cutter.add({piece.begin + match.begin, position}, !inverted);
-      }
-      if (position < piece.end) {
-        cutter.add({position, piece.end}, inverted);
-      }
-      cutter.close();
+      });
     }
     std::swap(text.pieces, text.new_pieces);
   };

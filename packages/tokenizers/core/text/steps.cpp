@@ -34,7 +34,7 @@ Step replace_step(FieldReader& fields, const Hooks* hooks) {
   return [content, matcher = read_matcher(fields, hooks)](Text& text) {
     rewrite(text, [&](Rewriter& out) {
       text.matches.clear();
-      matcher(out.text, text.matches);
+      matcher.find(out.text, text.matches);
       size_t position = 0;
       for (const Span match : text.matches) {
         out.copy(position, match.begin);

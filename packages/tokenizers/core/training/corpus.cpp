@@ -4,7 +4,7 @@
 
 namespace spoke::core {
 
-Corpus::Corpus(const Tally& words, const Tally& byte_words, Crew& crew) : starts(1, 0) {
+Corpus::Corpus(const Tally& words, const Tally& byte_words, Workers& workers) : starts(1, 0) {
   // By code point: first its count, and then its index.
   std::vector<uint64_t> of_code;
   const auto end_word = [&](uint64_t count) {
@@ -22,7 +22,7 @@ Corpus::Corpus(const Tally& words, const Tally& byte_words, Crew& crew) : starts
     require(text.size() < 1 << 30, "the distinct words hold 2**30 characters or more");
     starts.push(static_cast<uint32_t>(text.size()));
     counts.push(count);
-    crew.check_now_and_then();
+    workers.check_now_and_then();
   };
   text.room_for(words.size() + words.key_bytes() + byte_words.size() + byte_words.key_bytes());
   for (const auto [word, count] : words.entries()) {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "training/crew.hpp"
 #include "training/tally.hpp"
+#include "training/workers.hpp"
 
 namespace spoke::core {
 
@@ -18,7 +18,7 @@ struct Corpus {
   static constexpr uint32_t kEnd = UINT32_MAX;
 
   // `byte_words` get spelled in the byte alphabet.
-  Corpus(const Tally& words, const Tally& byte_words, Crew& crew);
+  Corpus(const Tally& words, const Tally& byte_words, Workers& workers);
 
   size_t word_count() const { return counts.size(); }
   // Without the kEnd.

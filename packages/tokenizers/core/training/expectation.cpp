@@ -99,21 +99,23 @@ class Expecter {
 
 }  // namespace
 
-void expect_counts(const Corpus& corpus, Pieces& pieces, Crew& crew) {
+void expect_counts(const Corpus& corpus, Pieces& pieces, Workers& workers) {
   constexpr size_t kWordsPerTask = 512;
   const double scale = 0x1p62 / static_cast<double>(corpus.total);
-  std::vector<std::unique_ptr<Expecter>> expecters(crew.threads);
-  crew.share_range(corpus.word_count(), kWordsPerTask, [&](size_t word, size_t end, size_t thread) {
-    std::unique_ptr<Expecter>& expecter = expecters[thread];
-    if (!expecter) {
-      expecter = std::make_unique<Expecter>();
-      expecter->sums.resize(pieces.size());
-    }
-    for (; word < end; ++word) {
-      expecter->add_word(pieces, {&pieces.longest[corpus.starts[word]], corpus.word(word).size()},
-                         scale * static_cast<double>(corpus.counts[word]));
-    }
-  });
+  std::vector<std::unique_ptr<Expecter>> expecters(workers.threads);
+  workers.share_range(
+      corpus.word_count(), kWordsPerTask, [&](size_t word, size_t end, size_t thread) {
+        std::unique_ptr<Expecter>& expecter = expecters[thread];
+        if (!expecter) {
+          expecter = std::make_unique<Expecter>();
+          expecter->sums.resize(pieces.size());
+        }
+        for (; word < end; ++word) {
+          expecter->add_word(pieces,
+                             {&pieces.longest[corpus.starts[word]], corpus.word(word).size()},
+                             scale * static_cast<double>(corpus.counts[word]));
+        }
+      });
   std::erase(expecters, nullptr);
   for (size_t piece = 0; piece < pieces.size(); ++piece) {
     int64_t sum = 0;

@@ -6,6 +6,6 @@
 namespace spoke::core {
 
 // Sets the `count` of each piece's usage.
-void expect_counts(const Corpus& corpus, Pieces& pieces, Crew& crew);
+void expect_counts(const Corpus& corpus, Pieces& pieces, Workers& workers);
 
 }  // namespace spoke::core

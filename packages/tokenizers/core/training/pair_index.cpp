@@ -81,6 +81,7 @@ inline void PairIndex::relink(uint32_t place, uint32_t left, uint32_t right, uin
 
 void PairIndex::close(Link& link, uint32_t merged) {
   pairs_[std::exchange(link.pair, kNone)].count -= word_counts_[link.word];
+  merged_count_ += word_counts_[link.word];
   if (link.previous != kNone) {
     links_[link.previous].next = link.next;
     relink(link.previous, pairs_[links_[link.previous].pair].left, merged, merged);
@@ -122,7 +123,7 @@ void PairIndex::reopen_pairs_of(uint32_t merged) {
 }
 
 std::span<const uint32_t> PairIndex::merge(uint32_t pair, uint32_t merged, bool is_in_use,
-                                           Crew& crew) {
+                                           Workers& workers) {
   constexpr size_t kAtOnce = 64;
   risen_.clear();
   arrivals_.clear();
@@ -138,7 +139,7 @@ std::span<const uint32_t> PairIndex::merge(uint32_t pair, uint32_t merged, bool 
         close(links_[place], merged);
       }
     }
-    crew.check_now_and_then();
+    workers.check_now_and_then();
   }
   make_room_for_places();
   for (const Arrival arrival : arrivals_) {

@@ -2,8 +2,8 @@
 // A merge takes time for the places of its pair only, however long the words are.
 #pragma once
 
-#include "training/crew.hpp"
 #include "training/tally.hpp"
+#include "training/workers.hpp"
 
 namespace spoke::core {
 
@@ -24,9 +24,12 @@ class PairIndex {
   // These return the pairs whose counts have risen, which stay valid until the next call.
   std::span<const uint32_t> finish_words();
   // `is_in_use` says that words may have the token `merged` already.
-  std::span<const uint32_t> merge(uint32_t pair, uint32_t merged, bool is_in_use, Crew& crew);
+  std::span<const uint32_t> merge(uint32_t pair, uint32_t merged, bool is_in_use, Workers& workers);
 
   const Pair& operator[](uint32_t pair) const { return pairs_[pair]; }
+
+  // By how many tokens the merges have shortened the text.
+  uint64_t merged_count() const { return merged_count_; }
 
  private:
   static constexpr uint32_t kNone = UINT32_MAX;
@@ -59,6 +62,7 @@ class PairIndex {
   void reopen_pairs_of(uint32_t merged);
   void make_room_for_places();
 
+  uint64_t merged_count_ = 0;
   Buffer<Link> links_;
   Buffer<uint64_t> word_counts_;
   Buffer<Pair> pairs_;

@@ -13,14 +13,14 @@ class PieceFinder {
               Buffer<uint32_t>& longest)
       : corpus_(corpus), word_at_(word_at), max_length_(max_length), longest_(longest) {}
 
-  void find(std::span<const uint32_t> places, Crew& crew) {
+  void find(std::span<const uint32_t> places, Workers& workers) {
     std::vector<uint64_t> items(places.begin(), places.end());
     std::vector<Group> waiting = {{items, 1, Pieces::kNone}};
     while (!waiting.empty()) {
       Group group = waiting.back();
       waiting.pop_back();
       if (group.items.size() > kLargeGroup) {
-        crew.check();
+        workers.check();
       }
       divide(group, waiting);
     }
@@ -95,10 +95,10 @@ class PieceFinder {
 
 }  // namespace
 
-Pieces::Pieces(const Corpus& corpus, size_t max_length, Crew& crew)
+Pieces::Pieces(const Corpus& corpus, size_t max_length, Workers& workers)
     : longest(corpus.text.size(), kNone) {
   const size_t letters = corpus.alphabet.size();
-  crew.begin("Find pieces", corpus.text.size() - corpus.word_count());
+  workers.begin("Find pieces", corpus.text.size() - corpus.word_count());
   std::vector<std::vector<uint32_t>> places(letters);
   Buffer<uint32_t> word_at(corpus.text.size(), 0);
   for (uint32_t word = 0; word < corpus.word_count(); ++word) {
@@ -106,16 +106,16 @@ Pieces::Pieces(const Corpus& corpus, size_t max_length, Crew& crew)
       places[corpus.text[place]].push_back(place);
       word_at[place] = word;
     }
-    crew.check_now_and_then();
+    workers.check_now_and_then();
   }
   std::vector<std::vector<Node>> found_nodes(letters);
   std::vector<std::vector<Usage>> found_usages(letters);
-  crew.share(letters, [&](size_t letter, size_t) {
+  workers.share(letters, [&](size_t letter, size_t) {
     PieceFinder finder(corpus, word_at, max_length, longest);
-    finder.find(places[letter], crew);
+    finder.find(places[letter], workers);
     found_nodes[letter] = std::move(finder.nodes);
     found_usages[letter] = std::move(finder.usages);
-    crew.advance(places[letter].size());
+    workers.advance(places[letter].size());
     places[letter] = std::vector<uint32_t>();
   });
   std::vector<uint32_t> firsts(letters + 1);
@@ -138,7 +138,7 @@ Pieces::Pieces(const Corpus& corpus, size_t max_length, Crew& crew)
   }
 }
 
-void Pieces::keep_best(size_t count, std::vector<double> worth, Crew& crew) {
+void Pieces::keep_best(size_t count, std::vector<double> worth, Workers& workers) {
   if (count >= size()) {
     return;
   }
@@ -168,7 +168,7 @@ void Pieces::keep_best(size_t count, std::vector<double> worth, Crew& crew) {
   }
   nodes.resize(kept);
   usages.resize(kept);
-  crew.share_range(longest.size(), 1 << 18, [&](size_t begin, size_t end, size_t) {
+  workers.share_range(longest.size(), 1 << 18, [&](size_t begin, size_t end, size_t) {
     for (size_t place = begin; place < end; ++place) {
       longest[place] = longest[place] == kNone ? kNone : heirs[longest[place]];
     }

@@ -27,11 +27,11 @@ struct Pieces {
   };
 
   // Finds each letter, and each repeated substring that is not always followed by the same letter.
-  Pieces(const Corpus& corpus, size_t max_length, Crew& crew);
+  Pieces(const Corpus& corpus, size_t max_length, Workers& workers);
 
   size_t size() const { return nodes.size(); }
   // Keeps `count` pieces: all the letters, and the others that have most worth.
-  void keep_best(size_t count, std::vector<double> worth, Crew& crew);
+  void keep_best(size_t count, std::vector<double> worth, Workers& workers);
 
   std::vector<Node> nodes;
   std::vector<Usage> usages;

@@ -14,26 +14,26 @@ constexpr double kBonus = 0.7;
 
 class UnigramTrainer {
  public:
-  UnigramTrainer(const Corpus& corpus, const UnigramSettings& settings, Crew& crew)
+  UnigramTrainer(const Corpus& corpus, const UnigramSettings& settings, Workers& workers)
       : corpus_(corpus),
         settings_(settings),
-        crew_(crew),
-        pieces_(corpus, settings.max_piece_length, crew) {}
+        workers_(workers),
+        pieces_(corpus, settings.max_piece_length, workers) {}
 
   std::vector<ScoredPiece> run() {
     choose_seeds();
     const size_t seeds = pieces_.size();
-    crew_.begin("EM training", seeds - std::min(seeds, settings_.vocab_size));
+    workers_.begin("EM training", seeds - std::min(seeds, settings_.vocab_size));
     fit();
     for (size_t shown = seeds; pieces_.size() > settings_.vocab_size;) {
       const double shrunk = static_cast<double>(pieces_.size()) * settings_.shrinking_factor;
       const size_t size = std::min(static_cast<size_t>(shrunk), pieces_.size() - 1);
-      pieces_.keep_best(std::max(size, settings_.vocab_size), find_losses(), crew_);
+      pieces_.keep_best(std::max(size, settings_.vocab_size), find_losses(), workers_);
       fit();
-      crew_.advance(shown - pieces_.size());
+      workers_.advance(shown - pieces_.size());
       shown = pieces_.size();
     }
-    crew_.end();
+    workers_.end();
     std::vector<ScoredPiece> scored;
     for (size_t piece = 0; piece < pieces_.size(); ++piece) {
       const Pieces::Node& node = pieces_.nodes[piece];
@@ -57,7 +57,7 @@ class UnigramTrainer {
     for (size_t piece = 0; piece < pieces_.size(); ++piece) {
       covered[piece] = pieces_.usages[piece].count * pieces_.nodes[piece].length;
     }
-    pieces_.keep_best(std::max(settings_.seed_size, settings_.vocab_size), covered, crew_);
+    pieces_.keep_best(std::max(settings_.seed_size, settings_.vocab_size), covered, workers_);
     set_probabilities();
   }
 
@@ -73,7 +73,7 @@ class UnigramTrainer {
 
   void fit() {
     for (size_t round = 0; round < settings_.sub_iterations; ++round) {
-      expect_counts(corpus_, pieces_, crew_);
+      expect_counts(corpus_, pieces_, workers_);
       drop_unused();
       set_probabilities();
     }
@@ -87,7 +87,7 @@ class UnigramTrainer {
       useful +=
           pieces_.usages[piece].count >= kLeastUsefulCount || pieces_.nodes[piece].length == 1;
     }
-    pieces_.keep_best(std::max(useful, settings_.vocab_size), std::move(counts), crew_);
+    pieces_.keep_best(std::max(useful, settings_.vocab_size), std::move(counts), workers_);
   }
 
   // How much the log-likelihood falls if each use of a piece gives way to its next best cut.
@@ -97,7 +97,7 @@ class UnigramTrainer {
       scores[piece] = std::log(pieces_.nodes[piece].probability);
     }
     std::vector<double> losses(pieces_.size());
-    crew_.share_range(pieces_.size(), 4096, [&](size_t piece, size_t end, size_t) {
+    workers_.share_range(pieces_.size(), 4096, [&](size_t piece, size_t end, size_t) {
       std::vector<double> best;
       for (; piece < end; ++piece) {
         losses[piece] =
@@ -126,15 +126,15 @@ class UnigramTrainer {
 
   const Corpus& corpus_;
   const UnigramSettings& settings_;
-  Crew& crew_;
+  Workers& workers_;
   Pieces pieces_;
 };
 
 }  // namespace
 
 std::vector<ScoredPiece> train_unigram(const Corpus& corpus, const UnigramSettings& settings,
-                                       Crew& crew) {
-  return UnigramTrainer(corpus, settings, crew).run();
+                                       Workers& workers) {
+  return UnigramTrainer(corpus, settings, workers).run();
 }
 
 }  // namespace spoke::core

@@ -22,6 +22,6 @@ struct ScoredPiece {
 };
 
 std::vector<ScoredPiece> train_unigram(const Corpus& corpus, const UnigramSettings& settings,
-                                       Crew& crew);
+                                       Workers& workers);
 
 }  // namespace spoke::core

@@ -43,7 +43,7 @@ void WordCounter::count(Passage chunk, Share& share) const {
   }
 }
 
-void WordCounter::add(std::span<const Passage> passages, Crew& crew) {
+void WordCounter::add(std::span<const Passage> passages, Workers& workers) {
   std::vector<Passage> chunks;
   std::vector<size_t> task_starts = {0};
   size_t bytes = 0;
@@ -59,24 +59,24 @@ void WordCounter::add(std::span<const Passage> passages, Crew& crew) {
   }
   const size_t tasks = task_starts.size();
   task_starts.push_back(chunks.size());
-  while (shares_.size() < std::min(crew.threads, tasks)) {
+  while (shares_.size() < std::min(workers.threads, tasks)) {
     shares_.emplace_back();
   }
-  crew.share(tasks, [&](size_t task, size_t thread) {
+  workers.share(tasks, [&](size_t task, size_t thread) {
     for (size_t index = task_starts[task]; index < task_starts[task + 1]; ++index) {
       count(chunks[index], shares_[thread]);
     }
   });
 }
 
-Corpus WordCounter::finish(Crew& crew) {
+Corpus WordCounter::finish(Workers& workers) {
   Tally words = shares_.empty() ? Tally() : std::exchange(shares_.front().words, {});
   Tally unspellable;
   Buffer<char> bytes;
   for (; !shares_.empty(); shares_.pop_back()) {
     for (const auto [word, count] : shares_.back().words.entries()) {
       words.add(word, count);
-      crew.check_now_and_then();
+      workers.check_now_and_then();
     }
     for (const auto [token, count] : shares_.back().added_tokens.entries()) {
       if (!spells_bytes_) {
@@ -88,7 +88,7 @@ Corpus WordCounter::finish(Crew& crew) {
       }
     }
   }
-  return spells_bytes_ ? Corpus(unspellable, words, crew) : Corpus(words, {}, crew);
+  return spells_bytes_ ? Corpus(unspellable, words, workers) : Corpus(words, {}, workers);
 }
 
 }  // namespace spoke::core

@@ -26,10 +26,10 @@ class WordCounter {
       : tokenizer_(tokenizer), may_cut_(may_cut), spells_bytes_(spells_bytes) {}
   WordCounter(const WordCounter&) = delete;
 
-  void add(std::span<const Passage> passages, Crew& crew);
+  void add(std::span<const Passage> passages, Workers& workers);
   // The first place from `position` on where a text may be cut, or its end.
   size_t next_cut(std::string_view text, size_t position) const;
-  Corpus finish(Crew& crew);
+  Corpus finish(Workers& workers);
 
  private:
   struct Share {

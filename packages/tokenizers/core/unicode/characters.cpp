@@ -80,6 +80,13 @@ size_t valid_char_size(std::string_view text) {
   return is_scalar && text.starts_with(Utf8(first.code).view()) ? first.size : 0;
 }
 
+bool is_valid_utf8(std::string_view text) {
+  for (size_t size = 1; !text.empty() && size > 0; text.remove_prefix(size)) {
+    size = is_ascii(text[0]) ? 1 : valid_char_size(text);
+  }
+  return text.empty();
+}
+
 size_t skip_whitespace(std::string_view text, size_t position) {
   while (position < text.size() && char_at(text, position).is(kWhitespace)) {
     position += char_at(text, position).size;

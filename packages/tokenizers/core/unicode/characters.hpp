@@ -111,6 +111,7 @@ inline size_t count_chars(std::string_view text) {
 
 // The size of the well-formed character that starts the text, or zero.
 size_t valid_char_size(std::string_view text);
+bool is_valid_utf8(std::string_view text);
 
 // These move over whitespace, and return where they stop.
 size_t skip_whitespace(std::string_view text, size_t position);

@@ -1,12 +1,27 @@
 """Fast tokenizers for every common format, with the API and the ids of `tokenizers` 0.23."""
 
-from . import decoders, implementations, models, normalizers, pre_tokenizers, processors, trainers
-from ._added_token import AddedToken
+import sys
+
+from . import (
+    _pickles,
+    decoders,
+    implementations,
+    models,
+    normalizers,
+    pre_tokenizers,
+    processors,
+    trainers,
+)
 from ._choices import OffsetReferential, OffsetType, SplitDelimiterBehavior
 from ._core import active_isa, supported_isas
-from ._encoding import Encoding
 from ._errors import ConversionWarning, TokenizerFileError, UnsupportedFeatureError
-from ._inputs import (
+from ._installation import get_cmake_dir, get_include, get_library_dir
+from ._tokenizer import Tokenizer
+from ._transformers import use_in_transformers
+from .components.added_token import AddedToken
+from .components.strings import NormalizedString, PreTokenizedString, Token
+from .encoding.encoding import Encoding
+from .encoding.inputs import (
     EncodeInput,
     InputSequence,
     PreTokenizedEncodeInput,
@@ -14,11 +29,7 @@ from ._inputs import (
     TextEncodeInput,
     TextInputSequence,
 )
-from ._installation import get_cmake_dir, get_include, get_library_dir
-from ._layout import Offsets
-from ._regex import Regex
-from ._strings import NormalizedString, PreTokenizedString, Token
-from ._tokenizer import Tokenizer
+from .encoding.layout import Offsets
 from .implementations import (
     BertWordPieceTokenizer,
     ByteLevelBPETokenizer,
@@ -26,6 +37,7 @@ from .implementations import (
     SentencePieceBPETokenizer,
     SentencePieceUnigramTokenizer,
 )
+from .patterns.regex import Regex
 
 __version__ = "0.1.0"
 
@@ -67,4 +79,7 @@ __all__ = [
     "processors",
     "supported_isas",
     "trainers",
+    "use_in_transformers",
 ]
+
+_pickles.name_classes(sys.modules[__name__])

@@ -15,6 +15,7 @@ class Rule(NamedTuple):
 Char = Annotated[str, Rule(lambda text: len(text) == 1, "one character")]
 Count = Annotated[int, Rule(lambda number: 0 <= number < 2**64, "an integer from 0 up")]
 Id = Annotated[int, Rule(lambda number: 0 <= number < 2**32, "an integer from 0 to 2**32 - 1")]
+Json = dict[str, Any]
 Direction = Literal["left", "right"]
 
 _WORDS = {

@@ -7,7 +7,7 @@ import pytest
 from test_components import build
 
 import spoke_tokenizers
-from spoke_tokenizers import _patterns
+from spoke_tokenizers.patterns import known
 
 tokenizers = pytest.importorskip("tokenizers")
 
@@ -50,7 +50,7 @@ def test_normalizer(code):
         ("Digits()", "a?"),
         ("Whitespace()", "a?"),
         ("UnicodeScripts()", "?1?a"),
-        (f"Split(Regex({_patterns.NAMED['o200k_base']!r}), 'isolated')", "a?a ?A1!!?1"),
+        (f"Split(Regex({known.NAMED['o200k_base']!r}), 'isolated')", "a?a ?A1!!?1"),
     ],
     ids=lambda text: text[:16],
 )

@@ -10,7 +10,7 @@ import real_files
 from observing import lookups, seen
 
 import spoke_tokenizers
-from spoke_tokenizers import _patterns
+from spoke_tokenizers.patterns import known
 
 tokenizers = pytest.importorskip("tokenizers")
 
@@ -34,7 +34,7 @@ NORMALIZERS = [
 PRE_TOKENIZERS = [
     *(f"{name}()" for name in "BertPreTokenizer ByteLevel Digits Metaspace UnicodeScripts".split()),
     *(f"Split({p}, '{how}', {i})" for p in PATTERNS for how in BEHAVIORS for i in (False, True)),
-    *(f"Split(Regex({pattern!r}), 'isolated')" for pattern in _patterns.SCANNERS),
+    *(f"Split(Regex({pattern!r}), 'isolated')" for pattern in known.SCANNERS),
     *(f"Punctuation('{how}')" for how in BEHAVIORS),
     "Whitespace()",
     "WhitespaceSplit()",
@@ -69,6 +69,10 @@ PROCESSORS = [
     "TemplateProcessing('x $0 y:2', ['$B:3', 'x:1', '$A', 'y'], [('x', 1), "
     "{'id': 'y', 'ids': [2, 3], 'tokens': ['p', 'q']}])",
     "Sequence([ByteLevel(), TemplateProcessing('x $A', 'x $A $B:1', [(1, 'x')])])",
+    "Sequence([TemplateProcessing('x $A', 'x $A $B:1', [(1, 'x')]), ByteLevel()])",
+    "Sequence([BertProcessing(('[SEP]', 1), (' [CLS]', 2)), ByteLevel()])",
+    "Sequence([ByteLevel(), RobertaProcessing(('</s>', 1), ('<s>', 2))])",
+    "Sequence([ByteLevel(add_prefix_space=False), ByteLevel()])",
 ]
 DECODERS = [
     *(
@@ -83,6 +87,7 @@ DECODERS = [
     "Sequence([Replace('▁', ' '), ByteFallback(), Fuse(), Strip(' ', 1, 0)])",
 ]
 
+PACKED = "ids", "offsets", "type_ids", "attention_mask", "special_tokens_mask"
 MERGES = [("t", "h"), ("th", "e"), ("a", "a"), ("aa", "a"), ("▁", "the"), ("Ġ", "the"), ("的", "a")]
 TOKENS = [
     "<unk>",
@@ -184,14 +189,25 @@ def test_post_processor_with_pairs_words_truncation_and_padding(code):
                 found = tokenizer.encode(
                     *given, is_pretokenized=is_split, add_special_tokens=special
                 )
-                results.append(
-                    [seen(found), lookups(found), tokenizer.padding, tokenizer.truncation]
-                )
+                # Here a token is in two sequences, and the reference names either by chance.
+                places = None if str(code).startswith("Sequence([Template") else lookups(found)
+                results.append([seen(found), places, tokenizer.padding, tokenizer.truncation])
+                # A batch stays packed, and has its own code for these columns.
+                batch = [tuple(given) if given[1:] else given[0]] * 2
+                [packed, _] = tokenizer.encode_batch(batch, is_split, special)
+                results[-1] += [getattr(packed, name) for name in PACKED], seen(packed)
                 results[-1].append(seen(pickle.loads(pickle.dumps(found))))
             except BaseException as error:  # The reference panics for a stride that is too long.
                 assert tokenizer is pair[1] or isinstance(error, ValueError)  # noqa: PT017
                 results.append("refused")
         assert results[0] == results[1], (given, length, cutting, sides)
+
+
+def test_an_added_token_that_spells_a_space_is_trimmed_after_another():
+    pair = both(post_processor="Sequence([ByteLevel(), TemplateProcessing()])", model="BPE()")
+    for tokenizer in pair:
+        tokenizer.add_tokens(["one", "Ġtwo"])
+    assert_same(*pair, ["one Ġtwo", "oneĠtwo"])
 
 
 @pytest.mark.parametrize("code", [None, *DECODERS])

@@ -14,7 +14,7 @@ MODULES = ["", *".decoders .implementations .models .normalizers .pre_tokenizers
 MODULES += [".processors", ".tools", ".trainers"]
 # For these, the signature that `tokenizers` shows is not the one that it takes.
 MISSTATED = {"BPE", "WordPiece", "PreTokenizedString", "custom", "pre_tokenize_str", "token_to_id"}
-ABSENT = {"consecutive_chars_to_html", "ParityBpeTrainer"}
+ABSENT = {"consecutive_chars_to_html"}
 
 
 def positional(function):

@@ -4,6 +4,7 @@ import base64
 import functools
 import itertools
 import json
+import pickle
 import random
 import warnings
 
@@ -108,7 +109,7 @@ class PiecesCase:
             yield found["ids"], found["offsets"]
 
 
-@pytest.fixture(scope="module", params=[*real_files.JSON_MODELS, *RANKED, *PIECES])
+@pytest.fixture(scope="module", params=[*real_files.JSON_MODELS, "deepseek", *RANKED, *PIECES])
 def case(request):
     name = request.param
     kind = RankedCase if name in RANKED else PiecesCase if name in PIECES else JsonCase
@@ -176,6 +177,29 @@ def test_sentencepiece_converts_with_a_warning_and_plain_text_keeps_its_ids(name
     text = " The wheel's  36 spokes:\n\t车轮 ﬁne "
     assert theirs.encode(text).ids == ours.encode(text).ids
     assert ours.encode("a</s>").ids != theirs.encode("a</s>").ids
+
+
+@pytest.mark.parametrize("kind", ["word", "char"])
+@pytest.mark.parametrize(
+    "options", [{}, {"byte_fallback": True, "user_defined_symbols": ["in"]}], ids=str
+)
+def test_sentencepieces_word_and_character_models(kind, options, tmp_path):
+    texts = generated()[:400]
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(texts[:200]),
+        model_prefix=tmp_path / kind,
+        model_type=kind,
+        vocab_size=330,
+        hard_vocab_limit=False,
+        minloglevel=2,
+        **options,
+    )
+    case = PiecesCase(kind, tmp_path / f"{kind}.model")
+    case.load().save_compiled(tmp_path / "compiled")
+    expected = case.reference.encode(texts)
+    for ours in pickle.loads(pickle.dumps(case.load())), Tokenizer.from_file(tmp_path / "compiled"):
+        assert all_ids(ours, texts) == expected
+        assert ours.decode_batch(expected) == case.decode(expected)
 
 
 def test_llama2c_from_mistral_keeps_the_ids_of_all_but_the_space_symbol(tmp_path):

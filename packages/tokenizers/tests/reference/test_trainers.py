@@ -1,6 +1,7 @@
 """The trainers beside those of tokenizers, on real text."""
 
 import json
+import random
 
 import pytest
 from real_files import shared_documents
@@ -104,3 +105,30 @@ def test_a_trainer_has_the_same_attributes_and_defaults(name):
     ours, theirs = (getattr(each.trainers, f"{name}Trainer")() for each in LIBRARIES)
     for attribute in (each for each in dir(theirs) if not each.startswith(("_", "get_"))):
         assert getattr(ours, attribute) == getattr(theirs, attribute), attribute
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"variant": "window", "window_size": 5, "alpha": 1.2, "global_merges": 20},
+        {"ratio": [1.0, 0.7, 1.5], "total_symbols": True, "special_tokens": ["<s>"]},
+        {"min_frequency": 9, "max_token_length": 5},
+        {"held_out": True},
+    ],
+    ids=str,
+)
+def test_parity_aware_bpe_learns_the_same_merges(settings):
+    generator, settings = random.Random(0), dict(settings)
+    letters = "abcdefg  ", "aeiouxyz ", "абвгд中文 "
+    texts = [["".join(generator.choices(of, k=50)) for _ in range(90)] for of in letters]
+    held_out = [each[:9] for each in texts] if settings.pop("held_out", False) else None
+    models = []
+    for library in map(pytest.importorskip, ("spoke_tokenizers", "tokenizers")):
+        tokenizer = library.Tokenizer(library.models.BPE())
+        tokenizer.pre_tokenizer = library.pre_tokenizers.Whitespace()
+        trainer = library.trainers.ParityBpeTrainer(300, show_progress=False, **settings)
+        trainer.train_from_iterator(tokenizer, [iter(each) for each in texts], held_out)
+        models.append(json.loads(tokenizer.to_str()))
+    assert len(models[1]["model"]["merges"]) > 100
+    assert models[0] == models[1]

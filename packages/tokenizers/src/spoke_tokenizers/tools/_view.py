@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .._encoding import Encoding
-from .._layout import Layout, Offsets
-from .._plan import Single
 from .._tokenizer import Tokenizer
-from ..models import Model, Unigram
+from ..components.models import Model, Unigram
+from ..encoding.encoding import Encoding
+from ..encoding.inputs import Single
+from ..encoding.layout import Layout, Offsets
 from ._annotation import Annotation
 from ._graphemes import graphemes, visible
 
@@ -64,11 +64,11 @@ class View:
 
 def view_of(name: str, tokenizer: Tokenizer, text: str, annotations: Sequence[Annotation]) -> View:
     """Show the whole text. `encode` would truncate it, and trim spaces off its tokens' offsets."""
-    plan, unknown_id = tokenizer._current(), _unknown_id(tokenizer.model)
+    plan, unknown_id = tokenizer.state.current(), _unknown_id(tokenizer.model)
     [source] = plan.sources([Single(text)], threads=1)
     spelled = zip(source.ids, source.details.tokens, strict=True)
     tokens = [Token(id, token, id == unknown_id) for id, token in spelled]
-    before, after = _added_around(Encoding._of(plan.process([Layout.of(source, 0)], True)))
+    before, after = _added_around(Encoding.of(plan.joined([Layout.of(source, 0)], True)))
 
     edges = list(itertools.accumulate(map(len, graphemes(text)), initial=0))
     pieces = _pieces(tokens, source.details.offsets, edges)
@@ -86,7 +86,7 @@ def view_of(name: str, tokenizer: Tokenizer, text: str, annotations: Sequence[An
 
 def _unknown_id(model: Model) -> int | None:
     if isinstance(model, Unigram):
-        return model._unk_id
+        return model.unk_id
     token = getattr(model, "unk_token", None)
     return None if token is None else model.token_to_id(token)
 

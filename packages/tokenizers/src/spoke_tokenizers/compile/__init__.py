@@ -1,0 +1,1 @@
+"""Lowers a tokenizer's components to the program that the core runs."""

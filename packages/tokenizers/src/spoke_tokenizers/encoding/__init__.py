@@ -1,0 +1,1 @@
+"""The result of encoding: its tokens, their places, truncation and padding."""

@@ -1,0 +1,1 @@
+"""Regular expressions: their syntax, and the two ways to run them."""
