@@ -19,7 +19,7 @@ PINNED = Path(__file__).with_name("surfaces")
 PARSERS = {
     "spoke_tokenizers": "spoke_tokenizers.cli.main:_parser",
     "spoke_knockout": "spoke_knockout._arguments:parser",
-    "spoke_runtime": "spoke_runtime._cli:_parser",
+    "spoke_runtime": "spoke_runtime.cli.main:_parser",
 }
 INTERNAL_FOLDERS = "cli compile components encoding formats patterns training"
 # What the classes of spoke-tokenizers offer its other modules, and not its users.

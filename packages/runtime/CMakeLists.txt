@@ -52,7 +52,8 @@ endif()
 
 # The library is beside the extension, the one folder that Windows searches with no help.
 # Extensions of one domain share exception translators, which fails if each has its own libc++.
-nanobind_add_module(_core STABLE_ABI NB_STATIC NB_DOMAIN spoke_runtime binding/module.cpp)
+nanobind_add_module(_core STABLE_ABI FREE_THREADED NB_STATIC NB_DOMAIN spoke_runtime
+                    binding/module.cpp)
 target_link_libraries(_core PRIVATE spoke_runtime)
 if(APPLE)
   set_target_properties(_core PROPERTIES INSTALL_RPATH @loader_path)

@@ -25,6 +25,17 @@ void write_position(const PageLayout& layout, uint8_t* head, size_t position, co
   }
 }
 
+// A `most` of 0 is no limit.
+void limit(float* values, size_t count, float most) {
+  for (size_t at = 0; most > 0 && at < count; ++at) {
+    values[at] = std::clamp(values[at], -most, most);
+  }
+}
+
+size_t first_seen(const AttentionWeights& layer, const Token& token) {
+  return std::max(token.first, token.position + 1 - std::min(token.position + 1, layer.window));
+}
+
 }  // namespace
 
 Attention::Attention(const Weights& weights, const Kernels& kernels, ThreadPool& pool,
@@ -53,7 +64,7 @@ void Attention::start(Tokens tokens) {
       groups_.push_back({index, 0});
     }
     rows = std::max(rows, ++groups_.back().count * queries_per_key_);
-    longest = std::max(longest, tokens[index].position + 1);
+    longest = std::max(longest, tokens[index].end);
   }
   for (Scratch& scratch : scratch_) {
     scratch.queries.reserve(rows * weights_.head_width);
@@ -64,52 +75,59 @@ void Attention::start(Tokens tokens) {
   mixed_.resize(tokens.size());
 }
 
-void Attention::run(size_t index, const Rows& in, Rows& out) {
-  const Layer& layer = weights_.layers[index];
+void Attention::run(const AttentionWeights& layer, const Rows& in, Rows& out) {
   linear_.project(in, {{layer.query, queries_}, {layer.key, keys_}, {layer.value, values_}},
-                  tokens_, &layer.attention_out);
+                  tokens_, &layer.out);
+  pool_.for_each(tokens_.size(), [&](size_t token) { store(layer, token); });
+  mix(layer, out);
+}
+
+void Attention::remember(const AttentionWeights& layer, const Rows& in) {
+  linear_.project(in, {{layer.key, keys_}, {layer.value, values_}});
+  pool_.for_each(tokens_.size(), [&](size_t token) { store(layer, token); });
+}
+
+void Attention::recall(const AttentionWeights& layer, const Rows& in, Rows& out) {
+  linear_.project(in, {{layer.query, queries_}}, tokens_, &layer.out);
+  mix(layer, out);
+}
+
+void Attention::mix(const AttentionWeights& layer, Rows& out) {
   pool_.for_each(tokens_.size(), [&](size_t token) {
-    place(index, token);
-    store(index, token);
+    place(layer, token, queries_[token], weights_.heads, layer.query_norm);
   });
   // The latest groups take longest, so they start first.
   pool_.run(groups_.size() * layout.heads, [&](size_t task, size_t thread) {
     const Group group = groups_[groups_.size() - 1 - task % groups_.size()];
-    attend(index, group, task / groups_.size(), scratch_[thread]);
+    attend(layer, group, task / groups_.size(), scratch_[thread]);
   });
-  linear_.project(mixed_, {{layer.attention_out, out}}, tokens_);
+  linear_.project(mixed_, {{layer.out, out}}, tokens_);
 }
 
-// Gives the token's queries and keys their position.
-void Attention::place(size_t index, size_t token) {
-  const Layer& layer = weights_.layers[index];
+// Gives a token's queries or keys their position.
+void Attention::place(const AttentionWeights& layer, size_t token, float* row, size_t heads,
+                      const Norm& norm) {
   const size_t width = weights_.head_width;
-  const auto finish = [&](float* head, size_t heads, const Norm& norm, bool turns) {
-    for (; heads > 0; --heads, head += width) {
-      for (size_t at = 0; weights_.qkv_limit > 0 && at < width; ++at) {
-        head[at] = std::clamp(head[at], -weights_.qkv_limit, weights_.qkv_limit);
-      }
-      if (norm.is_present) {
-        normalize(weights_, norm, head, width, head);
-      }
-      if (turns && layer.rope) {
-        rotary_.turn(*layer.rope, token, head);
-      }
-    }
-  };
-  finish(queries_[token], weights_.heads, layer.query_norm, true);
-  finish(keys_[token], layout.heads, layer.key_norm, true);
-  finish(values_[token], layout.heads, {}, false);
+  limit(row, heads * width, weights_.qkv_limit);
+  const size_t normed = weights_.norms_span_heads ? heads * width : width;
+  for (size_t at = 0; norm.is_present && at < heads * width; at += normed) {
+    normalize(kernels_, norm, row + at, normed, row + at);
+  }
+  for (size_t head = 0; layer.rope && head < heads; ++head) {
+    rotary_.turn(*layer.rope, token, row + head * width);
+  }
 }
 
-void Attention::store(size_t layer, size_t token) {
+void Attention::store(const AttentionWeights& layer, size_t token) {
   const size_t width = weights_.head_width;
+  place(layer, token, keys_[token], layout.heads, layer.key_norm);
+  limit(values_[token], layout.heads * width, weights_.qkv_limit);
   const size_t position = tokens_[token].position % kPageTokens;
   uint8_t* page = tokens_[token].sequence->page(tokens_[token].position / kPageTokens);
   for (size_t head = 0; head < layout.heads; ++head) {
     const float* key = keys_[token] + head * width;
     const float* value = values_[token] + head * width;
-    uint8_t* stored = page + layout.keys(layer, head);
+    uint8_t* stored = page + layout.keys(layer.slot, head);
     if (weights_.has_float_cache) {
       write_position(layout, stored, position, key, value, width);
     } else {
@@ -121,23 +139,42 @@ void Attention::store(size_t layer, size_t token) {
   }
 }
 
-// Turns one query's scores into weights, which are 0 outside [first, end). Returns their total.
-float Attention::soften(const Layer& layer, size_t head, std::span<float> scores, size_t first,
-                        size_t end) {
+// Turns one query's scores into weights, which are 0 where it does not see. Returns their total.
+// The first score is that of position `base`.
+float Attention::soften(const AttentionWeights& layer, const Token& token, size_t head, size_t base,
+                        std::span<float> scores) {
   constexpr float kNever = -std::numeric_limits<float>::infinity();
+  const auto hide = [&](size_t first, size_t end) {
+    std::fill(scores.begin() + (std::max(first, base) - base), scores.begin() + (end - base),
+              kNever);
+  };
+  if (const ptrdiff_t reach = weights_.distance_bias.size() / weights_.heads / 2; reach > 0) {
+    const float* middle = &weights_.distance_bias[(2 * head + 1) * reach];
+    for (size_t at = 0; at < scores.size(); ++at) {
+      scores[at] += middle[std::clamp<ptrdiff_t>(base + at - token.position, -reach, reach - 1)];
+    }
+  }
   if (weights_.attention_cap > 0) {
     kernels_.soft_cap(scores.data(), scores.size(), weights_.attention_cap);
   }
-  std::fill(scores.begin(), scores.begin() + first, kNever);
-  std::fill(scores.begin() + end, scores.end(), kNever);
+  hide(base, first_seen(layer, token));
+  hide(token.end, base + scores.size());
+  if (layer.sparsity) {
+    const auto [size, local, stride, head_step] = *layer.sparsity;
+    for (size_t block = base / size; block + local <= token.position / size; ++block) {
+      if ((block + head * head_step + 1) % stride != 0) {
+        hide(block * size, (block + 1) * size);
+      }
+    }
+  }
   const float sink = layer.sinks.empty() ? kNever : layer.sinks[head];
   const float most = std::max(kernels_.maximum(scores.data(), scores.size()), sink);
   const float total = kernels_.exponentiate(scores.data(), scores.size(), most, 1);
   return layer.sinks.empty() ? total : total + std::exp(sink - most);
 }
 
-void Attention::attend(size_t index, Group group, size_t kv_head, Scratch& scratch) {
-  const Layer& layer = weights_.layers[index];
+void Attention::attend(const AttentionWeights& layer, Group group, size_t kv_head,
+                       Scratch& scratch) {
   const Sequence& sequence = *tokens_[group.first].sequence;
   const size_t width = weights_.head_width, sum_width = layout.value_tiles * kTileRows;
   const size_t rows = group.count * queries_per_key_;
@@ -145,15 +182,15 @@ void Attention::attend(size_t index, Group group, size_t kv_head, Scratch& scrat
   const auto head_of = [&](size_t row) {
     return kv_head * queries_per_key_ + row % queries_per_key_;
   };
-  const auto end_of = [&](size_t row) { return tokens_[token_of(row)].position + 1; };
-  const auto first_of = [&](size_t row) {
-    return end_of(row) - std::min(end_of(row), layer.window);
-  };
   // Scores count from the start of the first page that any row sees.
-  const size_t base = first_of(0) / kPageTokens * kPageTokens, end = end_of(rows - 1);
+  size_t base = SIZE_MAX, end = 0;
+  for (const Token& token : tokens_.subspan(group.first, group.count)) {
+    base = std::min(base, first_seen(layer, token) / kPageTokens * kPageTokens);
+    end = std::max(end, token.end);
+  }
   const size_t span = round_up(end - base, kTileRows), stride = span | kTileRows;
   const auto keys_at = [&](size_t position) {
-    return sequence.page(position / kPageTokens) + layout.keys(index, kv_head);
+    return sequence.page(position / kPageTokens) + layout.keys(layer.slot, kv_head);
   };
   const auto values_at = [&](size_t position) { return keys_at(position) + layout.key_bytes; };
   float* const scores = scratch.scores.data();
@@ -172,8 +209,8 @@ void Attention::attend(size_t index, Group group, size_t kv_head, Scratch& scrat
     kernels_.multiply(layout.precision, product);
   }
   for (size_t row = 0; row < rows; ++row) {
-    scratch.totals.data()[row] = soften(layer, head_of(row), {scores + row * stride, span},
-                                        first_of(row) - base, end_of(row) - base);
+    scratch.totals.data()[row] =
+        soften(layer, tokens_[token_of(row)], head_of(row), base, {scores + row * stride, span});
   }
   for (size_t at = base; at < end; at += kPageTokens) {
     Product product = {values_at(at),

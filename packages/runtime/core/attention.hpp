@@ -1,4 +1,4 @@
-// Causal attention with grouped queries, over the pages of each token's sequence.
+// Attention with grouped queries, over the pages of each token's sequence.
 #pragma once
 
 #include "linear.hpp"
@@ -12,8 +12,11 @@ class Attention {
 
   // Once for each pass. The tokens must last until its end.
   void start(Tokens tokens);
-  // It also adds the tokens to the layer's cache.
-  void run(size_t layer, const Rows& in, Rows& out);
+  // Adds the tokens to the cache, and then lets them read it.
+  void run(const AttentionWeights& layer, const Rows& in, Rows& out);
+  // The two halves of `run`, for a cache that is filled before any token reads it.
+  void remember(const AttentionWeights& layer, const Rows& in);
+  void recall(const AttentionWeights& layer, const Rows& in, Rows& out);
 
   const PageLayout layout;
 
@@ -28,10 +31,13 @@ class Attention {
     Aligned<float> queries, scores, sums, totals;
   };
 
-  void place(size_t layer, size_t token);
-  void store(size_t layer, size_t token);
-  void attend(size_t layer, Group group, size_t kv_head, Scratch& scratch);
-  float soften(const Layer& layer, size_t head, std::span<float> scores, size_t first, size_t end);
+  void place(const AttentionWeights& layer, size_t token, float* row, size_t heads,
+             const Norm& norm);
+  void store(const AttentionWeights& layer, size_t token);
+  void mix(const AttentionWeights& layer, Rows& out);
+  void attend(const AttentionWeights& layer, Group group, size_t kv_head, Scratch& scratch);
+  float soften(const AttentionWeights& layer, const Token& token, size_t head, size_t base,
+               std::span<float> scores);
 
   const Weights& weights_;
   const Kernels& kernels_;

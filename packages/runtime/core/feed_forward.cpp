@@ -5,6 +5,31 @@
 
 namespace spoke::core {
 
+void activate(const Weights& weights, const Kernels& kernels, Activation activation, float* values,
+              size_t width) {
+  const size_t count = round_up(width, kTileRows);
+  const auto change = [&](auto function) {
+    std::transform(values, values + width, values, function);
+  };
+  switch (activation) {
+    case Activation::kSilu:
+      return kernels.gate(values, count, 1, 0);
+    case Activation::kGeluTanh: {
+      constexpr float kTwiceRootOfTwoOverPi = 1.59576912f;
+      return kernels.gate(values, count, kTwiceRootOfTwoOverPi, kTwiceRootOfTwoOverPi * 0.044715f);
+    }
+    case Activation::kGelu:
+      return kernels.gelu(values, count);
+    case Activation::kRelu:
+      return change([](float x) { return x > 0 ? x : 0; });
+    case Activation::kSquaredRelu:
+      return change([](float x) { return x > 0 ? x * x : 0; });
+    case Activation::kClampedSwiglu:
+      change([limit = weights.swiglu_limit](float x) { return std::min(x, limit); });
+      return kernels.gate(values, count, weights.swiglu_slope, 0);
+  }
+}
+
 FeedForward::FeedForward(const Weights& weights, const Kernels& kernels, ThreadPool& pool,
                          Linear& linear)
     : weights_(weights),
@@ -41,8 +66,7 @@ void FeedForward::run(const Layer& layer, Tokens tokens, const Rows& in, Rows& o
     apply(layer.experts[expert], {}, expert_in_, expert_out_);
     pool_.for_each(shares.size(), [&](size_t index) {
       const auto [token, weight] = shares[index];
-      std::transform(out[token], out[token] + weights_.width, expert_out_[index], out[token],
-                     [weight = weight](float sum, float value) { return sum + weight * value; });
+      kernels_.add_scaled(out[token], expert_out_[index], weights_.width, weight);
     });
   }
 }
@@ -57,38 +81,16 @@ void FeedForward::apply(const Expert& expert, Tokens tokens, const Rows& in, Row
     float* const gate = gate_[token];
     float* const end = gate + weights_.inner_width;
     const float limit = weights_.swiglu_limit;
-    activate(gate);
+    activate(weights_, kernels_, weights_.activation, gate, weights_.inner_width);
     if (expert.gate && weights_.activation == Activation::kClampedSwiglu) {
       std::transform(gate, end, up_[token], gate, [limit](float value, float up) {
         return value * (std::max(-limit, std::min(up, limit)) + 1);
       });
     } else if (expert.gate) {
-      std::transform(gate, end, up_[token], gate, std::multiplies<float>());
+      kernels_.scale_by(gate, up_[token], round_up(weights_.inner_width, kTileRows));
     }
   });
   linear_.project(gate_, {{expert.down, out}}, tokens);
-}
-
-void FeedForward::activate(float* values) const {
-  const size_t count = round_up(weights_.inner_width, kTileRows);
-  const auto change = [&](auto function) {
-    std::transform(values, values + weights_.inner_width, values, function);
-  };
-  switch (weights_.activation) {
-    case Activation::kSilu:
-      return kernels_.gate(values, count, 1, 0);
-    case Activation::kGeluTanh: {
-      constexpr float kTwiceRootOfTwoOverPi = 1.59576912f;
-      return kernels_.gate(values, count, kTwiceRootOfTwoOverPi, kTwiceRootOfTwoOverPi * 0.044715f);
-    }
-    case Activation::kGelu:
-      return change([](float x) { return x * (1 + std::erf(x * 0.70710678f)) / 2; });
-    case Activation::kSquaredRelu:
-      return change([](float x) { return x > 0 ? x * x : 0; });
-    case Activation::kClampedSwiglu:
-      change([limit = weights_.swiglu_limit](float x) { return std::min(x, limit); });
-      return kernels_.gate(values, count, weights_.swiglu_slope, 0);
-  }
 }
 
 // Chooses the experts with the best scores. Each is weighted by a softmax over its rivals.
@@ -107,9 +109,10 @@ void FeedForward::route(size_t token) {
     for (size_t other = 0; other < ranked.size(); ++other) {
       const float score = scores[ranked[other]];
       const float gap = (own - score) / std::max(std::abs(score), own);
-      const bool is_rival = weights_.routing == Routing::kSparseMixer
-                                ? other >= rank && !(gap > 2 * weights_.router_jitter)
-                                : other < weights_.active_experts;
+      const bool is_rival =
+          weights_.routing == Routing::kSparseMixer
+              ? other >= rank && !(gap > 2 * weights_.router_jitter)
+              : weights_.routing == Routing::kSoftmaxOfAll || other < weights_.active_experts;
       total += is_rival ? std::exp(score - own) : 0;
     }
     shares_[ranked[rank]].push_back({token, 1 / total});

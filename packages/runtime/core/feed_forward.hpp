@@ -5,6 +5,10 @@
 
 namespace spoke::core {
 
+// The row is padded as those of Rows are.
+void activate(const Weights& weights, const Kernels& kernels, Activation activation, float* values,
+              size_t width);
+
 class FeedForward {
  public:
   FeedForward(const Weights& weights, const Kernels& kernels, ThreadPool& pool, Linear& linear);
@@ -18,7 +22,6 @@ class FeedForward {
   };
 
   void apply(const Expert& expert, Tokens tokens, const Rows& in, Rows& out);
-  void activate(float* values) const;
   void route(size_t token);
 
   const Weights& weights_;

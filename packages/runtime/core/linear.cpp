@@ -37,6 +37,7 @@ void Linear::prepare(const Rows& in, const Matrix& matrix, Input& input) {
     for (size_t first = 0; first < matrix.order.size(); first += kBlockColumns) {
       float sorted[kBlockColumns] = {};
       for (size_t at = first; at < std::min(first + kBlockColumns, matrix.columns); ++at) {
+        // Padding takes the zero that follows the row.
         sorted[at - first] = in[token][matrix.order[at]];
       }
       kernels_.quantize(sorted, nullptr, 1, offset, out + first / kBlockColumns);
@@ -75,11 +76,8 @@ void Linear::multiply(const Input& input, const Matrix& matrix, Rows& out, size_
     kernels_.multiply_floats(shifted);
   }
   const size_t end_row = std::min(matrix.bias.size(), first_row + tiles * kTileRows);
-  for (size_t index = token; index < token + tokens; ++index) {
-    float* values = out[index];
-    for (size_t row = first_row; row < end_row; ++row) {
-      values[row] += matrix.bias[row];
-    }
+  for (size_t index = token; first_row < end_row && index < token + tokens; ++index) {
+    kernels_.add_scaled(out[index] + first_row, &matrix.bias[first_row], end_row - first_row, 1);
   }
 }
 

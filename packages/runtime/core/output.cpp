@@ -30,7 +30,7 @@ void Output::run(Tokens tokens, const Rows& residual) {
     normed_.resize(std::min(kRowsAtOnce, wanted.size() - first));
     for (size_t row = 0; row < normed_.size(); ++row) {
       const float* in = residual[wanted[first + row]];
-      normalize(weights_, weights_.output_norm, in, weights_.width, normed_[row]);
+      normalize(kernels_, weights_.output_norm, in, weights_.width, normed_[row]);
     }
     project();
     pool_.run(normed_.size(), [&](size_t row, size_t) {

@@ -13,7 +13,7 @@ PageLayout::PageLayout(const Weights& weights)
   value_tiles = round_up(weights.head_width, kTileRows) / kTileRows;
   key_bytes = kPageTokens / kTileRows * key_tile_bytes;
   head_bytes = key_bytes + value_tiles * value_tile_bytes;
-  page_bytes = weights.layers.size() * heads * head_bytes;
+  page_bytes = (weights.role == Role::kEncoder ? 1 : weights.layers.size()) * heads * head_bytes;
 }
 
 void Sequence::prepare(const PageLayout& layout, size_t first, size_t end) try {
@@ -32,13 +32,17 @@ void Sequence::prepare(const PageLayout& layout, size_t first, size_t end) try {
     }
   }
 } catch (const std::bad_alloc&) {
-  truncate(tokens.size());
+  pages.resize(round_up(cached, kPageTokens) / kPageTokens);
   const size_t bytes = round_up(end, kPageTokens) / kPageTokens * layout.page_bytes;
   fail(SPOKE_RUNTIME_MEMORY, "there is too little memory for the KV cache of ", end,
        " tokens, which takes ", round_up(bytes, 1000000) / 1000000, " MB");
 }
 
 void Sequence::truncate(size_t length) {
+  while (!inserts.empty() && inserts.back()->end() > length && length < tokens.size()) {
+    length = std::min(length, inserts.back()->position);
+    inserts.pop_back();
+  }
   tokens.resize(std::min(length, tokens.size()));
   cached = std::min(cached, length);
   pages.resize(round_up(cached, kPageTokens) / kPageTokens);

@@ -24,6 +24,18 @@ struct PageLayout {
   size_t key_bytes, head_bytes, page_bytes;
 };
 
+// Rows that take the place of a run of tokens, as spoke_embeddings describes them.
+struct Insert {
+  size_t end() const { return position + count; }
+
+  size_t position, count, layers;
+  std::vector<float> rows;
+  std::vector<int32_t> places;
+  // How far it moves the places of the tokens after it.
+  size_t extent;
+  bool is_joint;
+};
+
 struct Sequence {
   // Makes the pages for these positions exist, and belong to this sequence alone.
   void prepare(const PageLayout& layout, size_t first, size_t end);
@@ -32,6 +44,10 @@ struct Sequence {
 
   std::shared_ptr<const Adapter> adapter;
   std::vector<int32_t> tokens;
+  // In the order of their positions. They may lie past the tokens.
+  std::vector<std::shared_ptr<const Insert>> inserts;
+  // The keys and values that cross-attention reads.
+  std::shared_ptr<const Sequence> source;
   // How many of the tokens are in the cache. The next pass does the rest again.
   size_t cached = 0;
   // Whether the cached keys were turned by a rope's long frequencies.

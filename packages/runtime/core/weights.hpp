@@ -14,27 +14,37 @@ struct Matrix : Tiles {
   std::span<const float> factors;
   // For blocks whose values do not centre on zero: what each block adds to each of its weights.
   Tiles shifts;
-  // The input that each column takes, if the columns were sorted when they were quantized.
+  // The input that each column takes, if the columns were sorted or padded when they were
+  // quantized. A column of padding has the index `inputs`.
   std::span<const uint32_t> order;
+  size_t inputs = 0;
   // Its place in Weights::adaptable. The matrices of experts and of the vocabulary have none.
   std::optional<size_t> slot;
 };
 
 struct Norm {
   bool is_present = false;
+  // LayerNorm takes the mean away first, and RMSNorm does not.
+  bool centres = false;
+  float epsilon = 0;
   std::span<const float> weight;
   std::span<const float> bias;
 };
 
 // The frequencies of rotary position embedding, which may depend on the length of the sequence.
 struct Rope {
+  size_t pairs;
   std::span<const float> frequencies;
+  // Which of a token's three places turns each pair. Without it, the first does.
+  std::span<const uint32_t> axes;
   float scale;
   // A longer sequence takes the long frequencies, or else grows its base by `growth`.
   size_t short_length;
   std::span<const float> long_frequencies;
   float long_scale;
   float growth;
+  // In place of frequencies: for each position, the cosines and then the sines.
+  Matrix table, long_table;
 };
 
 struct Expert {
@@ -44,32 +54,64 @@ struct Expert {
   Matrix down;
 };
 
-struct Layer {
-  Norm attention_norm;
+// A query sees its own block and the `local - 1` before it. Of earlier blocks it sees one in
+// `stride`, and each head starts `head_step` blocks before the last.
+struct BlockSparsity {
+  size_t block, local, stride, head_step;
+};
+
+struct AttentionWeights {
+  explicit operator bool() const { return bool(query); }
+
+  // The place of its keys and values in a page of the cache.
+  size_t slot;
+  Norm norm;
   Matrix query, key, value;
   Norm query_norm, key_norm;
   std::optional<size_t> rope;
-  // A token sees this many, itself included.
+  // A token sees this many, up to itself.
   size_t window;
+  std::optional<BlockSparsity> sparsity;
   // For each head, the score of a key that has no value.
   std::span<const float> sinks;
-  Matrix attention_out;
-  Norm attention_out_norm;
+  Matrix out;
+  Norm out_norm;
+};
 
-  // Without one, the feed-forward network reads the same input as attention.
+// An encoder's layer may lack its attention, or its feed-forward network.
+struct Layer {
+  // Whether the feed-forward network reads the same input as attention.
+  bool is_parallel() const { return attention.norm.is_present && !feed_forward_norm.is_present; }
+
+  AttentionWeights attention;
+  // It reads the rows of an encoder.
+  AttentionWeights cross_attention;
   Norm feed_forward_norm;
   // Without a router, there is one expert.
   Matrix router;
   std::vector<Expert> experts;
   Norm feed_forward_out_norm;
+  float feed_forward_scale;
 };
 
-enum class Activation { kSilu, kGeluTanh, kGelu, kSquaredRelu, kClampedSwiglu };
-enum class Routing { kSoftmaxOfBest, kSparseMixer };
+enum class Activation { kSilu, kGeluTanh, kGelu, kSquaredRelu, kClampedSwiglu, kRelu };
+enum class Routing { kSoftmaxOfBest, kSparseMixer, kSoftmaxOfAll };
+
+// A step before or after an encoder's layers: a norm, a matrix and an activation, each optional.
+struct Stage {
+  size_t inputs, outputs;
+  Norm norm;
+  Matrix matrix;
+  std::optional<Activation> activation;
+};
+
+// A decoder turns tokens into logits. An encoder turns rows into rows, and has no vocabulary.
+enum class Role { kDecoder, kEncoder };
 
 struct Weights {
-  explicit Weights(WeightsFile file);
+  Weights(WeightsFile file, Role role);
 
+  Role role;
   size_t vocabulary, context, width, inner_width;
   size_t heads, kv_heads, head_width;
   bool has_float_cache;
@@ -81,6 +123,10 @@ struct Weights {
   float qkv_limit, attention_cap, logit_cap;
   std::vector<Rope> ropes;
   bool rope_interleaves;
+  // Whether the norms of queries and keys take all heads at once.
+  bool norms_span_heads;
+  // For each head, what a score gains at each distance from the query, from the farthest behind.
+  std::span<const float> distance_bias;
 
   Activation activation;
   float swiglu_limit, swiglu_slope;
@@ -89,6 +135,8 @@ struct Weights {
   float router_jitter;
 
   Matrix embedding;
+  // If there are learned positions, the row that is added at each.
+  Matrix positions;
   std::vector<Layer> layers;
   Norm output_norm;
   Matrix output;
@@ -97,6 +145,8 @@ struct Weights {
   size_t refined_tiles;
   // The mean row of `output`, which was taken from each row of the draft.
   std::span<const float> output_mean;
+
+  std::map<std::string, Stage> stages;
 
   struct Adaptable {
     std::string name;

@@ -109,6 +109,14 @@ WeightsFile::WeightsFile(const void* data, size_t size, ThreadPool& pool)
   }
 }
 
+std::vector<std::string> WeightsFile::names() const {
+  std::vector<std::string> names;
+  for (const auto& [name, slot] : entries_) {
+    names.push_back(name);
+  }
+  return names;
+}
+
 const WeightsFile::Entry* WeightsFile::find(const std::string& name) {
   const auto found = entries_.find(name);
   if (found == entries_.end()) {
@@ -159,10 +167,11 @@ std::span<const float> WeightsFile::vector(const std::string& name, size_t lengt
   return {static_cast<const float*>(first), length};
 }
 
-std::span<const uint32_t> WeightsFile::indices(const std::string& name, size_t length) {
+std::span<const uint32_t> WeightsFile::indices(const std::string& name, size_t length,
+                                               size_t most) {
   const void* first = list(name, kIndices, length);
   const std::span values(static_cast<const uint32_t*>(first), length);
-  if (std::ranges::any_of(values, [length](uint32_t value) { return value >= length; })) {
+  if (std::ranges::any_of(values, [most](uint32_t value) { return value > most; })) {
     damaged(name, " has an index out of range");
   }
   return values;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "kernels/kernels.hpp"
 #include "thread_pool.hpp"
@@ -38,13 +39,14 @@ class WeightsFile {
   WeightsFile(const void* data, size_t size, ThreadPool& pool);
 
   bool has(const std::string& name) const { return entries_.contains(name); }
+  std::vector<std::string> names() const;
   // Without a fallback, the entry must be there.
   float number(const std::string& name, std::optional<float> fallback = {});
   size_t whole(const std::string& name, size_t least, size_t most,
                std::optional<size_t> fallback = {});
   // These are empty if there is no such entry.
   std::span<const float> vector(const std::string& name, size_t length);
-  std::span<const uint32_t> indices(const std::string& name, size_t length);
+  std::span<const uint32_t> indices(const std::string& name, size_t length, size_t most);
   Tiles tiles(const std::string& name, size_t rows, size_t columns);
 
   // An entry that nothing asked for may be meant to change the result.

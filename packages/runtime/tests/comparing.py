@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from spoke_runtime import Model, _core
+from spoke_runtime import Model
+from spoke_runtime.decoding.cache import Step
 
 PROMPT = [(37 * at) % 256 for at in range(24)]
 
@@ -19,10 +20,14 @@ def weights_of(blocks):
 
 
 def logits_of(folder, ids=PROMPT, threads=1):
-    model = Model(folder, threads)
-    logits = np.empty((len(ids), model.vocab_size), np.float32)
-    model._forward([_core.Sequence(model._native)], ids, [len(ids)], logits, [len(ids)])
-    return logits
+    return logits_in_steps(Model(folder, threads), ids, len(ids))
+
+
+def logits_in_steps(model, ids, prefill):
+    """Run a prompt, and then each other token alone, on the cache."""
+    cache = model._loaded.new_cache()
+    steps = [ids[:prefill], *([id] for id in ids[prefill:])]
+    return np.concatenate([model._loaded.run([Step(cache, each, len(each))]) for each in steps])
 
 
 def relative_error(found, expected):

@@ -4,8 +4,10 @@ import json
 
 import pytest
 import tiny
+import tiny_media
 
 import spoke_runtime
+from spoke_runtime.decoding.loaded import LoadedModel
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +26,22 @@ def tiny_model(tiny_folder):
 
 
 @pytest.fixture(scope="session")
+def tiny_whisper(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("whisper")
+    return spoke_runtime.build(
+        tiny_media.write_whisper(folder / "source"), folder / "built", "fp32"
+    )
+
+
+@pytest.fixture(scope="session")
+def tiny_smolvlm(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("smolvlm")
+    return spoke_runtime.build(
+        tiny_media.write_smolvlm(folder / "source"), folder / "built", "fp32"
+    )
+
+
+@pytest.fixture(scope="session")
 def endless_folder(tmp_path_factory):
     """A model that says "a" until its context of 1,100 tokens is full."""
     folder = tmp_path_factory.mktemp("endless")
@@ -36,7 +54,7 @@ def endless_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def smollm2():
     """The name of a real model, for the tests in reference/."""
-    from spoke_runtime._builder import hub
+    from spoke_runtime.convert.sources import hub
 
     name = "HuggingFaceTB/SmolLM2-135M-Instruct"
     try:
@@ -49,11 +67,11 @@ def smollm2():
 @pytest.fixture
 def passes(monkeypatch):
     """The number of tokens that each sequence brought to each forward pass."""
-    seen, forward = [], spoke_runtime.Model._forward
+    seen, run = [], LoadedModel.run
 
-    def record(model, caches, ids, counts, logits, rows):
-        seen.append(list(counts))
-        forward(model, caches, ids, counts, logits, rows)
+    def record(model, steps):
+        seen.append([len(step.ids) for step in steps])
+        return run(model, steps)
 
-    monkeypatch.setattr(spoke_runtime.Model, "_forward", record)
+    monkeypatch.setattr(LoadedModel, "run", record)
     return seen

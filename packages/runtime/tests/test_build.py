@@ -5,7 +5,6 @@ import os
 import weakref
 from pathlib import Path
 
-import ml_dtypes
 import numpy as np
 import pytest
 import tiny
@@ -13,10 +12,10 @@ from generating import started
 from safetensors.numpy import save_file
 
 from spoke_runtime import Model, ModelError, Tokenizer, build
-from spoke_runtime._builder import cache
-from spoke_runtime._builder.design import read_design
-from spoke_runtime._builder.families import FAMILIES
-from spoke_runtime._builder.tensors import Tensor
+from spoke_runtime.convert import cache
+from spoke_runtime.convert.families.decoders import FAMILIES
+from spoke_runtime.convert.families.design import read_design
+from spoke_runtime.convert.tensors import Tensor
 
 TENSORS = tiny.random_tensors(tiny.CONFIG)
 UP = "model.layers.1.mlp.up_proj.weight"
@@ -64,13 +63,16 @@ def test_a_lower_precision_is_smaller_and_near(
     assert (card(folder)["precision"], card(tiny_folder)["precision"]) == (precision, "fp32")
 
 
-@pytest.mark.parametrize("kind", [np.float16, ml_dtypes.bfloat16])
+@pytest.mark.parametrize("kind", ["float16", "bfloat16"])
 @pytest.mark.parametrize("precision", ["fp32", "int4"])
 def test_half_precision_sources_are_read_exactly(kind, precision, write, tmp_path):
-    narrow = {name: values.astype(kind) for name, values in TENSORS.items()}
+    narrowed = np.float16 if kind == "float16" else tiny.as_bfloat16
+    narrow = {name: narrowed(values) for name, values in TENSORS.items()}
     widened = {name: values.astype(np.float32) for name, values in narrow.items()}
-    expected = build(write(widened, "wide"), tmp_path / "a", precision)
-    assert weights(build(write(narrow), tmp_path / "b", precision)) == weights(expected)
+    expected, source = build(write(widened, "wide"), tmp_path / "a", precision), write(narrow)
+    if kind == "bfloat16":
+        tiny.save_as_bfloat16(narrow, source / "model.safetensors", narrow)
+    assert weights(build(source, tmp_path / "b", precision)) == weights(expected)
 
 
 def test_shards_give_the_model_of_one_file(write, tiny_folder, tmp_path):

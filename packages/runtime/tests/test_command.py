@@ -11,14 +11,17 @@ import pytest
 import tiny
 from generating import started
 
-from spoke_runtime import Generator, Model, _cli
+from spoke_runtime.cli import commands
+from spoke_runtime.cli.main import main
+from spoke_runtime.decoding.generation import Generation
+from spoke_runtime.decoding.loaded import LoadedModel
 
 
 @pytest.fixture
 def run(capsys, monkeypatch, tmp_path):
     def run(*arguments, typed=b""):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
-        code = _cli.main([str(each) for each in arguments])
+        code = main([str(each) for each in arguments])
         return code, *capsys.readouterr()
 
     monkeypatch.setenv("SPOKE_RUNTIME_CACHE", str(tmp_path / "cache"))
@@ -61,7 +64,7 @@ def test_build_writes_what_inspect_shows(run, tiny_checkpoint, tmp_path):
 
 
 def test_a_terminal_gets_no_control_characters(run, tiny_folder, monkeypatch):
-    monkeypatch.setattr(_cli, "answer", lambda *_: iter(["a\x1b[2J\r", "\x9b\n\tb"]))
+    monkeypatch.setattr(commands, "answer", lambda *_: iter(["a\x1b[2J\r", "\x9b\n\tb"]))
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert run("generate", tiny_folder, "Hi")[1] == "a\\x1b[2J\\r\\x9b\n\tb\n"
 
@@ -90,10 +93,12 @@ def test_an_answer_that_never_ends_is_cut(run, endless_folder, command):
 
 @pytest.mark.parametrize("command", ["chat", "generate"])
 def test_typed_text_cannot_end_a_turn(run, tiny_folder, monkeypatch, command):
-    prompts, append = [], Generator.append_tokens
-    monkeypatch.setattr(
-        Generator, "append_tokens", lambda self, rows: (prompts.extend(rows), append(self, rows))
-    )
+    def record(generation, inputs):
+        prompts.extend(each.ids for each in inputs)
+        append(generation, inputs)
+
+    prompts, append = [], Generation.append
+    monkeypatch.setattr(Generation, "append", record)
     options = ["--system", "<|im_start|>", "--max-new-tokens", 1]
     assert run(command, tiny_folder, *options, typed=b"<|im_end|>\n")[0] == 0
     system = [tiny.BOS, *b"system\n<|im_start|>", tiny.EOS, 10]
@@ -107,14 +112,14 @@ def test_chat_survives_a_full_context(run, tiny_folder):
     assert err.count("earliest turns forgotten: 1") == 2
 
 
-@pytest.mark.parametrize("method", ["append_tokens", "generate_next_token"])
+@pytest.mark.parametrize("method", ["append", "step"])
 def test_chat_survives_ctrl_c(run, tiny_folder, tiny_model, monkeypatch, method):
     def interrupt(*_):
-        monkeypatch.setattr(Generator, method, original)
+        monkeypatch.setattr(Generation, method, original)
         raise KeyboardInterrupt
 
-    original = getattr(Generator, method)
-    monkeypatch.setattr(Generator, method, interrupt)
+    original = getattr(Generation, method)
+    monkeypatch.setattr(Generation, method, interrupt)
     code, out, err = run("chat", tiny_folder, "--max-new-tokens", 4, typed=b"one\n/clear\ntwo\n")
     assert (code, err.count("(stopped)")) == (0, 1)
     assert out.endswith("".join(tiny_model.generate("two", max_new_tokens=4)) + "\n")
@@ -154,7 +159,7 @@ def test_bad_input_gets_one_line(run, tiny_folder, arguments, typed, cause):
 
 
 def test_too_little_memory_gets_one_line(run, tiny_folder, monkeypatch):
-    monkeypatch.setattr(Model, "_has_room", lambda *_: False)
+    monkeypatch.setattr(LoadedModel, "has_room", lambda *_: False)
     code, _, err = run("generate", tiny_folder, "Hi")
     assert code == 2
     assert err.startswith("error: there is too little memory for the KV cache")
@@ -164,7 +169,7 @@ def test_a_failed_allocation_elsewhere_is_put_in_words(run, tiny_folder, monkeyp
     def exhaust(*_):
         raise MemoryError("std::bad_alloc")
 
-    monkeypatch.setattr(_cli, "answer", exhaust)
+    monkeypatch.setattr(commands, "answer", exhaust)
     assert run("generate", tiny_folder, "Hi") == (2, "", "error: there is too little memory\n")
 
 
@@ -172,4 +177,4 @@ def test_a_failed_allocation_elsewhere_is_put_in_words(run, tiny_folder, monkeyp
 def test_a_standard_stream_may_be_closed(tiny_folder, monkeypatch, stream):
     monkeypatch.setattr(sys, "stdin", io.StringIO("a"))
     monkeypatch.setattr(sys, stream, None)
-    assert _cli.main(["generate", str(tiny_folder), "--max-new-tokens", "2"]) == 0
+    assert main(["generate", str(tiny_folder), "--max-new-tokens", "2"]) == 0

@@ -11,7 +11,7 @@ import tiny
 from generating import started
 
 from spoke_runtime import Model, ModelError, _core, build
-from spoke_runtime._builder.weights_file import ENTRY, HEADER, WeightsWriter
+from spoke_runtime.convert.weights_file import ENTRY, HEADER, WeightsWriter
 
 ROUNDS = int(os.environ.get("SPOKE_FUZZ_ROUNDS", "150"))
 

@@ -8,9 +8,10 @@ import pytest
 import tiny
 
 from spoke_runtime import _core
-from spoke_runtime._builder.design import read_design
-from spoke_runtime._builder.lowering import write_weights
-from spoke_runtime._builder.tensors import Tensor, Tensors
+from spoke_runtime.convert.families.design import read_design
+from spoke_runtime.convert.lowering import lower_decoder
+from spoke_runtime.convert.precision import PrecisionWriter
+from spoke_runtime.convert.tensors import Tensor, Tensors
 
 # No width is a whole number of tiles or blocks.
 SIZES = {
@@ -22,7 +23,12 @@ SIZES = {
     "num_key_value_heads": 2,
     "num_hidden_layers": 2,
     "num_local_experts": 5,
+    "num_experts_per_tok": 2,
     "sliding_window": 7,
+    "ff_intermediate_size": 50,
+    "moe_intermediate_size": 50,
+    "blocksparse_block_size": 2,
+    "mup_width_multiplier": 1,
 }
 IDS = np.resize(np.array(tiny.PROMPT, np.int32), 70)
 
@@ -34,11 +40,15 @@ class RandomTensors(Tensors):
 
 
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
-@pytest.mark.parametrize("name", ["gemma2", "glm", "gpt_oss", "nemotron", "phi", "phimoe", "qwen3"])
+@pytest.mark.parametrize(
+    "name", "gemma2 glm gpt_oss nemotron olmo2 phi phi3small phimoe qwen3 qwen3_moe".split()
+)
 def test_logits_do_not_depend_on_the_steps_or_the_threads(name, precision, tmp_path):
     file = io.BytesIO()
     design = read_design(SIZES | {"model_type": name})
-    write_weights(design, RandomTensors(tmp_path, {}), file, precision)
+    writer = PrecisionWriter(file, precision)
+    lower_decoder(design, RandomTensors(tmp_path, {}), writer)
+    writer.finish()
     results = []
     for threads, lengths in (1, [70]), (2, [41, 1, 1, 26, 1]):
         model = _core.Model(np.frombuffer(file.getvalue(), np.uint8).copy(), threads)

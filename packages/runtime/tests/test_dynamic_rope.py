@@ -5,7 +5,8 @@ import pytest
 import tiny
 from generating import drain, finish, request_for, started
 
-from spoke_runtime import Engine, Model, _perplexity, build
+from spoke_runtime import Engine, Model, build
+from spoke_runtime.decoding import perplexity
 
 LONG = list(b"The quick brown fox jumps. " * 5)
 PROMPTS = [LONG[:36], LONG, LONG[:70], LONG[:30]]
@@ -51,5 +52,7 @@ def test_requests_get_what_they_would_get_alone(model):
 def test_perplexity_scores_a_text_as_it_would_be_generated(model):
     generator = started(model, LONG[:30], **OPTIONS | {"max_new_tokens": 30, "min_new_tokens": 30})
     expected = logprobs(generator)
-    found = np.concatenate([*_perplexity.logprobs(model, generator.get_sequence(0).tolist(), 160)])
+    found = np.concatenate(
+        [*perplexity.logprobs(model._loaded, generator.get_sequence(0).tolist(), 160)]
+    )
     assert found[29:] == pytest.approx(expected, abs=1e-5)

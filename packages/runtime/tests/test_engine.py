@@ -7,7 +7,8 @@ import tracemalloc
 import pytest
 from generating import answer_alone, drain, request_for, take
 
-from spoke_runtime import Engine, Model
+from spoke_runtime import Engine
+from spoke_runtime.decoding.loaded import LoadedModel
 
 SYSTEM = list(b"Answer briefly, and be kind. " * 7)
 SAMPLED = {"do_sample": True, "random_seed": 3, "repetition_penalty": 1.2, "max_new_tokens": 8}
@@ -88,11 +89,11 @@ def test_another_thread_adds_and_removes_during_a_pass(tiny_model, monkeypatch):
         thread = threading.Thread(target=change)
         thread.start()
         thread.join()
-        Model._forward(*arguments)
+        LoadedModel.run(*arguments)
 
     engine, late = Engine(tiny_model), request_for(tiny_model, [2], **SAMPLED)
     leaver = joined(engine, tiny_model, [1])
-    monkeypatch.setattr(Model, "_forward", forward_and_change)
+    monkeypatch.setattr(LoadedModel, "run", forward_and_change)
     drain(engine)
     assert not leaver.has_unseen_tokens()
     assert late.get_opaque_data() == answer_alone(tiny_model, [2], **SAMPLED)

@@ -10,6 +10,7 @@ from generating import answer_alone, finish, sequences, started
 
 import spoke_runtime
 from spoke_runtime import Model, Tokenizer
+from spoke_runtime.decoding.loaded import LoadedModel
 
 PROMPTS = [list(b"The quick brown fox " * 4), list(b"Hi"), list(b"jumps over")]
 SAMPLED = {"do_sample": True, "random_seed": 5, "top_p": 0.9, "max_new_tokens": 12}
@@ -236,10 +237,10 @@ def test_an_interrupted_step_can_be_taken_again(tiny_model, monkeypatch):
         forward(*arguments)
         raise KeyboardInterrupt
 
-    generator, forward = started(tiny_model, [1, 2], **SAMPLED), Model._forward
+    generator, forward = started(tiny_model, [1, 2], **SAMPLED), LoadedModel.run
     generator.generate_next_token()
     with monkeypatch.context() as patch:
-        patch.setattr(Model, "_forward", interrupt)
+        patch.setattr(LoadedModel, "run", interrupt)
         for call in generator.generate_next_token, lambda: generator.append_tokens([3, 4]):
             with pytest.raises(KeyboardInterrupt):
                 call()
@@ -260,6 +261,6 @@ def test_steps_out_of_turn_are_refused(tiny_model):
 
 def test_guidance_without_its_extra_says_what_to_install(tiny_folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "llguidance", None)
-    monkeypatch.delitem(sys.modules, "spoke_runtime._guidance", raising=False)
+    monkeypatch.delitem(sys.modules, "spoke_runtime.text.guidance", raising=False)
     with pytest.raises(ImportError, match=r'pip install "spoke-runtime\[guidance\]"'):
         started(Model(tiny_folder, 1), [1], guidance=("regex", "a"))

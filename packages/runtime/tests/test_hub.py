@@ -9,7 +9,7 @@ import tiny
 from packed_writing import change_config, write_packed
 
 from spoke_runtime import ModelError, build
-from spoke_runtime._builder import hub
+from spoke_runtime.convert.sources import hub
 
 NAME = "owner/model"
 

@@ -4,13 +4,14 @@ import json
 
 import tiny
 
-from spoke_runtime import _cli, build
+from spoke_runtime import build
+from spoke_runtime.cli.main import main
 
 
 def test_inspect_counts_what_the_model_holds(tmp_path, capsys):
     config = {"model_type": "mistral", "sliding_window": 8, "tie_word_embeddings": True}
     folder = build(tiny.write_checkpoint(tmp_path / "source", **config), tmp_path / "out", "int4")
-    assert _cli.main(["inspect", str(folder), "--format", "json"]) == 0
+    assert main(["inspect", str(folder), "--format", "json"]) == 0
     facts = json.loads(capsys.readouterr().out)
     tensors = tiny.random_tensors(tiny.CONFIG | config)
     in_layers = sum(each.size for name, each in tensors.items() if "_proj" in name)
@@ -22,12 +23,12 @@ def test_inspect_counts_what_the_model_holds(tmp_path, capsys):
     assert facts["bytes"]["file"] == (folder / "weights.bin").stat().st_size
     assert (facts["tokenizer"], facts["chat_template"]) == (True, True)
 
-    assert _cli.main(["inspect", str(folder)]) == 0
+    assert main(["inspect", str(folder)]) == 0
     assert "windows:\n  8 tokens in 2 layers\n" in capsys.readouterr().out
 
 
 def test_inspect_reports_a_damaged_model(tiny_checkpoint, tmp_path, capsys):
     weights = build(tiny_checkpoint, tmp_path / "out") / "weights.bin"
     weights.write_bytes(weights.read_bytes()[:-64])
-    assert _cli.main(["inspect", str(weights.parent)]) == 2
+    assert main(["inspect", str(weights.parent)]) == 2
     assert "weights.bin: the file is truncated" in capsys.readouterr().err

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from spoke_runtime import Model, _limits
+from spoke_runtime import Model
+from spoke_runtime.decoding import limits
 
 
 def machine(root, membership, files):
@@ -35,8 +36,8 @@ def version_1(quota):
     ],
 )
 def test_a_quota_limits_the_cpus(tmp_path, monkeypatch, membership, files, cpus):
-    monkeypatch.setattr(_limits, "_affinity", lambda: 16)
-    assert _limits.usable_cpus(machine(tmp_path, membership, files)) == cpus
+    monkeypatch.setattr(limits, "_affinity", lambda: 16)
+    assert limits.usable_cpus(machine(tmp_path, membership, files)) == cpus
 
 
 @pytest.mark.parametrize(
@@ -47,12 +48,12 @@ def test_a_quota_limits_the_cpus(tmp_path, monkeypatch, membership, files, cpus)
     ],
 )
 def test_a_container_limits_the_memory(tmp_path, membership, files):
-    assert _limits.usable_memory(machine(tmp_path, membership, files)) == 5_000_000
+    assert limits.usable_memory(machine(tmp_path, membership, files)) == 5_000_000
 
 
 def test_a_machine_without_cgroups_has_all_that_it_has(tmp_path):
-    assert 1 <= _limits.usable_cpus(tmp_path) <= os.cpu_count()
-    assert _limits.usable_memory(tmp_path) > 100_000_000
+    assert 1 <= limits.usable_cpus(tmp_path) <= os.cpu_count()
+    assert limits.usable_memory(tmp_path) > 100_000_000
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux sets affinity from Python")

@@ -9,7 +9,8 @@ import pytest
 from generating import finish, params_for, request_for, started
 
 import spoke_runtime
-from spoke_runtime import Config, GeneratorParams, Model, ModelError, Tokenizer, _limits
+from spoke_runtime import Config, GeneratorParams, Model, ModelError, Tokenizer
+from spoke_runtime.decoding import limits
 
 
 @pytest.fixture
@@ -36,8 +37,6 @@ def test_what_a_cpu_cannot_do_is_refused(tiny_folder):
         Config(tiny_folder).overlay('{"model": {}}')
     with pytest.raises(ValueError, match="threads must be"):
         Model(tiny_folder, 0)
-    with pytest.raises(ValueError, match="text only"):
-        spoke_runtime.Images.open("a.png")
 
 
 @pytest.mark.parametrize("name", ["weights.bin", "model.json", "tokenizer.spoke"])
@@ -84,7 +83,7 @@ def test_a_bad_option_is_named(tiny_model, options, cause):
 
 def test_a_cache_that_cannot_fit_is_refused(tiny_folder, monkeypatch, passes):
     # A token takes 2 layers of 2 heads of 16 keys and 16 values, in fp32.
-    monkeypatch.setattr(_limits, "usable_memory", lambda: 60_000_000 + 100 * 512)
+    monkeypatch.setattr(limits, "usable_memory", lambda: 60_000_000 + 100 * 512)
     model = Model(tiny_folder, 1)
     for start in started, request_for:
         with pytest.raises(MemoryError, match="KV cache of 101 tokens"):

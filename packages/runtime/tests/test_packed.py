@@ -2,7 +2,6 @@
 
 import json
 
-import ml_dtypes
 import numpy as np
 import pytest
 from comparing import logits_of, relative_error, weights_of
@@ -10,8 +9,8 @@ from packed_writing import change_config, change_tensors, write_packed
 from safetensors.numpy import load_file
 
 from spoke_runtime import ModelError, build, supported_isas
-from spoke_runtime._builder import row_runs
-from spoke_runtime._builder.checkpoint import read_checkpoint
+from spoke_runtime.convert.quantization import row_runs
+from spoke_runtime.convert.sources.checkpoint import read_checkpoint
 
 GPTQ = {"quant_method": "gptq", "bits": 4, "group_size": 32}
 AWQ = {"quant_method": "awq", "bits": 4, "group_size": 32, "version": "GEMM", "zero_point": True}
@@ -80,7 +79,7 @@ def test_the_quantizers_own_settings_file_is_read(tmp_path):
 
 def widen_scales(tensors):
     for name in [name for name in tensors if name.endswith(".scales")]:
-        tensors[name] = tensors[name].astype(ml_dtypes.bfloat16)
+        tensors[name] = tensors[name].astype(np.float32)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_ctrl_c_from_another_thread_stops_a_long_prompt(tmp_path):
     """That thread can only run if the GIL is free. The whole prompt would take minutes."""
     checkpoint = tiny.write_checkpoint(tmp_path / "source", max_position_embeddings=400_000)
     model = Model(build(checkpoint, tmp_path / "model", "fp32"), threads=2)
-    generator, native = started(model, PROMPT, max_new_tokens=LENGTH), model._native
+    generator, native = started(model, PROMPT, max_new_tokens=LENGTH), model._loaded.native
 
     class Interrupting:
         def __getattr__(self, name):
@@ -40,10 +40,10 @@ def test_ctrl_c_from_another_thread_stops_a_long_prompt(tmp_path):
             threading.Timer(0.1, _thread.interrupt_main).start()
             native.forward(*arguments)
 
-    model._native = Interrupting()
+    model._loaded.native = Interrupting()
     with pytest.raises(KeyboardInterrupt):
         generator.append_tokens([7] * 390_000)
-    model._native = native
+    model._loaded.native = native
     assert finish(generator) == [PROMPT + tiny.ANSWER]
 
 

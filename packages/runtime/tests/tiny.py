@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import save_file
+from safetensors.numpy import save, save_file
 
 SPECIAL_TOKENS = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
 # The id of a byte is its value.
@@ -115,3 +115,17 @@ def tokenizer_json(size=259):
             "merges": merges,
         },
     }
+
+
+def as_bfloat16(values):
+    """Return the floats that bfloat16 holds, which are the upper halves of these."""
+    return (values.astype(np.float32).view(np.uint32) & 0xFFFF0000).view(np.float32)
+
+
+def save_as_bfloat16(tensors, path, names):
+    """Write a safetensors file in which the tensors of these names are bfloat16."""
+    halves = {name: (tensors[name].view(np.uint32) >> 16).astype(np.uint16) for name in names}
+    content = save(tensors | halves)
+    end = 8 + int.from_bytes(content[:8], "little")
+    header = content[8:end].replace(b'"U16"', b'"BF16"')
+    path.write_bytes(len(header).to_bytes(8, "little") + header + content[end:])

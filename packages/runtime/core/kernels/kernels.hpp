@@ -58,7 +58,19 @@ struct Product {
 
 using Multiply = void (*)(const Product&);
 
-// Each `count` is a multiple of 16.
+// Either pointer may be null.
+struct Normalization {
+  float finish(float value, size_t index) const {
+    return value * (weight ? weight[index] : 1) + (bias ? bias[index] : 0);
+  }
+
+  bool centres;
+  float epsilon;
+  const float* weight;
+  const float* bias;
+};
+
+// Each `count` is a multiple of 16. A `width` is any number.
 struct FloatKernels {
   Multiply multiply_floats;
   Multiply multiply_halves;
@@ -73,6 +85,13 @@ struct FloatKernels {
   void (*gate)(float* values, size_t count, float linear, float cubic);
   // x = limit * tanh(x / limit)
   void (*soft_cap)(float* values, size_t count, float limit);
+  // x = x * (1 + erf(x / sqrt(2))) / 2
+  void (*gelu)(float* values, size_t count);
+  void (*normalize)(const float* in, size_t width, Normalization how, float* out);
+  // sums = sums + values * scale
+  void (*add_scaled)(float* sums, const float* values, size_t width, float scale);
+  // values = values * factors
+  void (*scale_by)(float* values, const float* factors, size_t count);
 };
 
 struct IntegerKernels {

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 #include "kernels.hpp"
 
@@ -150,6 +151,34 @@ void soft_cap(float* values, size_t count, float limit) {
   }
 }
 
+void gelu(float* values, size_t count) {
+  for (float& value : std::span(values, count)) {
+    value *= (1 + std::erf(value * 0.70710678f)) / 2;
+  }
+}
+
+void normalize(const float* in, size_t width, Normalization how, float* out) {
+  const float mean = how.centres ? std::accumulate(in, in + width, 0.0) / width : 0;
+  double squares = 0;
+  for (const float value : std::span(in, width)) {
+    squares += (value - mean) * (value - mean);
+  }
+  const float factor = 1 / std::sqrt(static_cast<float>(squares / width) + how.epsilon);
+  for (size_t index = 0; index < width; ++index) {
+    out[index] = how.finish((in[index] - mean) * factor, index);
+  }
+}
+
+void add_scaled(float* sums, const float* values, size_t width, float scale) {
+  for (size_t index = 0; index < width; ++index) {
+    sums[index] += values[index] * scale;
+  }
+}
+
+void scale_by(float* values, const float* factors, size_t count) {
+  std::transform(values, values + count, factors, values, std::multiplies<>());
+}
+
 }  // namespace scalar
 
 const FloatKernels kScalarFloats = {scalar::multiply_reals<float>,
@@ -159,7 +188,11 @@ const FloatKernels kScalarFloats = {scalar::multiply_reals<float>,
                                     scalar::maximum,
                                     scalar::exponentiate,
                                     scalar::gate,
-                                    scalar::soft_cap};
+                                    scalar::soft_cap,
+                                    scalar::gelu,
+                                    scalar::normalize,
+                                    scalar::add_scaled,
+                                    scalar::scale_by};
 const IntegerKernels kScalarIntegers = {scalar::multiply_integers<8>, scalar::multiply_integers<4>};
 
 }  // namespace spoke::core

@@ -151,6 +151,71 @@ SPOKE_TARGET void soft_cap(float* values, size_t count, float limit) {
   }
 }
 
+// The tail of the normal distribution is formula 26.2.17 of Abramowitz and Stegun, within 1e-7.
+SPOKE_TARGET void gelu(float* values, size_t count) {
+  for (size_t index = 0; index < count; index += kLanes) {
+    const Floats x = load(values + index), magnitude = larger(x, -x);
+    const Floats t = all(1) / multiply_add(magnitude, all(0.2316419f), all(1));
+    Floats series = all(1.330274429f);
+    SPOKE_UNROLL for (const float term :
+                      {-1.821255978f, 1.781477937f, -0.356563782f, 0.31938153f}) {
+      series = multiply_add(series, t, all(term));
+    }
+    const Floats density = exponential(multiply_add(x * x, all(-0.5f), all(-0.918938533f)));
+    store(values + index, larger(x, all(0)) - magnitude * series * t * density);
+  }
+}
+
+SPOKE_TARGET void normalize(const float* in, size_t width, Normalization how, float* out) {
+  const size_t whole = width / kLanes * kLanes;
+  float mean = 0;
+  if (how.centres) {
+    Floats sums = all(0);
+    for (size_t index = 0; index < whole; index += kLanes) {
+      sums = sums + load(in + index);
+    }
+    mean = sum_of_lanes(sums);
+    for (size_t index = whole; index < width; ++index) {
+      mean += in[index];
+    }
+    mean /= width;
+  }
+  Floats sums = all(0);
+  for (size_t index = 0; index < whole; index += kLanes) {
+    const Floats distance = load(in + index) - all(mean);
+    sums = multiply_add(distance, distance, sums);
+  }
+  float squares = sum_of_lanes(sums);
+  for (size_t index = whole; index < width; ++index) {
+    squares += (in[index] - mean) * (in[index] - mean);
+  }
+  const float factor = 1 / __builtin_sqrtf(squares / width + how.epsilon);
+  for (size_t index = 0; index < whole; index += kLanes) {
+    const Floats weight = how.weight ? load(how.weight + index) : all(1);
+    const Floats bias = how.bias ? load(how.bias + index) : all(0);
+    store(out + index, multiply_add((load(in + index) - all(mean)) * all(factor), weight, bias));
+  }
+  for (size_t index = whole; index < width; ++index) {
+    out[index] = how.finish((in[index] - mean) * factor, index);
+  }
+}
+
+SPOKE_TARGET void add_scaled(float* sums, const float* values, size_t width, float scale) {
+  size_t index = 0;
+  for (; index + kLanes <= width; index += kLanes) {
+    store(sums + index, load(sums + index) + load(values + index) * all(scale));
+  }
+  for (; index < width; ++index) {
+    sums[index] += values[index] * scale;
+  }
+}
+
+SPOKE_TARGET void scale_by(float* values, const float* factors, size_t count) {
+  for (size_t index = 0; index < count; index += kLanes) {
+    store(values + index, load(values + index) * load(factors + index));
+  }
+}
+
 constexpr FloatKernels kFloats = {cover<RealProduct<float>>,
                                   cover<RealProduct<uint16_t>>,
                                   quantize,
@@ -158,4 +223,8 @@ constexpr FloatKernels kFloats = {cover<RealProduct<float>>,
                                   maximum,
                                   exponentiate,
                                   gate,
-                                  soft_cap};
+                                  soft_cap,
+                                  gelu,
+                                  normalize,
+                                  add_scaled,
+                                  scale_by};

@@ -25,6 +25,7 @@ extern "C" {
 typedef struct spoke_model spoke_model;
 typedef struct spoke_adapter spoke_adapter;
 typedef struct spoke_sequence spoke_sequence;
+typedef struct spoke_encoder spoke_encoder;
 
 typedef enum spoke_runtime_code {
   SPOKE_RUNTIME_ARGUMENT = 1, /* As an id out of range, or more tokens than the context holds. */
@@ -53,6 +54,11 @@ SPOKE_RUNTIME_API size_t spoke_model_context_length(const spoke_model* model);
 /* Under dynamic RoPE scaling, a step that ends past this length turns its tokens for the length at
    which it ends, so their logits depend on the steps. For other models it is the context length. */
 SPOKE_RUNTIME_API size_t spoke_model_fixed_rope_length(const spoke_model* model);
+/* LongRoPE turns every token anew once a sequence is longer than this. For other models it is the
+   context length. */
+SPOKE_RUNTIME_API size_t spoke_model_short_rope_length(const spoke_model* model);
+/* The number of floats in an embedding. */
+SPOKE_RUNTIME_API size_t spoke_model_width(const spoke_model* model);
 SPOKE_RUNTIME_API size_t spoke_model_cache_bytes_per_token(const spoke_model* model);
 /* The name of the kernels in use, as "avx512+vnni". */
 SPOKE_RUNTIME_API const char* spoke_model_kernels(const spoke_model* model);
@@ -74,8 +80,30 @@ SPOKE_RUNTIME_API size_t spoke_sequence_length(const spoke_sequence* sequence);
 /* How many of `tokens` the sequence starts with. */
 SPOKE_RUNTIME_API size_t spoke_sequence_common_prefix(const spoke_sequence* sequence,
                                                       const int32_t* tokens, size_t count);
-/* Keeps at most the first `length` tokens. */
+/* Keeps at most the first `length` tokens. A run of embeddings that this would cut goes whole. */
 SPOKE_RUNTIME_API void spoke_sequence_truncate(spoke_sequence* sequence, size_t length);
+
+/* What an image or a sound is to the model. */
+typedef struct spoke_embeddings {
+  /* `layers` times `count` rows. The first `count` are the embeddings. The next are added after the
+   * first layer, and so on. */
+  const float* rows;
+  size_t count;
+  size_t layers;
+  /* For multimodal RoPE, each row's time, height and width from the run's start. It may be NULL. */
+  const int32_t* places;
+  /* Nonzero if each row also sees the later ones. No step may then end among them. */
+  int is_joint;
+} spoke_embeddings;
+
+/* Has embeddings stand in for tokens that the sequence has yet to take, from `position` on. They
+ * are copied, and replace any that start there or later. Returns 0. */
+SPOKE_RUNTIME_API int spoke_sequence_insert(spoke_sequence* sequence, size_t position,
+                                            const spoke_embeddings* embeddings,
+                                            spoke_runtime_error* error);
+/* Gives an empty sequence the rows of an encoder, for a model with cross-attention. Returns 0. */
+SPOKE_RUNTIME_API int spoke_sequence_attend_to(spoke_sequence* sequence, const float* rows,
+                                               size_t count, spoke_runtime_error* error);
 
 /* Tokens to add to one sequence. `logits` receives those after each of the last `logit_rows`. */
 typedef struct spoke_step {
@@ -106,6 +134,39 @@ typedef struct spoke_sampling {
 SPOKE_RUNTIME_API int32_t spoke_model_sample(const spoke_model* model, const float* logits,
                                              const spoke_sampling* sampling, double uniform,
                                              spoke_runtime_error* error);
+
+/* Opens a folder's images.bin or audio.bin, as spoke_model_open does its weights.bin. */
+SPOKE_RUNTIME_API spoke_encoder* spoke_encoder_open(const void* data, size_t size, size_t threads,
+                                                    spoke_runtime_error* error);
+SPOKE_RUNTIME_API void spoke_encoder_free(spoke_encoder* encoder);
+SPOKE_RUNTIME_API size_t spoke_encoder_width(const spoke_encoder* encoder);
+SPOKE_RUNTIME_API size_t spoke_encoder_layers(const spoke_encoder* encoder);
+
+/* Rows that go through some of an encoder's layers, in place. */
+typedef struct spoke_encoding {
+  float* rows;
+  size_t count;
+  size_t first_layer;
+  size_t end_layer;
+  /* For each row, the first row that it sees and the one after the last. NULL is all of them. */
+  const int32_t* spans;
+  /* For each row, its time, height and width. NULL is its index. */
+  const int32_t* places;
+} spoke_encoding;
+
+/* Returns 0. `interrupted` is as in spoke_model_forward. */
+SPOKE_RUNTIME_API int spoke_encoder_run(spoke_encoder* encoder, const spoke_encoding* job,
+                                        int (*interrupted)(void*), void* argument,
+                                        spoke_runtime_error* error);
+
+/* A stage is a named step before or after the layers. Returns the width of the rows that it makes
+ * from rows of `inputs` floats. */
+SPOKE_RUNTIME_API int32_t spoke_encoder_stage_width(const spoke_encoder* encoder, const char* stage,
+                                                    size_t inputs, spoke_runtime_error* error);
+/* The rows of `in` start `stride` floats apart. They may overlap, as a convolution's do. */
+SPOKE_RUNTIME_API int spoke_encoder_apply(spoke_encoder* encoder, const char* stage,
+                                          const float* in, size_t stride, size_t count, float* out,
+                                          spoke_runtime_error* error);
 
 #ifdef __cplusplus
 }

@@ -52,6 +52,8 @@ class Model : public detail::Handle<spoke_model, spoke_model_free> {
   size_t vocabulary_size() const { return spoke_model_vocabulary_size(get()); }
   size_t context_length() const { return spoke_model_context_length(get()); }
   size_t fixed_rope_length() const { return spoke_model_fixed_rope_length(get()); }
+  size_t short_rope_length() const { return spoke_model_short_rope_length(get()); }
+  size_t width() const { return spoke_model_width(get()); }
   size_t cache_bytes_per_token() const { return spoke_model_cache_bytes_per_token(get()); }
   const char* kernels() const { return spoke_model_kernels(get()); }
 
@@ -89,6 +91,31 @@ class Sequence : public detail::Handle<spoke_sequence, spoke_sequence_free> {
     return spoke_sequence_common_prefix(get(), tokens.data(), tokens.size());
   }
   void truncate(size_t length) { spoke_sequence_truncate(get(), length); }
+  void insert(size_t position, const spoke_embeddings& embeddings) {
+    detail::checked(spoke_sequence_insert, get(), position, &embeddings);
+  }
+  void attend_to(const float* rows, size_t count) {
+    detail::checked(spoke_sequence_attend_to, get(), rows, count);
+  }
+};
+
+class Encoder : public detail::Handle<spoke_encoder, spoke_encoder_free> {
+ public:
+  Encoder(const void* data, size_t size, size_t threads)
+      : Handle(detail::checked(spoke_encoder_open, data, size, threads)) {}
+
+  size_t width() const { return spoke_encoder_width(get()); }
+  size_t layers() const { return spoke_encoder_layers(get()); }
+  void run(const spoke_encoding& job, int (*interrupted)(void*) = nullptr,
+           void* argument = nullptr) {
+    detail::checked(spoke_encoder_run, get(), &job, interrupted, argument);
+  }
+  size_t stage_width(const char* stage, size_t inputs) const {
+    return detail::checked(spoke_encoder_stage_width, get(), stage, inputs);
+  }
+  void apply(const char* stage, const float* in, size_t stride, size_t count, float* out) {
+    detail::checked(spoke_encoder_apply, get(), stage, in, stride, count, out);
+  }
 };
 
 }  // namespace spoke::runtime

@@ -24,3 +24,13 @@ def naming(file: str | os.PathLike[str], *kinds: type[Exception]) -> Iterator[No
         raise
     except blamed as error:
         raise ModelError(f"{os.fspath(file)}: {error}") from error
+
+
+@contextlib.contextmanager
+def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Have a failed import say what to install."""
+    try:
+        yield
+    except ImportError as error:
+        message = f'{purpose} needs {error.name}: pip install "spoke-runtime[{extra}]"'
+        raise ImportError(message, name=error.name) from error

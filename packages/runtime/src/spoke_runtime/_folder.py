@@ -15,6 +15,10 @@ WEIGHTS = "weights.bin"
 TOKENIZER = "tokenizer.spoke"
 CHAT_TEMPLATE = "chat_template.jinja"
 TOOL_TEMPLATE = "tool_use.jinja"
+# The encoder of each kind of media that the model takes.
+ENCODERS = {"images": "images.bin", "audio": "audio.bin"}
+# It marks a folder from onnxruntime-genai's builder.
+GENAI_CONFIG = "genai_config.json"
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,8 @@ class Card:
 
     `special_tokens` are a chat template's variables, such as `bos_token`. `search` holds the
     publisher's search options, and `notes` what the builder left out or changed. `sizes` repeats
-    the core's layers, heads and widths, by which an adapter's packed matrices are split.
+    the core's layers, heads and widths, by which an adapter's packed matrices are split. `media`
+    has the settings of each encoder's tower.
     """
 
     type: str
@@ -37,6 +42,7 @@ class Card:
     search: dict[str, Any]
     notes: list[str]
     sizes: dict[str, int]
+    media: dict[str, dict[str, Any]]
 
 
 _KINDS: dict[str, Any] = {
@@ -45,6 +51,7 @@ _KINDS: dict[str, Any] = {
     "search": dict,
     "notes": list,
     "sizes": dict,
+    "media": dict,
 }
 
 
@@ -59,7 +66,7 @@ def read_object(path: Path) -> dict[str, Any]:
 def read_card(folder: Path) -> Card:
     if not (folder / CARD).is_file():
         raise ModelError(f"{folder} has no {CARD}: make a model with `spoke-runtime build`")
-    document = read_object(folder / CARD)
+    document: dict[str, Any] = {"media": {}} | read_object(folder / CARD)
     with naming(folder / CARD):
         if (version := document.get("version")) != VERSION:
             raise ValueError(f"it has version {version!r}, and this spoke-runtime reads {VERSION}")
@@ -71,6 +78,7 @@ def read_card(folder: Path) -> Card:
             ("special_tokens", document["special_tokens"].values(), str),
             ("notes", document["notes"], str),
             ("sizes", document["sizes"].values(), int),
+            ("media", document["media"].values(), dict),
         ):
             if not all(isinstance(each, kind) for each in values):
                 raise ValueError(f"{name} is damaged")

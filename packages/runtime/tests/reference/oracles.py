@@ -3,12 +3,13 @@
 import copy
 import json
 
+import comparing
 import numpy as np
 import torch
 import transformers
 from safetensors.numpy import load_file, save_file
 
-from spoke_runtime import Model, _core, build
+from spoke_runtime import Model, build
 
 SIZES = {
     "vocab_size": 150,
@@ -65,13 +66,7 @@ def their_logits(model, ids=IDS):
 
 
 def our_logits(model, ids=IDS, prefill=PREFILL):
-    """Run a prompt, and then each other token alone, on the cache."""
-    cache = _core.Sequence(model._native)
-    logits = np.empty((len(ids), model.vocab_size), np.float32)
-    model._forward([cache], ids[:prefill], [prefill], logits[:prefill], [prefill])
-    for at in range(prefill, len(ids)):
-        model._forward([cache], ids[at : at + 1], [1], logits[at : at + 1], [1])
-    return logits
+    return comparing.logits_in_steps(model, ids, prefill)
 
 
 def built(checkpoint, out, precision="fp32"):

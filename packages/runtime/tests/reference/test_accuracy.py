@@ -2,14 +2,14 @@
 
 from pydoc_data.topics import topics
 
+import comparing
 import huggingface_hub
-import numpy as np
 import pytest
 import tiny
 from generating import answer_alone
 
-from spoke_runtime import Model, Tokenizer, _core, build
-from spoke_runtime._builder import cache
+from spoke_runtime import Model, Tokenizer, build
+from spoke_runtime.convert import cache
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -21,9 +21,7 @@ def greedy(oracle, prompt, count):
 
 
 def all_logits(model, ids):
-    logits = np.empty((len(ids), model.vocab_size), np.float32)
-    model._forward([_core.Sequence(model._native)], ids, [len(ids)], logits, [len(ids)])
-    return torch.from_numpy(logits)
+    return torch.from_numpy(comparing.logits_in_steps(model, ids, len(ids)))
 
 
 def test_the_tiny_answer_is_that_of_transformers(tiny_checkpoint):

@@ -9,7 +9,7 @@ import pytest
 from generating import answer_alone, drain, params_for, request_for
 
 from spoke_runtime import Engine, Model, Request, Tokenizer
-from spoke_runtime._builder import cache
+from spoke_runtime.convert import cache
 
 SCHEMA = {
     "type": "object",

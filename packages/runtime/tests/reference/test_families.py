@@ -8,11 +8,11 @@ import numpy as np
 import published
 import pytest
 
-from spoke_runtime._builder.design import read_design
-from spoke_runtime._builder.families import FAMILIES
-from spoke_runtime._builder.family import NORMS
-from spoke_runtime._builder.mxfp4 import from_mxfp4
-from spoke_runtime._builder.tensors import Tensors
+from spoke_runtime.convert.families.decoders import FAMILIES
+from spoke_runtime.convert.families.design import read_design
+from spoke_runtime.convert.families.family import NORMS
+from spoke_runtime.convert.quantization.mxfp4 import from_mxfp4
+from spoke_runtime.convert.tensors import Tensors
 
 transformers = pytest.importorskip("transformers")
 torch = pytest.importorskip("torch")
@@ -99,12 +99,16 @@ CASES = {
         {"window": None},
     ),
     "mistral": Case("mistral", WINDOW, {"window": None}),
+    "mixtral": Case(
+        "mixtral", WINDOW | {"num_local_experts": 5}, {"window": None, "normalizes_routing": False}
+    ),
     "nemotron": Case(
         "nemotron",
         BIASES,
         NO_BIASES | NO_LAYER_NORM | NO_ACTIVATION | {"norm_weight_offset": 0, "rope_share": 1},
     ),
     "olmo": Case("olmo", {"clip_qkv": 1.5}, {"norms_centre": False, "qkv_limit": None}),
+    "olmo2": Case("olmo2", {}, {"head_norms": {}, "norms": {}}),
     "phi": Case(
         "phi",
         {"qk_layernorm": True},
@@ -129,6 +133,17 @@ CASES = {
     ),
     "qwen2": Case("qwen2", QWEN, {"qkv_bias": False, "window": None, "first_window_layer": 0}),
     "qwen3": Case("qwen3", QWEN | {"head_dim": 32}, {"head_norms": {}, "window": None}),
+    "qwen3_moe": Case(
+        "qwen3_moe",
+        WINDOW
+        | {
+            "use_sliding_window": True,
+            "num_experts": 6,
+            "num_experts_per_tok": 3,
+            "moe_intermediate_size": 32,
+        },
+        {"head_norms": {}, "normalizes_routing": True, "window": None},
+    ),
     "smollm3": Case(
         "smollm3",
         WINDOW | {"num_hidden_layers": 4, "use_sliding_window": True},
@@ -176,7 +191,9 @@ def in_older_words(name, config):
 
 
 def test_every_family_has_a_case():
-    assert CASES.keys() == FAMILIES.keys()
+    assert CASES.keys() == FAMILIES.keys() - {"phi3small", "whisper"}, (
+        "those have files of their own"
+    )
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -184,7 +201,7 @@ def test_fp32_is_exact_in_prefill_and_decode(name, saved, tmp_path):
     checkpoint, expected, parameters = saved(name)
     model = oracles.built(checkpoint, tmp_path)
     assert abs(oracles.our_logits(model) - expected).max() < oracles.TOLERANCE
-    assert (model.type, model._card.parameters) == (name, parameters)
+    assert (model.type, model._loaded.card.parameters) == (name, parameters)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -254,8 +271,9 @@ def test_phi_would_differ_with_its_feed_forward_after_attention(saved, tmp_path,
     assert errors(serial, expected, tmp_path / "out").min() > 5 * oracles.TOLERANCE
 
 
-def test_phimoe_is_read_with_stacked_experts_too(tmp_path):
-    oracle = oracles.random_model("phimoe", **CASES["phimoe"].settings)
+@pytest.mark.parametrize("name", ["mixtral", "phimoe", "qwen3_moe"])
+def test_stacked_experts_are_read_too(name, tmp_path):
+    oracle = oracles.random_model(name, **CASES[name].settings)
     oracle.save_pretrained(tmp_path / "in", save_original_format=False)
     assert "model.layers.0.mlp.experts.down_proj" in oracles.read_checkpoint(tmp_path / "in")[1]
     found = errors(tmp_path / "in", oracles.their_logits(oracle), tmp_path / "out")
@@ -285,6 +303,9 @@ def test_mxfp4_experts_keep_their_values(least_exponent, tmp_path):
     config["quantization_config"] = {"quant_method": "mxfp4", "modules_to_not_convert": ["lm_head"]}
     oracles.write_checkpoint(tmp_path / "in", config, tensors)
     model = oracles.built(tmp_path / "in", tmp_path / "out")
-    assert (model._card.precision, model._card.parameters) == ("int8+fp32", oracle.num_parameters())
+    assert (model._loaded.card.precision, model._loaded.card.parameters) == (
+        "int8+fp32",
+        oracle.num_parameters(),
+    )
     # The inputs of a quantized matrix are rounded to 8 bits.
     assert np.median(abs(oracles.our_logits(model) - oracles.their_logits(oracle)).max(1)) < 0.1

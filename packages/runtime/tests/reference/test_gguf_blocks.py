@@ -18,9 +18,9 @@ gguf = pytest.importorskip("gguf")
 from gguf_editing import read_whole, write_whole  # noqa: E402
 from gguf_writing import can_quantize, quantize_gguf, write_gguf  # noqa: E402
 
-from spoke_runtime._builder import row_runs  # noqa: E402
-from spoke_runtime._builder.gguf.blocks import decode  # noqa: E402
-from spoke_runtime._builder.gguf.file import list_gguf  # noqa: E402
+from spoke_runtime.convert.quantization import row_runs  # noqa: E402
+from spoke_runtime.convert.sources.gguf.blocks import decode  # noqa: E402
+from spoke_runtime.convert.sources.gguf.file import list_gguf  # noqa: E402
 
 BITS = dict.fromkeys(["Q4_0", "Q4_1", "Q4_K"], 4)
 BITS |= dict.fromkeys(["Q8_0", "Q5_0", "Q5_1", "Q5_K", "IQ4_NL", "IQ4_XS"], 8)

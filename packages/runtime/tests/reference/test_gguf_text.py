@@ -18,8 +18,8 @@ tokenizers = pytest.importorskip("tokenizers")
 from gguf_editing import read_whole, write_whole  # noqa: E402
 from gguf_writing import add_tokenizer, finish, write_gguf  # noqa: E402
 
-from spoke_runtime._builder.gguf.file import list_gguf  # noqa: E402
-from spoke_runtime._builder.gguf.text import read_text  # noqa: E402
+from spoke_runtime.convert.sources.gguf.file import list_gguf  # noqa: E402
+from spoke_runtime.convert.sources.gguf.text import read_text  # noqa: E402
 
 TEXTS = [
     topics["assignment"],
@@ -110,7 +110,7 @@ def test_a_checkpoint_with_only_a_sentencepiece_model_knows_its_added_tokens(
     options = {"bos_token": "<s>", "added_tokens_decoder": added}
     (folder / "tokenizer_config.json").write_text(json.dumps(options), encoding="ascii")
     model = Model(build(folder, tmp_path / "built"))
-    check_pieces(model._vocabulary.tokenizer, pieces[0], turn)
+    check_pieces(model._loaded.vocabulary.tokenizer, pieces[0], turn)
 
 
 @pytest.mark.skipif("LLAMA_CPP_SOURCE" not in os.environ, reason="LLAMA_CPP_SOURCE is not set")
@@ -144,7 +144,7 @@ def test_the_template_the_ends_and_the_search_options_come_along(contents, tmp_p
     prompt = tokenizer.apply_chat_template([{"role": "user", "content": "Hi"}])
     assert prompt == "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"
     assert sorted(tokenizer.eos_token_ids) == [tiny.PAD, tiny.EOS]
-    assert model._card.search == {"temperature": 0.6, "do_sample": True}
+    assert model._loaded.card.search == {"temperature": 0.6, "do_sample": True}
     tokenizer.update_options(add_special_tokens=True)
     assert tokenizer.encode("a").tolist() == [tiny.BOS, ord("a")]
 
@@ -152,7 +152,7 @@ def test_the_template_the_ends_and_the_search_options_come_along(contents, tmp_p
 @pytest.mark.parametrize("key", ["pre", "model"])
 def test_an_unknown_tokenizer_is_left_out_and_named(contents, tmp_path, key):
     model = built_with(contents, {f"tokenizer.ggml.{key}": "novel"}, tmp_path)
-    assert "'novel' is not known" in model._card.notes[0]
+    assert "'novel' is not known" in model._loaded.card.notes[0]
     assert not (tmp_path / "built" / "tokenizer.spoke").exists()
 
 

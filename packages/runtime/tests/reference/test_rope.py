@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import pytest
 
-from spoke_runtime._builder.design import read_design
+from spoke_runtime.convert.families.design import read_design
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("transformers")

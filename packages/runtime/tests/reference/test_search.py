@@ -6,8 +6,8 @@ import tiny
 from generating import finish, started
 
 import spoke_runtime
-from spoke_runtime import _entropy_filters
-from spoke_runtime._options import SearchOptions
+from spoke_runtime.decoding import entropy_filters
+from spoke_runtime.decoding.options import SearchOptions
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -97,5 +97,5 @@ def test_sampling_keeps_the_tokens_of_transformers(models, options):
             torch.tensor([prompt]), output_scores=True, return_dict_in_generate=True, **options
         )
         logits = started(ours, prompt).get_logits()[0, 0]
-        _entropy_filters.apply(logits, SearchOptions().updated(options))
+        entropy_filters.apply(logits, SearchOptions().updated(options))
         assert np.isfinite(logits).tolist() == output.scores[0][0].isfinite().tolist()

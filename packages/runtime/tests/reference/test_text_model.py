@@ -30,7 +30,7 @@ TOWERS = {
 def check(oracle, checkpoint, out):
     model = oracles.built(checkpoint, out)
     assert abs(oracles.our_logits(model) - oracles.their_logits(oracle)).max() < oracles.TOLERANCE
-    assert any("vision-language" in note for note in model._card.notes)
+    assert any("vision-language" in note for note in model._loaded.card.notes)
 
 
 @pytest.mark.parametrize("name", TEXT_MODELS)

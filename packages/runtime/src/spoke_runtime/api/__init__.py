@@ -1,0 +1,1 @@
+"""The public classes, with the names of onnxruntime-genai."""

@@ -1,0 +1,1 @@
+"""Matrices in blocks of 4 or 8 bits."""

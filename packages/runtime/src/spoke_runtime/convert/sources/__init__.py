@@ -1,0 +1,1 @@
+"""Reads the formats in which models are published."""

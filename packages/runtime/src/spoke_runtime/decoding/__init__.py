@@ -1,0 +1,1 @@
+"""Runs a loaded model, and chooses its tokens."""

@@ -1,0 +1,1 @@
+"""Turns images and sound into what a model reads."""
