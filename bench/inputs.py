@@ -21,10 +21,17 @@ SPHINX = "sphinx==8.2.3"
 SPHINX_SHA256 = "398ad29dee7f63a75888314e9424d40f52ce5a6a87ae88e7071e80af296ec348"
 GPT2 = "openai-community/gpt2"
 GPT2_SHA256 = "8414cab924d8b9b33013f0d221c5862f365ee9be39c5c2bfae8a5a9e970478a6"
-# By Hugging Face, under the Apache 2.0 licence. The hash is that of model.safetensors.
+# By Hugging Face and by OpenAI, under the Apache 2.0 licence.
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
-SMOLLM2_SHA256 = "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"
-# Enough for both sides of a comparison, at two precisions.
+SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
+WHISPER = "openai/whisper-tiny"
+# The hash of each one's model.safetensors.
+WEIGHTS = {
+    SMOLLM2: "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c",
+    SMOLVLM: "74dea5904032e5ae99a2e0eef5179e6ac0f1dedc3ab0c7c2a5d4d387c843203e",
+    WHISPER: "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
+}
+# Of each model, enough for both sides of a comparison at two precisions.
 _KEPT_MODELS = 4
 
 TEXTS = {
@@ -40,29 +47,32 @@ def gpt2_file() -> Path:
 
 
 @functools.cache
-def smollm2(precision: str) -> Path:
-    """Return SmolLM2 as the installed packages build it, which is a part of what is measured."""
+def built(model: str, precision: str) -> Path:
+    """Return a model as the installed packages build it, which is a part of what is measured."""
     import spoke_runtime
     import spoke_tokenizers
 
     packages = (Path(each.__file__).parent for each in (spoke_runtime, spoke_tokenizers))
     code = [_sha256(path) for package in packages for path in sorted(package.rglob("*.py"))]
-    key = hashlib.sha256(ascii([SMOLLM2_SHA256, precision, code]).encode()).hexdigest()
-    folder = _cache() / f"smollm2-{key[:16]}"
+    key = hashlib.sha256(ascii([WEIGHTS[model], precision, code]).encode()).hexdigest()
+    label = Path(model).name.partition("-")[0].lower()
+    folder = _cache() / f"{label}-{key[:16]}"
     if not folder.exists():
-        models = sorted(_cache().glob("smollm2-*"), key=os.path.getmtime)
+        models = sorted(_cache().glob(f"{label}-*"), key=os.path.getmtime)
         for unused in models[:-_KEPT_MODELS]:
             shutil.rmtree(unused, ignore_errors=True)
-        spoke_runtime.build(_smollm2_source(), folder, precision)
+        spoke_runtime.build(_source(model), folder, precision)
     os.utime(folder)
     return folder
 
 
 @functools.cache
-def _smollm2_source() -> Path:
+def _source(model: str) -> Path:
     names = "config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"
-    *_, weights = (_from_hub(SMOLLM2, name) for name in names)
-    _require_hash(weights, SMOLLM2_SHA256)
+    if model == SMOLVLM:
+        _from_hub(model, "preprocessor_config.json")
+    *_, weights = (_from_hub(model, name) for name in names)
+    _require_hash(weights, WEIGHTS[model])
     return weights.parent
 
 

@@ -1,9 +1,11 @@
-"""The workloads of spoke-runtime: SmolLM2 reading and continuing real prose."""
+"""The workloads of spoke-runtime: SmolLM2 on real prose, Whisper hearing and SmolVLM seeing."""
 
 import functools
 import os
 from functools import partial
 from unittest import mock
+
+import numpy as np
 
 import fresh_process
 import inputs
@@ -16,9 +18,9 @@ from spoke_runtime import (
     Tokenizer,
     supported_isas,
 )
-from workload import Trial, Workload
+from workload import InputUnavailableError, Trial, Workload
 
-_PINS = inputs.SMOLLM2_SHA256, inputs.SPHINX_SHA256
+_PINS = inputs.WEIGHTS[inputs.SMOLLM2], inputs.SPHINX_SHA256
 
 
 def prefill(precision: str, length: int, isa: str = "", threads: int | None = 1) -> Trial:
@@ -73,7 +75,7 @@ def batch(precision: str, count: int, steps: int) -> Trial:
 
 def load(precision: str) -> Trial:
     """Map and check a built model, and its tokenizer."""
-    folder = inputs.smollm2(precision)
+    folder = inputs.built(inputs.SMOLLM2, precision)
     return Trial(lambda _: Tokenizer(Model(folder)))
 
 
@@ -84,14 +86,42 @@ import sys, spoke_runtime
 model = spoke_runtime.Model(sys.argv[1])
 list(model.generate("What is a wheel?", do_sample=False, max_new_tokens=16))
 """
-    folder = str(inputs.smollm2(precision))
+    folder = str(inputs.built(inputs.SMOLLM2, precision))
     return Trial(lambda _: fresh_process.peak_memory(code, folder))
+
+
+def hear(steps: int) -> Trial:
+    """Encode a window of sound, and write tokens for it. The work does not depend on the sound."""
+    features = np.random.default_rng(0).standard_normal((1, 80, 3000), np.float32)
+    prompt = "<|startoftranscript|><|en|><|transcribe|><|notimestamps|>"
+    return _with_media(inputs.WHISPER, prompt, {"audio_features": features}, steps)
+
+
+def see() -> Trial:
+    """Go from one tile of an image to the first token after it."""
+    pixels = np.random.default_rng(0).standard_normal((1, 3, 512, 512), np.float32)
+    return _with_media(inputs.SMOLVLM, "<image>" * 64 + "What is it?", {"pixel_values": pixels}, 1)
+
+
+def _with_media(name: str, prompt: str, arrays: dict, steps: int) -> Trial:
+    if not hasattr(Generator, "set_inputs"):
+        raise InputUnavailableError("this spoke-runtime takes text only")
+    model = Model(inputs.built(name, "int8"), 1)
+    ids = Tokenizer(model).encode(prompt)
+
+    def call(generator: Generator) -> int:
+        generator.set_inputs({"input_ids": ids, **arrays})
+        for _step in range(steps):
+            generator.generate_next_token()
+        return generator.token_count()
+
+    return Trial(call, lambda: Generator(model, _params(model, len(ids) + steps)))
 
 
 @functools.cache
 def _model(precision: str, isa: str, threads: int | None) -> Model:
     with mock.patch.dict(os.environ, {"SPOKE_ISA": isa} if isa else {}):
-        return Model(inputs.smollm2(precision), threads)
+        return Model(inputs.built(inputs.SMOLLM2, precision), threads)
 
 
 def _ids(length: int) -> list[int]:
@@ -102,6 +132,9 @@ def _ids(length: int) -> list[int]:
 def _params(model: Model, length: int) -> GeneratorParams:
     params = GeneratorParams(model)
     params.set_search_options(do_sample=False, min_length=length, max_length=length)
+    # A greedy text soon repeats itself, and drafts would then be most of the speed.
+    if "prompt_lookup_num_tokens" in params.get_search_options():
+        params.set_search_options(prompt_lookup_num_tokens=0)
     return params
 
 
@@ -128,5 +161,14 @@ WORKLOADS = [
         for name, function, size in (("prefill", prefill, 16), ("decode", decode, 4))
         for isa in supported_isas()
         for suffix, threads in (("-1-thread", 1), ("-all-threads", None))
+    ),
+    Workload(
+        "hear[whisper-tiny-int8]",
+        "30 seconds, one thread",
+        partial(hear, 32),
+        (inputs.WEIGHTS[inputs.WHISPER],),
+    ),
+    Workload(
+        "see[smolvlm-int8]", "one tile, one thread", partial(see), (inputs.WEIGHTS[inputs.SMOLVLM],)
     ),
 ]

@@ -19,9 +19,11 @@ PINNED = Path(__file__).with_name("surfaces")
 PARSERS = {
     "spoke_tokenizers": "spoke_tokenizers.cli.main:_parser",
     "spoke_knockout": "spoke_knockout._arguments:parser",
-    "spoke_runtime": "spoke_runtime.cli.main:_parser",
+    "spoke_runtime": "spoke_runtime.cli.arguments:_parser",
 }
-INTERNAL_FOLDERS = "cli compile components encoding formats patterns training"
+INTERNAL_FOLDERS = (
+    "api cli compile components convert decoding encoding formats media patterns text training"
+)
 # What the classes of spoke-tokenizers offer its other modules, and not its users.
 INTERNAL_MEMBERS = """
     apply arrange assembled become can_read_bytes from_json has_tuples is_random join

@@ -29,8 +29,12 @@ from gguf_writing import quantize_gguf, write_gguf  # noqa: E402
 
 OURS, LLAMA, ONNX = "spoke-runtime", "llama.cpp", "onnxruntime-genai"
 # Each of our precisions, and the peers that it has to beat.
-RIVALS = {(OURS, "int4"): [(LLAMA, "Q4_0"), (ONNX, "int4")], (OURS, "int8"): [(LLAMA, "Q8_0")]}
-ENTRANTS = [each for ours, peers in RIVALS.items() for each in (ours, *peers)]
+RIVALS = {
+    (OURS, "int4"): [(LLAMA, "Q4_0"), (ONNX, "int4")],
+    (OURS, "imported"): [(ONNX, "int4")],
+    (OURS, "int8"): [(LLAMA, "Q8_0")],
+}
+EXPORTED = ONNX, "exported"
 EXACT = OURS, "fp32"
 SPEEDS = {"prefill": "Prefill", "decode": "Decode", "long": "After 2,048", "batch": "Batch of 8"}
 
@@ -53,7 +57,11 @@ def convert(source, folder, runtime, precision):
     out = folder / f"{runtime}-{precision}"
     if out.exists():
         return out
-    if runtime == OURS:
+    if precision == "imported":
+        spoke_runtime.build(convert(source, folder, ONNX, "int4"), out)
+    elif precision == "exported":
+        spoke_runtime.export(source, out, "int4")
+    elif runtime == OURS:
         spoke_runtime.build(source, out, precision)
     elif runtime == LLAMA:
         quantize_gguf(write_gguf(source, folder / "F16.gguf"), out, precision)
@@ -100,7 +108,12 @@ def main():
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a Llama")
     parser.add_argument("--rounds", type=int, default=5, help="samples for each cell")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the converted models")
-    parser.add_argument("--skip", action="append", default=[], choices=["long", "batch", "logits"])
+    parser.add_argument(
+        "--skip",
+        action="append",
+        default=[],
+        choices=["long", "batch", "logits", "int8", "imported"],
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
@@ -112,7 +125,10 @@ def compare(arguments, folder):
     patterns = ["*.json", "*.safetensors", "*.txt"]
     source = Path(huggingface_hub.snapshot_download(arguments.model, allow_patterns=patterns))
     config = json.loads((source / "config.json").read_bytes())
-    models = {each: convert(source, folder, *each) for each in (*ENTRANTS, EXACT)}
+    rivals = {ours: peers for ours, peers in RIVALS.items() if ours[1] not in arguments.skip}
+    entrants = list({each: None for ours, peers in rivals.items() for each in (ours, *peers)})
+    judged = [] if "logits" in arguments.skip else [EXACT, EXPORTED]
+    models = {each: convert(source, folder, *each) for each in (*entrants, *judged)}
     text = "".join(topics[name] for name in sorted(topics))[:20_000]
     ids = np.array(Tokenizer.from_file(source / "tokenizer.json").encode(text).ids, np.int32)
     np.save(folder / "ids.npy", ids)
@@ -137,19 +153,19 @@ def compare(arguments, folder):
                     samples[("ceiling", precision), threads, figure].append(value)
             jobs = ["speed", *["batch"] * (threads == 2), *["long"] * (turn == 0)]
             for job in (job for job in jobs if job not in arguments.skip):
-                for entrant in ENTRANTS[:: -1 if turn % 2 else 1]:
+                for entrant in entrants[:: -1 if turn % 2 else 1]:
                     for figure, value in measure(entrant, threads, job).items():
                         samples[entrant, threads, figure].append(value)
 
     quality = defaultdict(lambda: math.nan)
     if "logits" not in arguments.skip:
         exact = predictions(EXACT)
-        for entrant in ENTRANTS:
+        for entrant in *entrants, EXPORTED:
             quality[entrant] = (np.exp(exact) * (exact - predictions(entrant))).sum(axis=1).mean()
-    report(arguments, models, samples, quality)
+    report(arguments, rivals, models, samples, quality)
 
 
-def report(arguments, models, samples, quality):
+def report(arguments, rivals, models, samples, quality):
     def median(entrant, threads, figure):
         return statistics.median(samples[entrant, threads, figure] or [math.nan])
 
@@ -176,10 +192,15 @@ def report(arguments, models, samples, quality):
         return [*(cell(form, ratio(figure)) for figure in SPEEDS), *[""] * 5]
 
     rows = []
-    for ours, peers in RIVALS.items():
+    for ours, peers in rivals.items():
         rows += [[" ".join(entrant), *figures(entrant)] for entrant in (ours, *peers)]
         rows.append([f"{ours[1]} over the faster peer", *ratios(ours, peers, ".2f")])
-        rows.append([f"{ours[1]}, of the ceiling", *ratios(ours, [("ceiling", ours[1])], ".0%")])
+        if ours[1] != "imported":
+            rows.append(
+                [f"{ours[1]}, of the ceiling", *ratios(ours, [("ceiling", ours[1])], ".0%")]
+            )
+    if EXPORTED in models:
+        rows.append([" ".join(EXPORTED), *figures(EXPORTED)])
     name = arguments.model.rpartition("/")[2]
     announce(
         f"runtime-{name}",

@@ -65,7 +65,8 @@ def main():
     announce(
         "runtime-drafts",
         "Drafts from the prompt",
-        f"{arguments.model} at int4 on 2 threads, up to {STEPS} tokens; medians of {arguments.rounds}.",
+        f"{arguments.model} at int4 on 2 threads, up to {STEPS} tokens; "
+        f"medians of {arguments.rounds}.",
         ["Task", "Plain, tokens/s", "With drafts", "Ratio"],
         rows,
     )

@@ -67,6 +67,10 @@ class Spoke(GenAi):
         self.model = self.api.Model(path, threads=threads)
         self.tokenizer = self.api.Tokenizer(self.model)
 
+    def parameters(self, length, **options):
+        # A greedy text soon repeats itself, and drafts would then be most of the speed.
+        return super().parameters(length, prompt_lookup_num_tokens=0, **options)
+
     def start(self, prompts, steps, **options):
         if len(prompts) == 1:
             return super().start(prompts, steps, **options)

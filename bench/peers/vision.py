@@ -58,7 +58,8 @@ def main():
     announce(
         "vision",
         "The first token after an image",
-        f"{MODEL}, from the file to the token, on {arguments.threads} threads; medians of {arguments.rounds}.",
+        f"{MODEL}, from the file to the token, on {arguments.threads} threads; "
+        f"medians of {arguments.rounds}.",
         ["Runtime", "Seconds", "Token"],
         [[name, f"{statistics.median(times[name]):.2f}", first[name]] for name in entrants],
     )

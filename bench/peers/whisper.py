@@ -134,7 +134,8 @@ def compare(arguments, folder):
     announce(
         "whisper",
         "Whisper beside faster-whisper",
-        f"Ours / theirs at int8, with {arguments.beams} beams, each in a new process; medians of {arguments.rounds}.",
+        f"Ours / theirs at int8, with {arguments.beams} beams, each in a new process; "
+        f"medians of {arguments.rounds}.",
         ["Model", "Audio", "Threads", "Seconds", "Times as fast", "Peak, MB", "Word errors"],
         rows,
     )

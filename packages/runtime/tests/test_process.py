@@ -3,7 +3,9 @@
 import _thread
 import multiprocessing
 import signal
+import subprocess
 import sys
+import sysconfig
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -82,3 +84,10 @@ def test_a_forked_child_starts_threads_of_its_own(tiny_folder):
     if not works_after_fork(lambda: threading.Thread().start()):
         pytest.skip("no thread can start after a fork here, as under qemu-user")
     assert works_after_fork(use)
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
+def test_generating_leaves_the_gil_off(tiny_folder):
+    code = "import sys, spoke_runtime as s; list(s.generate('a', sys.argv[1], max_new_tokens=2))"
+    code += "; sys.exit(sys._is_gil_enabled())"
+    assert subprocess.run([sys.executable, "-c", code, tiny_folder], check=False).returncode == 0

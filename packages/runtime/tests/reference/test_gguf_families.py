@@ -64,8 +64,10 @@ CASES = {
     ),
     "granite": ("granite", "granite", MULTIPLIERS | {"logits_scaling": 2.0}),
     "internlm2": ("internlm2", "llama", {}),
+    "mixtral": ("llama", "mixtral", {"num_local_experts": 3}),
     "nemotron": ("nemotron", "nemotron", {}),
     "olmo": ("olmo", "olmo", {"clip_qkv": 1.0}),
+    "olmo2": ("olmo2", "olmo2", {}),
     "phi2": ("phi2", "phi", {"num_key_value_heads": 4}),
     "phi3": ("phi3", "phi3", {"sliding_window": 8, **ORIGINAL}),
     "phi3-long": (
@@ -75,6 +77,16 @@ CASES = {
     ),
     "qwen2": ("qwen2", "qwen2", {"rope_scaling": YARN, "tie_word_embeddings": True}),
     "qwen3": ("qwen3", "qwen3", {"head_dim": 32}),
+    "qwen3moe": (
+        "qwen3moe",
+        "qwen3_moe",
+        {
+            "num_experts": 3,
+            "num_experts_per_tok": 2,
+            "moe_intermediate_size": 32,
+            "norm_topk_prob": True,
+        },
+    ),
     "smollm3": ("smollm3", "smollm3", {"num_hidden_layers": 4}),
 }
 KEYS = {
@@ -98,6 +110,7 @@ KEYS = {
     "clip_qkv": "attention.clamp_kqv",
     "num_local_experts": "expert_count",
     "num_experts_per_tok": "expert_used_count",
+    "moe_intermediate_size": "expert_feed_forward_length",
     "rope_theta": "rope.freq_base",
     "original_max_position_embeddings": "rope.scaling.original_context_length",
 }
@@ -144,7 +157,11 @@ def own_tensors(model, architecture):
             values = interleaved(name, values, config)
         if architecture.startswith(("gemma", "nemotron")) and name.endswith("norm.weight"):
             values = values + 1
-        if ".experts." in name:
+        if ".experts." in name and architecture != "gpt-oss":
+            parts = ("gate", "up") if "gate_up" in name else ("down",)
+            for part, own in zip(parts, np.split(values, len(parts), axis=1), strict=True):
+                yield f"blk.{name.split('.')[2]}.ffn_{part}_exps.weight", own
+        elif ".experts." in name:
             role = "bias" if name.endswith("_bias") else "weight"
             values = values if role == "bias" else values.mT
             parts = ("gate", "up") if "gate_up" in name else ("down",)

@@ -41,7 +41,7 @@ def check_refused(path, cause):
     [
         ("general.architecture", "mamba", "is 'mamba'. Only these"),
         ("general.type", "adapter", "is 'adapter'"),
-        ("llama.expert_count", 8, "is 8, which is not supported"),
+        ("llama.expert_shared_count", 8, "is 8, which is not supported"),
         ("llama.attention.causal", False, "is False, which is not supported"),
         ("llama.attention.something_new", 0.5, "is 0.5, which is not supported"),
         ("llama.attention.head_count", [4, 2], "holds list, not int"),
@@ -79,9 +79,21 @@ def test_a_tensor_is_named(contents, tmp_path, name, tensor, cause):
     check_refused(write_whole(tmp_path / "bad.gguf", metadata, tensors | {name: tensor}), cause)
 
 
-def test_a_part_of_a_split_file_says_how_to_join_them(contents, tmp_path):
-    path = write_whole(tmp_path / "bad.gguf", contents[0] | {"split.count": 3}, contents[1])
-    check_refused(path, "one of 3 parts.*llama-gguf-split --merge")
+def test_a_split_file_is_read_whole_or_not_at_all(good, contents, tmp_path):
+    metadata, tensors = contents
+    parts = [tmp_path / f"my é-{number:05}-of-00003.gguf" for number in (1, 2, 3)]
+    for index, part in enumerate(parts):
+        own = metadata if index == 0 else {"general.architecture": "llama"}
+        split = {"split.no": index, "split.count": 3, "split.tensors.count": len(tensors)}
+        write_whole(part, own | split, dict(list(tensors.items())[index::3]))
+    expected = (build(good, tmp_path / "whole") / "weights.bin").read_bytes()
+    for part in parts[:2]:
+        assert (build(part, tmp_path / "joined") / "weights.bin").read_bytes() == expected
+    parts[2].write_bytes(parts[1].read_bytes())
+    check_refused(parts[2], "it is not part 3 of 3")
+    check_refused(parts[2].rename(tmp_path / "renamed.gguf"), "one of 3 parts")
+    with pytest.raises(ModelError, match=r"00003-of-00003\.gguf is missing"):
+        build(parts[0], tmp_path / "built")
 
 
 def test_a_file_cut_anywhere_is_truncated(good, tmp_path):

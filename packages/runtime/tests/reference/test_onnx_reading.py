@@ -53,6 +53,9 @@ def written(tmp_path_factory):
             # Sharper attention would turn the rounding of 8-bit inputs into large differences.
             parameter.data /= parameter.ndim
         model.save_pretrained(source)
+        if name == "mistral" and not genai.IS_OLD:
+            # onnxruntime-genai's own short cache fails on a prompt that is longer than the window.
+            options += ("windowed_kv_cache=false",)
         return genai.write(source, folder / "onnx", precision, *options)
 
     return write

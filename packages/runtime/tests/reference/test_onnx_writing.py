@@ -17,8 +17,8 @@ from test_onnx_reading import LONGROPE  # noqa: E402
 
 # onnxruntime turns a multiple of 16 values of a head.
 FITTING = {
-    **dict.fromkeys(["gemma", "gemma2", "gemma3_text", "glm", "llama"], {"head_dim": 32}),
-    **dict.fromkeys(["nemotron", "phi"], {"num_attention_heads": 2}),
+    **{name: {"head_dim": 32} for name in ("gemma", "gemma2", "gemma3_text", "glm", "llama")},
+    **{name: {"num_attention_heads": 2} for name in ("nemotron", "phi")},
     "phi3": {"num_attention_heads": 2, "partial_rotary_factor": 1.0, "rope_parameters": LONGROPE}
     | {"original_max_position_embeddings": 64},
 }

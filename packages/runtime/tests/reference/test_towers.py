@@ -1,13 +1,14 @@
 """Each model that sees or hears gives the logits of transformers, from files to logits."""
 
 import io
+import os
 
 import numpy as np
 import pytest
 import tiny_media
 from generating import params_for
 
-from spoke_runtime import Audios, Generator, Images
+from spoke_runtime import Audios, Generator, Images, generate
 
 transformers = pytest.importorskip("transformers")
 torch = pytest.importorskip("torch")
@@ -247,3 +248,18 @@ def test_the_tiny_answers_are_those_of_transformers(tiny_whisper, tiny_smolvlm):
         best = oracle(**given).logits[0, len(ids) - 1 :].topk(2)
         assert best.indices[:, 0].tolist() == expected
         assert (best.values[:, 0] - best.values[:, 1]).min() > 0.01
+
+
+def test_smolvlm_reads_a_drawing_with_its_real_weights(smollm2, tmp_path):
+    """`smollm2` skips it where the Hub cannot be reached."""
+    if not os.environ.get("SPOKE_ALL_TEXT"):
+        pytest.skip("it takes a minute, so it needs SPOKE_ALL_TEXT=1")
+    image = Image.new("RGB", (600, 100), "white")
+    pytest.importorskip("PIL.ImageDraw").Draw(image).text(
+        (20, 10), "Wheel 42", "black", font_size=70
+    )
+    image.save(path := tmp_path / "words.png")
+    answer = generate(
+        "What does it say?", "HuggingFaceTB/SmolVLM-256M-Instruct", images=[path], max_new_tokens=20
+    )
+    assert "wheel 42" in "".join(answer).lower()

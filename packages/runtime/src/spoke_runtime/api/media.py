@@ -23,7 +23,7 @@ class Images:
 
     @classmethod
     def open_bytes(cls, *contents: bytes) -> Self:
-        return cls(*map(bytes, map(memoryview, contents)))
+        return cls(*(bytes(memoryview(each)) for each in contents))
 
 
 class Audios:
@@ -40,4 +40,4 @@ class Audios:
 
     @classmethod
     def open_bytes(cls, *contents: bytes) -> Self:
-        return cls(*map(bytes, map(memoryview, contents)))
+        return cls(*(bytes(memoryview(each)) for each in contents))

@@ -29,7 +29,7 @@ class MultiModalProcessor:
             require_type(images, Images, "images")
         if audios is not None:
             require_type(audios, Audios, "audios")
-        items = {
+        items: dict[str, Sequence[object]] = {
             "images": images._items if images else [],
             "audio": audios._items if audios else [],
         }

@@ -48,7 +48,7 @@ class Tensor:
         return tensor
 
     def _rows(self) -> list[NDArray[Any]]:
-        lengths = self._lengths or [None] * len(self._array)
+        lengths = self._lengths or [len(row) for row in self._array]
         return [row[:length] for row, length in zip(self._array, lengths, strict=True)]
 
 

@@ -40,9 +40,9 @@ def _start(options: Options) -> tuple[Model, Task]:
     guidance = [(file, kind, read_text(file)) for file, kind in files]
     if options.regex is not None:
         guidance.append(("--regex", "regex", options.regex))
-    for kind, names in (Images, options.image), (Audios, options.audio):
+    for reader, names in (Images, options.image), (Audios, options.audio):
         for name in names:
-            kind(name)
+            reader(name)
     model = Model(_folder(options), options.threads)
     task = model._task.choosing(search)
     for source, kind, text in guidance:

@@ -7,10 +7,10 @@ from pathlib import Path
 from .. import _folder
 from .._errors import ModelError, naming
 from .._terminal import say
-from .convertible import Convertible
 from .opening import locate_source, open_model
 from .precision import PRECISIONS, PrecisionWriter
 from .sink import Sink
+from .sources.convertible import Convertible
 from .staging import Contents, check_replaceable, staged
 
 _CONTENTS = Contents(

@@ -10,13 +10,13 @@ from typing import Any
 
 from .. import _folder
 from .._errors import naming, needing_extra
-from .convertible import Convertible, ConvertibleEncoder
 from .families import hearing, seeing
 from .families.design import Design, read_design
 from .families.encoders import EncoderDesign
 from .lowering import lower_decoder, lower_encoder
 from .settings import Settings
 from .sources.checkpoint import read_checkpoint
+from .sources.convertible import Convertible, ConvertibleEncoder
 from .sources.hub_names import hub_name
 from .sources.source import Source
 from .sources.text_model import text_model, text_name

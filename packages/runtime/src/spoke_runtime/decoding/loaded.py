@@ -95,7 +95,7 @@ class LoadedModel:
         return min(wanted, max(self.native.fixed_rope_length - cached, 1))
 
     def draft_room(self, length: int) -> int:
-        """Return how many tokens a pass may add after `length`, and change no logits before them."""
+        """Return how many tokens a pass may add after `length`, and change no earlier logits."""
         short, fixed = self.native.short_rope_length, self.native.fixed_rope_length
         return (min(short, fixed) if length <= short else fixed) - length
 

@@ -35,6 +35,6 @@ class GemmaTower(ImageSettings):
         for tile in shaped(arrays, "pixel_values", 3, self.tile, self.tile):
             grid = siglip(encoder, tile, self.patch)
             grid = encoder.apply(grid.reshape(-1, grid.shape[2]), "norm").reshape(grid.shape)
-            pooled = squares(grid, self.pooled).mean(axis=(2, 3)).reshape(-1, grid.shape[2])
+            pooled = squares(grid, self.pooled).mean(axis=(2, 3)).reshape(-1, grid.shape[-1])
             found.append(Embeddings(encoder.apply(pooled, "projection")[None], is_joint=True))
         return found

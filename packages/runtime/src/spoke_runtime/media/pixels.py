@@ -40,7 +40,7 @@ def tiles_of(image: Rows, side: int) -> Rows:
 
 
 def siglip(encoder: Encoder, tile: Rows, patch: int, shown: tuple[int, int] | None = None) -> Rows:
-    """Return a square tile's features, as a grid. Only the first `shown` patches are not padding."""
+    """Return a square tile's features, as a grid. Patches past `shown` are padding."""
     side = tile.shape[-1] // patch
     height, width = shown or (side, side)
     positions = np.zeros((side, side), np.intp)

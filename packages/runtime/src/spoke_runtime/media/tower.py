@@ -12,7 +12,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 
 class Prepared(NamedTuple):
-    """`text` replaces the file's marker in a prompt. The `arrays` of several files can be joined."""
+    """`text` replaces the file's marker in a prompt. Several files' `arrays` can be joined."""
 
     text: str
     arrays: Arrays

@@ -25,7 +25,7 @@ class WhisperTower:
         return self.frames * HOP
 
     def power(self, encoder: Encoder, samples: Rows) -> Rows:
-        """Return the mel power of the frames that a window's samples reach. The others have none."""
+        """Return the mel power of the frames that a window's samples reach. Others have none."""
         count = min(len(samples) // HOP + 3, self.frames)
         padded = np.pad(samples, (0, min(len(samples) + 2 * FRAME, self.samples) - len(samples)))
         frames = frames_of(np.pad(padded, FRAME // 2, "reflect"))[:count]

@@ -104,7 +104,7 @@ class AttentionWriter:
             tables = np.hsplit(arrays[f"{name}.long_table" if is_long else f"{name}.table"], 2)
         else:
             scale = numbers.get(f"{name}.scale", 1)
-            scale = np.float32(numbers.get(f"{name}.long_scale", scale) if is_long else scale)
+            scale = float(numbers.get(f"{name}.long_scale", scale) if is_long else scale)
             angles = (
                 np.arange(length, dtype=np.float32)[:, None]
                 * arrays[f"{name}.long" if is_long else name]

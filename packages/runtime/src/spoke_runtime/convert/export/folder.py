@@ -8,8 +8,8 @@ from typing import Any
 from ... import _folder
 from ..._errors import ModelError, naming, needing_extra
 from ..._terminal import say
-from ..convertible import Convertible
 from ..opening import locate_source, open_model
+from ..sources.convertible import Convertible
 from ..sources.source import Text
 from ..staging import Contents, check_replaceable, staged
 
@@ -25,8 +25,14 @@ _CONTENTS = Contents(
     ("tokenizer.json", "tokenizer_config.json", _folder.CHAT_TEMPLATE),
 )
 # onnxruntime-genai 0.12 knows these by name, and any other text model as a "decoder".
-_TYPES = "chatglm gemma gemma2 gemma3_text granite llama mistral nemotron olmo phi phi3 phi3small phimoe qwen2 qwen3"
-_SEARCH = "do_sample length_penalty min_length no_repeat_ngram_size num_beams repetition_penalty temperature top_k top_p"
+_TYPES = """
+    chatglm gemma gemma2 gemma3_text granite llama mistral nemotron olmo phi phi3 phi3small
+    phimoe qwen2 qwen3
+""".split()
+_SEARCH = """
+    do_sample length_penalty min_length no_repeat_ngram_size num_beams repetition_penalty
+    temperature top_k top_p
+""".split()
 
 
 def export(model: str | os.PathLike[str], out: Path, precision: str, progress: bool) -> Path:
@@ -61,7 +67,7 @@ def _config(source: Convertible, context: int) -> dict[str, Any]:
     text, sizes = source.text, source.sizes
     if context < sizes["context"]:
         source.notes.append(f"ONNX has no dynamic RoPE, so the context is the trained {context}.")
-    if left := [name for name in text.search if name not in (*_SEARCH.split(), "max_length")]:
+    if left := [name for name in text.search if name not in (*_SEARCH, "max_length")]:
         source.notes.append(f"These search options are left out: {', '.join(left)}.")
     ends = [id for id in text.eos_token_ids if id < sizes["vocabulary"]]
     if not ends:
@@ -78,7 +84,7 @@ def _config(source: Convertible, context: int) -> dict[str, Any]:
         "session_options": {"provider_options": []},
     }
     model = {
-        "type": source.type if source.type in _TYPES.split() else "decoder",
+        "type": source.type if source.type in _TYPES else "decoder",
         "bos_token_id": ends[0] if text.bos_token_id is None else text.bos_token_id,
         "eos_token_id": ends,
         "pad_token_id": ends[0] if text.pad_token_id is None else text.pad_token_id,
@@ -86,7 +92,7 @@ def _config(source: Convertible, context: int) -> dict[str, Any]:
         "vocab_size": sizes["vocabulary"],
         "decoder": decoder,
     }
-    search = {name: value for name, value in text.search.items() if name in _SEARCH.split()}
+    search = {name: value for name, value in text.search.items() if name in _SEARCH}
     return {
         "model": model,
         "search": search | {"max_length": context, "past_present_share_buffer": True},

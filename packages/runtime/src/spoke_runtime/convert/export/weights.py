@@ -127,5 +127,5 @@ def _arrays(matrix: Values, as_blocks: bool) -> dict[str, NDArray[Any]]:
 
 
 def _packed(matrix: Blocks) -> NDArray[np.uint8]:
-    levels = matrix.values.view(np.uint8) + np.uint8(1 << (matrix.bits - 1))
+    levels: NDArray[Any] = matrix.values.view(np.uint8) + np.uint8(1 << (matrix.bits - 1))
     return levels if matrix.bits == 8 else levels[:, 0::2] | levels[:, 1::2] << 4

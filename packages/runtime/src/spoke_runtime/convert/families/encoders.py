@@ -35,7 +35,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class EncoderDesign:
-    """`tower` is the dataclass in `media` that runs it. `unused` matches tensors that it ignores."""
+    """`tower` is the dataclass in `media` that runs it. `unused` matches ignored tensors."""
 
     tower: Any
     stack: Stack

@@ -20,7 +20,8 @@ def slaney_filters(bands: int, size: int) -> _Reals:
         mels < _KNEE_MELS, mels / _KNEE_MELS, _GROWTH ** (mels - _KNEE_MELS)
     )
     filters: _Reals = _triangles(corners, np.fft.rfftfreq(size, 1 / RATE))
-    return filters * (2 / (corners[2:] - corners[:-2]))[:, None]
+    filters *= (2 / (corners[2:] - corners[:-2]))[:, None]
+    return filters
 
 
 def kaldi_filters(bands: int, size: int, highest_hertz: float) -> _Reals:

@@ -74,7 +74,7 @@ def _read(path: Path, name: str) -> NDArray[Any]:
 
 
 def _read_bfloat16(path: Path, name: str) -> NDArray[np.float32]:
-    """safetensors has checked the header. It gives this type only with ml-dtypes, which musl lacks."""
+    """safetensors has checked the file. For this type it needs ml-dtypes, which musl lacks."""
     with path.open("rb") as file:
         entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
         start, end = entry["data_offsets"]

@@ -23,7 +23,7 @@ def read_gguf(path: Path) -> Source:
     if name not in ARCHITECTURES:
         cause = f"is {name!r}. Only these are read from GGUF: {', '.join(ARCHITECTURES)}"
         raise metadata.fault("general.architecture", cause)
-    is_mixtral = name == "llama" and metadata.optional("llama.expert_count", int)
+    is_mixtral = name == "llama" and metadata.get("llama.expert_count", int, 0) > 0
     architecture = MIXTRAL if is_mixtral else ARCHITECTURES[name]
     config = read_config(metadata.under(name), architecture, stored)
     experts = (

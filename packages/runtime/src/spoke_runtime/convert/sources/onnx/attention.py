@@ -95,15 +95,19 @@ class AttentionReader:
 
     def _masked(self, node: Node, heads: int, size: int) -> list[_Part]:
         if node[5] not in self._checked and (node[5] or not node.attributes.get("unidirectional")):
-            mask = self._graph.sample(node[5], self._sample_inputs()) if node[5] else np.zeros(1)
-            is_hidden = (
-                np.arange(self._context) > np.arange(self._context - _STEP, self._context)[:, None]
-            )
-            if (
-                mask.shape[-2:] != is_hidden.shape
-                or not np.where(is_hidden, mask < -1e4, mask == 0).all()
-            ):
-                raise node.fault("its mask is not that of a causal model")
+            # The builder's mask serves a first prompt, and then one token at a time.
+            for known, length in (0, _STEP), (self._context - 1, self._context):
+                is_hidden = np.arange(length) > np.arange(known, length)[:, None]
+                mask = (
+                    self._graph.sample(node[5], self._inputs(known, length))
+                    if node[5]
+                    else np.zeros(1)
+                )
+                if (
+                    mask.shape[-2:] != is_hidden.shape
+                    or not np.where(is_hidden, mask < -1e4, mask == 0).all()
+                ):
+                    raise node.fault("its mask is not that of a causal model")
             self._checked.add(node[5])
         if node[6] or node[7]:
             self._take_pasts(node, node[6], node[7])
@@ -207,20 +211,21 @@ class AttentionReader:
         if (key := f"{value} {meaning}") not in self._checked:
             if (
                 not value
-                or self._graph.sample(value, self._sample_inputs()).ravel().tolist()
+                or self._graph.sample(value, self._inputs(self._context - _STEP, self._context))
+                .ravel()
+                .tolist()
                 != np.ravel(expected).tolist()
             ):
                 raise self._graph.unexpected(value, meaning)
             self._checked.add(key)
 
-    def _sample_inputs(self) -> dict[str, NDArray[Any]]:
-        """A step that fills the context, where any window would show."""
-        known = self._context - _STEP
+    def _inputs(self, known: int, length: int) -> dict[str, NDArray[Any]]:
+        """Return the graph's inputs for a step from `known` tokens to `length`."""
         caches = dict.fromkeys(self._graph.inputs, np.broadcast_to(np.float32(0), (1, 1, known, 1)))
         return caches | {
-            self._names["input_ids"]: np.zeros((1, _STEP), np.int64),
-            self._names["attention_mask"]: np.ones((1, self._context), np.int64),
-            self._names["position_ids"]: np.arange(known, self._context, dtype=np.int64)[None],
+            self._names["input_ids"]: np.zeros((1, length - known), np.int64),
+            self._names["attention_mask"]: np.ones((1, length), np.int64),
+            self._names["position_ids"]: np.arange(known, length, dtype=np.int64)[None],
         }
 
 

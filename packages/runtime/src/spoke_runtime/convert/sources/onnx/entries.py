@@ -57,4 +57,5 @@ class Shared:
 def matrix_entries(name: str, product: Linear, *shape: int) -> Entries:
     if product.matrix.shape != shape:
         raise product.node.fault(f"its matrix is {list(product.matrix.shape)}, not {list(shape)}")
-    return {name: product.matrix} | ({f"{name}.bias": product.bias} if product.bias else {})
+    named = {name: product.matrix, f"{name}.bias": product.bias}
+    return {key: tensor for key, tensor in named.items() if tensor}

@@ -8,10 +8,10 @@ import onnx
 
 from .... import _folder
 from ...._errors import naming
-from ...convertible import Convertible
 from ...settings import Settings
 from ...sink import Sink
 from ...tensors import Tensor, Tensors
+from ..convertible import Convertible
 from ..generation_config import known_options
 from ..search_defaults import usable_search
 from ..text_files import read_text
@@ -21,9 +21,9 @@ from .entries import Entries
 from .graph import Graph
 
 _ROLES = "input_ids", "attention_mask", "position_ids", "logits"
-_SIZES = (
-    "vocabulary context layers width inner_width heads kv_heads head_width experts active_experts"
-)
+_SIZES = """
+    vocabulary context layers width inner_width heads kv_heads head_width experts active_experts
+""".split()
 _QUANTIZED = {"DequantizeLinear", "GatherBlockQuantized", "MatMulNBits", "QMoE"}
 
 
@@ -53,7 +53,7 @@ def read_onnx(folder: Path) -> Convertible:
     return Convertible(
         str(model.get("type")),
         "ONNX",
-        {name: int(size) for name in _SIZES.split() if isinstance(size := entries.get(name), int)},
+        {name: size for name, size in entries.items() if name in _SIZES and isinstance(size, int)},
         replace(text, search=usable_search(known_options(search), notes)),
         notes,
         "ONNX blocks" if is_quantized else None,

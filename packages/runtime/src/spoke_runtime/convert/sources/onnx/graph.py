@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from ...._errors import ModelError, naming
@@ -166,7 +166,7 @@ class Graph:
         for node in ordered:
             try:
                 with np.errstate(over="ignore"):
-                    results = ReferenceEvaluator(node.stored, self._opsets).run(
+                    results: Any = ReferenceEvaluator(node.stored, self._opsets).run(
                         None, {name: feeds[name] for name in node.stored.input if name}
                     )
                 feeds.update(zip(node.stored.output, results, strict=True))

@@ -15,7 +15,9 @@ def unpacked(packed: NDArray[Any], bits: int) -> NDArray[Any]:
     """Return the levels of each row, whose bytes hold them from the lowest bits up."""
     if packed.dtype != np.uint8:
         return packed.astype(np.float32 if packed.dtype.kind == "f" else np.int16)
-    fields = packed[:, :, None] >> np.arange(0, 8, bits, dtype=np.uint8) & (1 << bits) - 1
+    fields: NDArray[Any] = (
+        packed[:, :, None] >> np.arange(0, 8, bits, dtype=np.uint8) & (1 << bits) - 1
+    )
     return fields.reshape(len(packed), -1).astype(np.int16)
 
 
@@ -54,7 +56,9 @@ def to_blocks(
             raise ValueError(f"its rows have {levels.shape[1]} levels, not {columns}")
         values = np.pad(levels - middle, ((0, 0), (0, 1))).astype(np.int8).take(order, axis=1)
         steps = scales[run].take(firsts // size, axis=1)
-        shifts = (middle - points[run].take(firsts // size, axis=1)) * steps.astype(np.float32)
+        shifts: NDArray[Any] = (middle - points[run].take(firsts // size, axis=1)) * steps.astype(
+            np.float32
+        )
         blocks = Blocks(max(bits, 4), columns, values, steps, shifts if has_shifts else None)
         if step == COLUMNS:
             return blocks

@@ -104,7 +104,7 @@ def quantized(
         return (array.T if is_transposed else array).reshape(shape[0], -1)
 
     def read() -> Any:
-        points = zeros and by_row(zeros)
+        points = by_row(zeros) if zeros else None
         return to_blocks(by_row(levels), by_row(scales), points, bits, size, shape[1])
 
     return Tensor(levels.file, levels.label, shape, read)

@@ -57,8 +57,8 @@ OPERATORS = {
 }
 # Older builders take it from Microsoft's domain.
 EITHER_DOMAIN = {"Gelu"}
-# What may make masks and lengths, and repeat heads. Such parts are run on samples, to check them.
+# What may make masks and lengths, and repeat heads. These are checked on samples.
 PLUMBING = {
-    *"Add Cast Concat ConstantOfShape Equal Expand Gather Less Mul Range ReduceMax ReduceSum".split(),
-    *"Reshape Shape Slice Squeeze Sub Tile Transpose Unsqueeze Where".split(),
+    *"Add Cast Concat ConstantOfShape Equal Expand Gather Less Mul Range ReduceMax".split(),
+    *"ReduceSum Reshape Shape Slice Squeeze Sub Tile Transpose Unsqueeze Where".split(),
 }

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from .sink import Sink
-from .sources.source import Text
-from .tensors import Tensors
+from ..sink import Sink
+from ..tensors import Tensors
+from .source import Text
 
 
 class ConvertibleEncoder(NamedTuple):
