@@ -23,12 +23,7 @@ from wheelbench.target.uv import call_uv
 ROOT = Path(__file__).resolve().parent.parent
 LOG = ROOT / ".wheelbench" / "logs" / "under-wine.log"
 TARGET = Target.parse("cp312-win_amd64")
-QUICK = [
-    "tests/process",
-    "tests/manifest/test_releases.py",
-    "tests/scaffold/test_init.py",
-    "tests/testing/test_debugging.py",
-]
+QUICK = ["tests/process", "tests/manifest/test_releases.py"]
 # Fuzzing finds the same faults on every system, and takes a third of the time under wine.
 LEFT_OUT = "--ignore=tests/verify/test_mutations.py"
 TIME_LIMIT = 7200

@@ -1,5 +1,6 @@
 """Arguments for the tests, the shell, streamed output, crashes, and the line that reproduces."""
 
+import ctypes
 import shlex
 import subprocess
 import sys
@@ -85,6 +86,8 @@ def test_the_shell_runs_one_command_or_reads_a_pipe(cli, tmp_path, target):
         pytest.skip(one.stderr)
     architecture = target.partition("-")[2].partition("_")[2]
     assert (one.code, one.stdout.partition("-")[2]) == (3, f"{architecture} set\n"), one.stderr
+    if sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+        pytest.skip("wine's cmd.exe loses lines that come from a pipe")
     piped = subprocess.run(
         [sys.executable, "-m", "wheelbench", *arguments],
         cwd=tmp_path,

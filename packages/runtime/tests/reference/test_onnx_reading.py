@@ -86,7 +86,10 @@ def test_a_short_text_takes_the_short_tables(written, tmp_path):
 
 @pytest.mark.parametrize("name", ["llama", "phi", "qwen3"])
 def test_fp16_has_masks_and_repeated_heads(name, written, tmp_path):
-    assert relative_error(*both_logits(written(name, "fp16"), tmp_path)) < 0.01
+    found = oracles.our_logits(Model(build(written(name, "fp16"), tmp_path), 1))
+    # On a CPU, onnxruntime fails in the second pass of such a graph.
+    expected = genai.logits(written(name, "fp16"), oracles.IDS, len(oracles.IDS))
+    assert relative_error(found, expected) < 0.01
 
 
 @pytest.mark.parametrize(

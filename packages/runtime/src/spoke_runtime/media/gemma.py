@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from ..decoding.inputs import Embeddings
+from ..decoding.inputs import Embeddings, Rows
 from .encoder import Encoder
 from .pixels import ImageSettings, siglip, squares
 from .tower import Arrays, Prepared, shaped
@@ -35,6 +35,7 @@ class GemmaTower(ImageSettings):
         for tile in shaped(arrays, "pixel_values", 3, self.tile, self.tile):
             grid = siglip(encoder, tile, self.patch)
             grid = encoder.apply(grid.reshape(-1, grid.shape[2]), "norm").reshape(grid.shape)
-            pooled = squares(grid, self.pooled).mean(axis=(2, 3)).reshape(-1, grid.shape[-1])
+            pooled: Rows = squares(grid, self.pooled).mean(axis=(2, 3))
+            pooled = pooled.reshape(-1, grid.shape[2])
             found.append(Embeddings(encoder.apply(pooled, "projection")[None], is_joint=True))
         return found

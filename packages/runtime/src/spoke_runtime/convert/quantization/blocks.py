@@ -76,7 +76,7 @@ def quantize(
     scales = np.empty((rows, blocks), np.float16)
     for place, part in parts():
         # A block for each column makes every step of the rounding a plain vector operation.
-        by_column: Floats = (part / factors).reshape(-1, COLUMNS).T
+        by_column: NDArray[Any] = (part / factors).reshape(-1, COLUMNS).T
         rounded, scale = _round(_rotate(by_column) if rotates else by_column.copy(), bits)
         values[place] = rounded.T.reshape(len(part), -1)
         scales[place] = scale.reshape(len(part), -1)
