@@ -77,7 +77,7 @@ void Attention::start(Tokens tokens) {
 
 void Attention::run(const AttentionWeights& layer, const Rows& in, Rows& out) {
   linear_.project(in, {{layer.query, queries_}, {layer.key, keys_}, {layer.value, values_}},
-                  tokens_, &layer.out);
+                  tokens_);
   pool_.for_each(tokens_.size(), [&](size_t token) { store(layer, token); });
   mix(layer, out);
 }
@@ -88,7 +88,7 @@ void Attention::remember(const AttentionWeights& layer, const Rows& in) {
 }
 
 void Attention::recall(const AttentionWeights& layer, const Rows& in, Rows& out) {
-  linear_.project(in, {{layer.query, queries_}}, tokens_, &layer.out);
+  linear_.project(in, {{layer.query, queries_}}, tokens_);
   mix(layer, out);
 }
 

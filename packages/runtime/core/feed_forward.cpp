@@ -73,9 +73,9 @@ void FeedForward::run(const Layer& layer, Tokens tokens, const Rows& in, Rows& o
 
 void FeedForward::apply(const Expert& expert, Tokens tokens, const Rows& in, Rows& out) {
   if (expert.gate) {
-    linear_.project(in, {{expert.gate, gate_}, {expert.up, up_}}, tokens, &expert.down);
+    linear_.project(in, {{expert.gate, gate_}, {expert.up, up_}}, tokens);
   } else {
-    linear_.project(in, {{expert.up, gate_}}, tokens, &expert.down);
+    linear_.project(in, {{expert.up, gate_}}, tokens);
   }
   pool_.for_each(in.size(), [&](size_t token) {
     float* const gate = gate_[token];

@@ -9,6 +9,8 @@ namespace {
 constexpr size_t kUnitTiles = 2;
 // With many tokens, smaller tasks even out threads of unequal speed.
 constexpr size_t kManyTokens = 16;
+// What fits beside the rest in any second-level cache.
+constexpr size_t kMostFetched = 256 << 10;
 
 bool read_alike(const Matrix& a, const Matrix& b) {
   return a.precision == b.precision &&
@@ -81,8 +83,28 @@ void Linear::multiply(const Input& input, const Matrix& matrix, Rows& out, size_
   }
 }
 
-void Linear::project(const Rows& in, std::initializer_list<Projection> list, Tokens tokens,
-                     const Matrix* next) {
+// Notes that this job followed the last, and returns what is likely to follow it.
+const Linear::Starts& Linear::follow(std::span<const Projection> projections, size_t units,
+                                     size_t tasks) {
+  if (after_latest_ != nullptr) {
+    after_latest_->resize(tasks);
+    for (size_t task = 0; task < tasks; ++task) {
+      size_t unit = units * task / tasks;
+      const Projection* owner = projections.data();
+      for (; unit >= units_of(owner->matrix); ++owner) {
+        unit -= units_of(owner->matrix);
+      }
+      const Matrix& matrix = owner->matrix;
+      const size_t tiles = std::min(matrix.count() - unit * kUnitTiles, units / tasks * kUnitTiles);
+      (*after_latest_)[task] = {matrix.data + unit * kUnitTiles * matrix.tile_bytes(),
+                                std::min(tiles * matrix.tile_bytes(), kMostFetched)};
+    }
+  }
+  after_latest_ = &following_[projections[0].matrix.data];
+  return *after_latest_;
+}
+
+void Linear::project(const Rows& in, std::initializer_list<Projection> list, Tokens tokens) {
   const std::span projections(list.begin(), list.size());
   std::array<const Input*, 3> inputs = {};
   size_t units = 0;
@@ -99,7 +121,9 @@ void Linear::project(const Rows& in, std::initializer_list<Projection> list, Tok
   }
   const bool is_split_finely = in.size() > kManyTokens && pool_.size() > 1;
   const size_t tasks = std::min(units, pool_.size() * (is_split_finely ? 4 : 1));
-  pool_.run(tasks, [&](size_t task, size_t) {
+  const Starts& next = follow(projections, units, tasks);
+  pool_.run(tasks, [&](size_t task, size_t thread) {
+    const auto ahead = task < next.size() && !is_split_finely ? next[task] : Starts::value_type();
     const size_t begin = units * task / tasks, end = units * (task + 1) / tasks;
     size_t base = 0;
     for (size_t index = 0; index < projections.size(); ++index) {
@@ -108,14 +132,12 @@ void Linear::project(const Rows& in, std::initializer_list<Projection> list, Tok
       if (begin < stop && base < end) {
         const size_t tile = (std::max(begin, base) - base) * kUnitTiles;
         const size_t tile_end = std::min((end - base) * kUnitTiles, matrix.count());
-        const uint8_t* following = end > stop ? projections[index + 1].matrix.data : nullptr;
-        if (end <= stop && next != nullptr && !is_split_finely) {
-          following = next->data + units_of(*next) * task / tasks * kUnitTiles * next->tile_bytes();
-        }
+        const uint8_t* following = end > stop ? projections[index + 1].matrix.data : ahead.data();
         multiply(*inputs[index], matrix, out, tile, tile_end - tile, 0, in.size(), following);
       }
       base = stop;
     }
+    pool_.fetch_while_idle(thread, ahead);
   });
   for (const Projection& projection : projections) {
     adapt(in, projection, tokens);

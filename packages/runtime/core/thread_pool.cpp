@@ -28,7 +28,14 @@ int forks_so_far() {
 // Returns whether `is_ready` came true in a few microseconds. If not, another thread may need this
 // core.
 template <typename Ready>
-bool spin(Ready is_ready) {
+bool spin(Ready is_ready, std::span<const uint8_t>& wanted) {
+  constexpr size_t kLine = 64, kLinesAtOnce = 8;
+  for (; wanted.size() >= kLine * kLinesAtOnce && !is_ready();
+       wanted = wanted.subspan(kLine * kLinesAtOnce)) {
+    for (size_t line = 0; line < kLinesAtOnce; ++line) {
+      __builtin_prefetch(&wanted[line * kLine], 0, 2);
+    }
+  }
   for (int round = 0; round < 512; ++round) {
     if (is_ready()) {
       return true;
@@ -85,12 +92,12 @@ struct ThreadPool::Crew {
     }
   }
 
-  void serve(size_t thread) {
+  void serve(size_t thread, Wanted* wanted) {
     const auto is_needed = [this] { return unclaimed > 0 || ends; };
     while (!ends) {
       take_tasks(thread);
       const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
-      while (!spin(is_needed)) {
+      while (!spin(is_needed, wanted->memory)) {
         if (std::chrono::steady_clock::now() > deadline) {
           std::unique_lock lock(mutex);
           ++sleepers;
@@ -105,7 +112,7 @@ struct ThreadPool::Crew {
   }
 };
 
-ThreadPool::ThreadPool(size_t threads) : size_(threads) {}
+ThreadPool::ThreadPool(size_t threads) : size_(threads), wanted_(threads) {}
 
 ThreadPool::~ThreadPool() { leave_parents_crew(); }
 
@@ -129,7 +136,8 @@ void ThreadPool::share(size_t count, const void* task, Call call) {
   }
   Crew& crew = *crew_;
   while (crew.threads.size() + 1 < size_) {
-    crew.threads.emplace_back(&Crew::serve, &crew, crew.threads.size() + 1);
+    const size_t thread = crew.threads.size() + 1;
+    crew.threads.emplace_back(&Crew::serve, &crew, thread, &wanted_[thread]);
   }
   crew.count = count;
   crew.task = task;
@@ -141,7 +149,7 @@ void ThreadPool::share(size_t count, const void* task, Call call) {
   }
   call(task, 0, 0);
   crew.take_tasks(0);
-  while (!spin([&] { return crew.unfinished == 0; })) {
+  while (!spin([&] { return crew.unfinished == 0; }, wanted_[0].memory)) {
   }
 }
 

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <span>
+#include <vector>
 
 namespace spoke::core {
 
@@ -33,7 +36,16 @@ class ThreadPool {
     });
   }
 
+  // For a task: has its thread fetch this memory into its cache whenever it waits.
+  void fetch_while_idle(size_t thread, std::span<const uint8_t> memory) {
+    wanted_[thread].memory = memory;
+  }
+
  private:
+  struct alignas(64) Wanted {
+    std::span<const uint8_t> memory;
+  };
+
   struct Crew;
   using Call = void (*)(const void* task, size_t index, size_t thread);
 
@@ -41,6 +53,7 @@ class ThreadPool {
   void leave_parents_crew();
 
   size_t size_;
+  std::vector<Wanted> wanted_;
   std::unique_ptr<Crew> crew_;
 };
 

@@ -86,13 +86,16 @@ class Continuation:
         count = self._step_size(min(len(pending), room))
         return Step(cache, pending[:count], int(count == len(pending)))
 
-    def add_prompt(self, given: Input) -> None:
-        known, context = len(self.tokens), self.model.context_length
-        length = known + len(given.ids)
+    def require_fit(self, added: int) -> None:
+        length, context = len(self.tokens) + added, self.model.context_length
         if length > context:
             raise ValueError(f"{length} tokens do not fit the model's context of {context}")
         if length > self.options.max_length:
             raise ValueError(f"{length} tokens do not fit max_length={self.options.max_length}")
+
+    def add_prompt(self, given: Input) -> None:
+        self.require_fit(len(given.ids))
+        known = len(self.tokens)
         if given.source is not None:
             self.source = given.source
             self.reset_cache(self.adapter)

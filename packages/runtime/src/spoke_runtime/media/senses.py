@@ -119,20 +119,22 @@ class Senses:
 
     def perceive(self, images: Sequence[File], audios: Sequence[File]) -> Attachments:
         """Read files, and run the encoders on them."""
-        items: dict[str, list[Any]] = {}
         if self.whisper:
             raise ValueError(f"{self.model.folder} only writes down speech: use transcribe")
         if not all(isinstance(each, list | tuple) for each in (images, audios)):
             raise TypeError("images and audios must be lists of files")
-        if images:
-            from .image_files import read_picture
-
-            items["images"] = [read_picture(file) for file in images]
-        if audios:
-            from .audio_files import Recording
-
-            items["audio"] = [Recording(file) for file in audios]
-        texts, arrays = self.prepare(items)
+        given = {"images": images, "audio": audios}
+        texts, arrays = self.prepare(
+            {kind: read_files(kind, files) for kind, files in given.items()}
+        )
+        # The encoders take far longer than this check.
+        count = sum(
+            len(self.model.vocabulary.encode(text)) for each in texts.values() for text in each
+        )
+        if count > (context := self.model.context_length):
+            raise ValueError(
+                f"the files take {count} tokens, and the model's context holds {context}"
+            )
         return Attachments(texts, self._embed(arrays))
 
     def mentioning(self, message: Mapping[str, Any], attached: Attachments) -> Mapping[str, Any]:
@@ -186,6 +188,19 @@ class Senses:
             Input(ids, tuple(sorted(found, key=lambda insert: insert.position)))
             for ids, found in zip(prompts, inserts, strict=True)
         ]
+
+
+def read_files(kind: str, files: Sequence[File]) -> list[Any]:
+    """Return pictures or recordings. Only then are their extras imported."""
+    if not files:
+        return []
+    if kind == "images":
+        from .image_files import read_picture
+
+        return [read_picture(file) for file in files]
+    from .audio_files import Recording
+
+    return [Recording(file) for file in files]
 
 
 def _open_encoder(model: LoadedModel, kind: str) -> Encoder:
