@@ -179,9 +179,9 @@ def report(arguments, rivals, models, samples, quality):
                 for figure in SPEEDS
             ),
             cell("+.1f", lambda n: median(entrant, n, "top_p")),
-            f"{median(entrant, 2, 'load'):.2f}",
+            f"{median(entrant, 2, 'load'):.2f}".replace("nan", "–"),
             f"{megabytes(models[entrant]):.0f}",
-            f"{median(entrant, 2, 'memory'):.0f}",
+            f"{median(entrant, 2, 'memory'):.0f}".replace("nan", "–"),
             f"{quality[entrant]:.4f}",
         ]
 

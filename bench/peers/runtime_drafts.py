@@ -1,9 +1,9 @@
 """Measure what drafting tokens from the prompt gains on an edit, and costs on other answers."""
 
 import argparse
+import colorsys
 import inspect
 import statistics
-import textwrap
 import time
 
 from standings import announce
@@ -11,12 +11,12 @@ from standings import announce
 import spoke_runtime as og
 from spoke_runtime.api.building import locate
 
-CODE = "\n".join(inspect.getsource(each) for each in (statistics.median_low, textwrap.indent))
+CODE = inspect.getsource(colorsys.rgb_to_hsv)
 # Each question, and how its answer begins. A small model would otherwise explain and not edit.
 TASKS = {
     "Editing code": (
-        f"Rename `data` to `values` in this code:\n```python\n{CODE}```",
-        "```python\ndef median_low(values):\n",
+        f"Rename the function to `to_hsv` in this code:\n```python\n{CODE}```",
+        "```python\ndef to_hsv(",
     ),
     "A story": ("Write a short story about a lighthouse keeper.", ""),
     "An explanation": ("Explain why the sky is blue.", ""),
@@ -42,6 +42,8 @@ def race(model, prompt):
             generators[index].generate_next_token()
             seconds[index] += time.perf_counter() - before
         steps += 1
+    if steps < STEPS / 10:
+        raise SystemExit("the answer is too short to time")
     if generators[0].get_sequence(0).tolist() != generators[1].get_sequence(0).tolist():
         raise SystemExit("drafting changed the text")
     return [steps / each for each in seconds]

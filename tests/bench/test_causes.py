@@ -9,7 +9,7 @@ import pytest
 
 import native_sides
 from forge import Draft
-from samples import needs_compiler, write
+from samples import needs_compiler, slow, write
 from targets import ARM, needs_arm
 from wheelbench import Comparison
 from wheelbench.bench.counting import Counted, Reading
@@ -138,6 +138,7 @@ def test_more_work_in_the_same_code_is_slower(cli, tmp_path):
 
 
 @needs_arm
+@slow
 def test_instructions_are_judged_under_qemu(cli, tmp_path):
     outcome = compared(cli, tmp_path, *pure_sides(tmp_path), "--instructions", "--target", ARM)
     assert outcome["runner"] == "qemu-aarch64"

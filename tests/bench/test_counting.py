@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import targets
-from samples import write
+from samples import slow, write
 
 SUITE = """
 import pytest, subprocess
@@ -34,7 +34,7 @@ needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="valgri
 @pytest.mark.parametrize(
     ("target", "runner"),
     [
-        pytest.param(targets.ARM, "qemu-aarch64", marks=targets.needs_arm),
+        pytest.param(targets.ARM, "qemu-aarch64", marks=[targets.needs_arm, slow]),
         pytest.param(targets.HOST, "callgrind", marks=needs_valgrind),
     ],
 )

@@ -109,6 +109,7 @@ setup(ext_modules=[extension], options={"bdist_wheel": {"py_limited_api": "cp311
 
 
 @pytest.mark.parametrize("target", RUNNABLE)
+@samples.slow
 def test_meson_runs_its_check_on_the_target(cli, tmp_path, target):
     text = """\
 project('demo', 'c')

@@ -90,11 +90,13 @@ def test_objects_are_reused_between_runs_and_change_no_wheel(build, own_cache, t
 
 
 @needs_zig
+@samples.slow
 def test_objects_are_reused_between_python_versions(build):
     build("cp311-manylinux_aarch64")
     assert build("cp312-manylinux_aarch64")[2] == {"core.c": True, "native.c": False}
 
 
+@samples.slow
 def test_ccache_is_not_in_the_cache_key_nor_in_a_reproducibility_check(build, monkeypatch):
     build("host")
     assert not any(build("host", "--check-reproducible")[2].values())

@@ -23,7 +23,10 @@ ROOT = Path(__file__).parents[2]
 CP311, CP312, CP314 = (f"cp3{minor}-{host_target().platform}" for minor in (11, 12, 14))
 BUILDER = ("--builder", "cibuildwheel", "--format", "json")
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the image is made on Linux")
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="the image is made on Linux"),
+    samples.slow,
+]
 
 
 @pytest.fixture(scope="session")

@@ -187,7 +187,7 @@ def test_a_contract_of_no_package_is_refused_but_other_files_may_lie_there(proje
 
 
 def test_the_first_draft_is_not_red_and_is_not_met_either(project):
-    init_project(project.folder, "wheelbench")
+    init_project(project.folder, "wheelbench", build=False)
     wheel = project.add_wheel()
     assert project.breaches() == [("empty", "")]
     assert verify_wheels(wheel, project=project.folder).ok

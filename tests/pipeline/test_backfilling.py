@@ -1,10 +1,11 @@
 import measured
-from samples import edit, git, needs_git
+from samples import edit, git, needs_git, slow
 from wheelbench.history.store import Folder, read_history
 
 pytestmark = needs_git
 
 
+@slow
 def test_a_range_fills_in_what_is_missing_and_builds(tmp_path, cli, backend_calls):
     root = measured.project(tmp_path / "project")
     start = measured.committed(root)

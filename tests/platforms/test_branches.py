@@ -10,6 +10,8 @@ from wheelbench.platforms import PLATFORMS, systems
 
 SOURCE = Path(wheelbench.__file__).parent
 ABOUT_ONE_SYSTEM = {
+    # Only `sys.platform` tells mypy that Windows has its calls.
+    "process/group.py",
     "target/elf_program.py",
     "target/sysroot.py",
     "target/wine.py",

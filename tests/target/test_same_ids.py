@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from samples import slow
 from targets import ARM, HOST, WINDOWS, needs_arm, needs_wine
 from wheelbench import Options, Project
 from wheelbench.process import Task
@@ -117,6 +118,7 @@ def on_x86(workload):
         pytest.param(WINDOWS, ["win32", "AMD64"], marks=needs_wine, id="windows"),
     ],
 )
+@slow
 def test_ids_are_those_of_x86_64(workload, on_x86, target, machine):
     with installed_on(target, workload) as environment:
         encoded = encoded_in(environment, workload)

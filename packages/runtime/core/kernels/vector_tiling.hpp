@@ -26,10 +26,10 @@ void cover_tokens(const Product& product, Patch patch) {
   }
 }
 
-template <typename Kernel>
-void cover(const Product& product) {
+template <typename Kernel, size_t kVectors, size_t kTokens>
+void cover_rows(const Product& product) {
   constexpr size_t kPerTile = kTileRows / Kernel::kWidth;
-  constexpr size_t kTiles = (Kernel::kVectors + kPerTile - 1) / kPerTile;
+  constexpr size_t kTiles = (kVectors + kPerTile - 1) / kPerTile;
   const size_t vectors = product.tiles * kPerTile;
   const auto patch_at = [&](size_t vector) {
     const size_t tile = vector / kPerTile;
@@ -41,13 +41,23 @@ void cover(const Product& product) {
     return Patch{vector, 0, vector % kPerTile == 0 ? ahead : 0};
   };
   size_t vector = 0;
-  for (; vector + Kernel::kVectors <= vectors; vector += Kernel::kVectors) {
-    cover_tokens<Kernel, Kernel::kVectors>(product, patch_at(vector));
+  for (; vector + kVectors <= vectors; vector += kVectors) {
+    cover_tokens<Kernel, kVectors, kTokens>(product, patch_at(vector));
   }
-  if constexpr (kPerTile % Kernel::kVectors != 0) {
+  if constexpr (kPerTile % kVectors != 0) {
     for (; vector < vectors; ++vector) {
-      cover_tokens<Kernel, 1>(product, patch_at(vector));
+      cover_tokens<Kernel, 1, kTokens>(product, patch_at(vector));
     }
+  }
+}
+
+// One token leaves registers for more rows, and memory is faster when it is read in more places.
+template <typename Kernel>
+void cover(const Product& product) {
+  if (product.tokens == 1) {
+    cover_rows<Kernel, 4, 1>(product);
+  } else {
+    cover_rows<Kernel, Kernel::kVectors, Kernel::kTokens>(product);
   }
 }
 

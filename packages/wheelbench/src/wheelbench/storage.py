@@ -6,7 +6,6 @@ import hashlib
 import os
 import re
 import shutil
-import sys
 import tempfile
 import time
 import uuid
@@ -62,8 +61,8 @@ def _replace(scratch: Path, path: Path) -> None:
     while True:
         try:
             scratch.replace(path)
-        except PermissionError:
-            if sys.platform != "win32" or not path.is_file() or time.monotonic() > deadline:
+        except PermissionError as error:
+            if not hasattr(error, "winerror") or not path.is_file() or time.monotonic() > deadline:
                 raise
             with contextlib.suppress(OSError):
                 if sha256_of(scratch) == sha256_of(path):

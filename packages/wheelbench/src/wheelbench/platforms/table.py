@@ -184,3 +184,7 @@ def find_platform(family: str, architecture: str) -> Platform:
         if row.family.name == family:
             return Platform(row.os, row.family, architecture, Cpu(architecture))
     raise UsageError(f"wheelbench builds for Linux, macOS and Windows, and not for {family}.")
+
+
+# Those whose speed the workflows measure.
+MEASURED = "manylinux_x86_64", "manylinux_aarch64", "win_amd64", "macosx_arm64"

@@ -5,12 +5,11 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-from wheelbench.platforms.table import DEFAULT_RUNNER
+from wheelbench.platforms.table import DEFAULT_RUNNER, MEASURED
 from wheelbench.target import Target, host_target
 from wheelbench.workspace.plan import Job
 
 MAXIMUM_JOBS = 256
-_MEASURED = ("manylinux_x86_64", "manylinux_aarch64", "win_amd64", "macosx_arm64")
 
 
 def as_in_matrix(job: Job) -> Job:
@@ -60,7 +59,7 @@ def benchmark_entries(jobs: Sequence[Job]) -> list[dict[str, str]]:
         for target in job.tested_on:
             is_older = job.package.uses_stable_abi and target.minor < host.minor
             serves = target.python == host.python or (is_older and not target.free_threaded)
-            if serves and target.platform in _MEASURED:
+            if serves and target.platform in MEASURED:
                 packages[str(target.facts.runner)][job.package.name] = None
     return [{"runner": runner, "package": " ".join(names)} for runner, names in packages.items()]
 
