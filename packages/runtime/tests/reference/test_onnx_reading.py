@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import shutil
 
 import numpy as np
@@ -10,6 +11,7 @@ import tiny
 from comparing import relative_error
 
 from spoke_runtime import Model, ModelError, build
+from spoke_runtime.convert.sources import hub
 
 oracles = pytest.importorskip("oracles")
 onnx = pytest.importorskip("onnx")
@@ -180,3 +182,10 @@ def test_a_damaged_graph_gives_a_model_or_an_error(written, tmp_path):
         except ModelError:
             refused += 1
     assert refused > 30
+
+
+@pytest.mark.skipif(not os.environ.get("SPOKE_ALL_TEXT"), reason="it needs SPOKE_ALL_TEXT=1")
+def test_smollm2(smollm2, tmp_path):
+    folder = genai.write(hub.download(smollm2, progress=False), tmp_path / "onnx", "fp32")
+    found, expected = both_logits(folder, tmp_path / "out", list(range(1000, 1040)), 32)
+    assert abs(found - expected).max() < oracles.TOLERANCE

@@ -15,6 +15,7 @@ from generating import finish, params_for
 from spoke_runtime import Audios, Generator, Model, ModelError
 from spoke_runtime.api.building import locate
 from spoke_runtime.cli.main import main
+from spoke_runtime.media.transcription import Transcription
 
 transformers = pytest.importorskip("transformers")
 torch = pytest.importorskip("torch")
@@ -149,3 +150,15 @@ def test_memory_does_not_grow_with_the_length(tmp_path):
 def test_an_unknown_language_is_refused():
     with pytest.raises(ValueError, match=r"no language 'xx'\. It has: en zh de"):
         opened().transcribe(CLIPS[0], language="xx")
+
+
+def test_a_window_that_the_model_skips_is_heard_again(monkeypatch):
+    def skipping(transcription, source):
+        monkeypatch.undo()
+        answer = transcription._decode(source)
+        return answer._replace(ids=[*answer.ids[:3], answer.ids[0] + 1200])
+
+    monkeypatch.setattr(Transcription, "_decode", skipping)
+    samples = np.concatenate([soundfile.read(clip)[0] for clip in CLIPS[5:]])
+    heard = words(opened().transcribe(sound(samples)))
+    assert [heard.count(each) for each in ("leisure", "selfish", "respectable")] == [1, 1, 1]

@@ -23,6 +23,8 @@ from .whisper_tokens import WhisperTokens
 _TICK, _BLOCK = 2 * HOP, FRAMES_IN_A_BLOCK * HOP
 # In blocks: how much quiet is worth skipping, and how much of it stays around speech.
 _LONG_QUIET, _MARGIN = 20, 5
+# Speech has a token in about 3 blocks. A long phrase with far fewer has left some out.
+_LONG_PHRASE, _MOST_BLOCKS_A_TOKEN = 80, 10
 # These four are from Whisper's paper. A doubtful answer is sampled again, ever more freely.
 _TEMPERATURES = 0.2, 0.4, 0.6, 0.8, 1.0
 _LEAST_LOGPROB, _MOST_COMPRESSION, _NO_SPEECH = -1.0, 2.4, 0.6
@@ -118,6 +120,8 @@ class Transcription:
             return [], length
         self._language = answer.language
         phrases, done = self._phrases(answer.ids, length)
+        if length > self._whisper.samples // 2 and any(_skips(each, is_active) for each in phrases):
+            return self._hear(samples[: length // 2], is_last=False)
         if is_last and not is_active[done // _BLOCK + _MARGIN :].any():
             done = length
         return [each for each in phrases if _is_heard(each, is_active)], done
@@ -179,3 +183,9 @@ class Transcription:
 def _is_heard(phrase: _Phrase, is_active: NDArray[np.bool_]) -> bool:
     first = max(phrase.start // _BLOCK - 1, 0)
     return phrase.end > phrase.start and bool(is_active[first : phrase.end // _BLOCK + 2].any())
+
+
+def _skips(phrase: _Phrase, is_active: NDArray[np.bool_]) -> bool:
+    """Whisper now and then jumps to the end of a window, and writes only what it hears there."""
+    blocks = int(is_active[phrase.start // _BLOCK : phrase.end // _BLOCK].sum())
+    return blocks > max(_LONG_PHRASE, _MOST_BLOCKS_A_TOKEN * len(phrase.ids))
