@@ -59,10 +59,12 @@ class AddedToken:
         return cls(member(document, "content", str), **flags)
 
 
-def as_added_tokens(tokens: Iterable[Any], *, special: bool = False) -> list[AddedToken]:
+def as_added_tokens(
+    tokens: Iterable[Any], *, special: bool = False, name: str = "tokens"
+) -> list[AddedToken]:
     """Take strings, our tokens and those of `tokenizers`, and return new tokens."""
     if isinstance(tokens, str) or not isinstance(tokens, Iterable):
-        raise TypeError(f"tokens must be a list, not one {type(tokens).__name__}")
+        raise TypeError(f"{name} must be a list, not one {type(tokens).__name__}")
     found = []
     for each in tokens:
         is_token = type(each).__name__ == "AddedToken" or isinstance(each, AddedToken)

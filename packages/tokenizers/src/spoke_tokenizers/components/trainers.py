@@ -38,7 +38,7 @@ class Trainer(Component):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "special_tokens":
-            value = as_added_tokens(value, special=True)
+            value = as_added_tokens(value, special=True, name=name)
         elif name == "initial_alphabet":
             value = list(dict.fromkeys(text[0] for text in _listed(value, str, name) if text))
         super().__setattr__(name, value)
