@@ -135,7 +135,8 @@ class Generator:
         size = len(generation.searches) or generation.options.batch_size
         prompts = as_prompts(generation.model, tokens, size)
         # Encoders take far longer than this check.
-        generation.blank.require_fit(max(map(len, prompts)))
+        if arrays:
+            generation.blank.require_fit(max(map(len, prompts)))
         senses = self._model._senses
         generation.append(senses.inputs(prompts, arrays) if arrays else list(map(Input, prompts)))
         ids = Tensor._padded(prompts, generation.model.pad_id).as_numpy()

@@ -36,6 +36,6 @@ class GemmaTower(ImageSettings):
             grid = siglip(encoder, tile, self.patch)
             grid = encoder.apply(grid.reshape(-1, grid.shape[2]), "norm").reshape(grid.shape)
             pooled: Rows = squares(grid, self.pooled).mean(axis=(2, 3))
-            pooled = pooled.reshape(-1, grid.shape[2])
+            pooled = pooled.reshape(len(pooled) ** 2, -1)
             found.append(Embeddings(encoder.apply(pooled, "projection")[None], is_joint=True))
         return found
