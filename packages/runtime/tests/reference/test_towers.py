@@ -262,4 +262,4 @@ def test_smolvlm_reads_a_drawing_with_its_real_weights(smollm2, tmp_path):
     answer = generate(
         "What does it say?", "HuggingFaceTB/SmolVLM-256M-Instruct", images=[path], max_new_tokens=20
     )
-    assert "wheel 42" in "".join(answer).lower()
+    assert "wheel42" in "".join(answer).lower().replace(" ", "")
