@@ -23,8 +23,8 @@ class Conversation:
         self._senses, self._generation = senses, Generation(answering(task))
         self._opening = [] if system is None else [{"role": "system", "content": system}]
         self._turns: list[_Turn] = []
-        self._attached = Attachments()
         # A model that cannot chat should say so before anything is typed.
+        self._attached = senses.perceive((), ())
         self._read([_Turn("Hello", self._attached)])
 
     def clear(self) -> None:
