@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from ..decoding.inputs import Embeddings, Rows
 from .encoder import Encoder
-from .pixels import ImageSettings, siglip, squares
+from .pixels import ImageSettings, normed_siglip, squares
 from .tower import Arrays, Prepared, shaped
 
 if TYPE_CHECKING:
@@ -33,8 +33,7 @@ class GemmaTower(ImageSettings):
     def embed(self, encoder: Encoder, arrays: Arrays) -> list[Embeddings]:
         found = []
         for tile in shaped(arrays, "pixel_values", 3, self.tile, self.tile):
-            grid = siglip(encoder, tile, self.patch)
-            grid = encoder.apply(grid.reshape(-1, grid.shape[2]), "norm").reshape(grid.shape)
+            grid = normed_siglip(encoder, tile, self.patch)
             pooled: Rows = squares(grid, self.pooled).mean(axis=(2, 3))
             pooled = pooled.reshape(len(pooled) ** 2, -1)
             found.append(Embeddings(encoder.apply(pooled, "projection")[None], is_joint=True))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..decoding.inputs import Embeddings
 from .encoder import Encoder
-from .pixels import ImageSettings, siglip, squares, tiles_of
+from .pixels import ImageSettings, normed_siglip, squares, tiles_of
 from .tower import Arrays, Prepared, shaped
 
 if TYPE_CHECKING:
@@ -51,8 +51,7 @@ class IdeficsTower(ImageSettings):
     def embed(self, encoder: Encoder, arrays: Arrays) -> list[Embeddings]:
         found = []
         for tile in shaped(arrays, "pixel_values", 3, self.tile, self.tile):
-            grid = siglip(encoder, tile, self.patch)
-            grid = encoder.apply(grid.reshape(-1, grid.shape[2]), "norm").reshape(grid.shape)
+            grid = normed_siglip(encoder, tile, self.patch)
             merged = squares(grid, self.merged).reshape((len(grid) // self.merged) ** 2, -1)
             found.append(Embeddings(encoder.apply(merged, "projection")[None]))
         return found

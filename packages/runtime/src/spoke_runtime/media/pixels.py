@@ -60,6 +60,12 @@ def siglip(encoder: Encoder, tile: Rows, patch: int, shown: tuple[int, int] | No
     return rows.reshape(side, side, -1)
 
 
+def normed_siglip(encoder: Encoder, tile: Rows, patch: int) -> Rows:
+    """Return a tile's features after the encoder's last norm, as a grid."""
+    grid = siglip(encoder, tile, patch)
+    return encoder.apply(grid.reshape(-1, grid.shape[2]), "norm").reshape(grid.shape)
+
+
 def _stretched(count: int, side: int) -> NDArray[np.intp]:
     """Spread `count` patches over `side` positions, in single precision as in transformers."""
     borders = (np.arange(1, side) / side).astype(np.float32)
