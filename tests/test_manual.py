@@ -2,7 +2,6 @@
 
 import ast
 import base64
-import importlib
 import io
 import re
 import shlex
@@ -10,6 +9,7 @@ import shutil
 import sys
 import textwrap
 import tomllib
+from importlib.metadata import entry_points
 from pathlib import Path
 from pydoc_data.topics import topics
 
@@ -54,7 +54,8 @@ def run_python(page, names):
 
 
 def run_commands(page, program):
-    main = importlib.import_module(f"{program.replace('-', '_')}._cli").main
+    (script,) = entry_points(group="console_scripts", name=program)
+    main = script.load()
     assert commands(page, program)
     for arguments in commands(page, program):
         expanded = [str(path) for each in arguments for path in expand(each)]
