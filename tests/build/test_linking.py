@@ -61,8 +61,8 @@ def binaries_of_dependent(folder):
     "target",
     [
         HOST,
-        pytest.param(ARM, marks=[*NEEDS_ZIG, needs_arm]),
-        pytest.param(WINDOWS, marks=[*NEEDS_ZIG, needs_wine]),
+        pytest.param(ARM, marks=[*NEEDS_ZIG, needs_arm], id="qemu"),
+        pytest.param(WINDOWS, marks=[*NEEDS_ZIG, needs_wine], id="wine"),
     ],
 )
 def test_a_siblings_library_is_found_and_not_copied(cli, tmp_path, target):

@@ -50,7 +50,7 @@ struct PyModel {
   nb::tuple tokenize(nb::handle word) const {
     core::Buffer<uint32_t> ids;
     core::Buffer<core::Span> spans;
-    core::Output out{.ids = &ids, .spans = &spans, .scratch = {}};
+    core::Output out{.ids = &ids, .spans = &spans};
     if (const std::string_view bytes = utf8(word); !bytes.empty()) {
       engine.model().tokenize(bytes, out);
     }

@@ -25,16 +25,19 @@ std::vector<AddedToken> read_added_tokens(std::string_view row) {
 
 TokenMatcher::TokenMatcher(std::span<const AddedToken> tokens, bool normalized) : tokens_(tokens) {
   std::vector<Trie::Entry> entries;
+  FirstBytes::Set bytes = {};
   bool is_needed = false;
   for (uint32_t index = 0; index < tokens.size(); ++index) {
     const AddedToken& token = tokens[index];
     if (!token.content.empty() && normalized == ((token.flags & AddedToken::kNormalized) != 0)) {
       entries.push_back({token.content, index});
       is_needed |= !(token.flags & AddedToken::kPassedOver);
-      if (!std::exchange(is_first_byte_[static_cast<uint8_t>(token.content[0])], true)) {
-        first_bytes_.push_back(token.content[0]);
-      }
+      bytes[static_cast<uint8_t>(token.content[0])] = true;
     }
+  }
+  first_bytes_ = FirstBytes(bytes);
+  if (std::ranges::count(bytes, true) == 1) {
+    only_first_byte_ = entries[0].key[0];
   }
   if (is_needed) {
     nodes_ = Trie::build(std::move(entries));
@@ -48,11 +51,14 @@ void TokenMatcher::segment(std::string_view text, Buffer<Segment>& segments) con
       segments.push({begin, end, id});
     }
   };
+  const auto next_candidate = [&](size_t from) {
+    return only_first_byte_ ? text.find(*only_first_byte_, from) : first_bytes_.next(text, from);
+  };
   segments.clear();
   size_t emitted = 0;
   size_t stripped = 0;
   size_t position = 0;
-  while (!nodes_.empty() && (position = next_candidate(text, position)) < text.size()) {
+  while (!nodes_.empty() && (position = next_candidate(position)) < text.size()) {
     const Trie::Match match = trie_.longest(text.substr(position));
     if (match.size == 0) {
       ++position;
@@ -80,16 +86,6 @@ void TokenMatcher::segment(std::string_view text, Buffer<Segment>& segments) con
     emitted = end;
   }
   emit(emitted, text.size(), kNoId);
-}
-
-size_t TokenMatcher::next_candidate(std::string_view text, size_t position) const {
-  if (first_bytes_.size() == 1) {
-    return text.find(first_bytes_[0], position);
-  }
-  while (position < text.size() && !is_first_byte_[static_cast<uint8_t>(text[position])]) {
-    ++position;
-  }
-  return position;
 }
 
 }  // namespace spoke::core

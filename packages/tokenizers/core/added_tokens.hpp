@@ -1,8 +1,9 @@
 // Finds added tokens in text, before it is split into words.
 #pragma once
 
-#include <array>
+#include <optional>
 
+#include "first_bytes.hpp"
 #include "trie.hpp"
 
 namespace spoke::core {
@@ -42,13 +43,12 @@ class TokenMatcher {
   void segment(std::string_view text, Buffer<Segment>& segments) const;
 
  private:
-  size_t next_candidate(std::string_view text, size_t position) const;
-
   std::span<const AddedToken> tokens_;
   Buffer<Trie::Node> nodes_;
   Trie trie_;
-  std::array<bool, 256> is_first_byte_ = {};
-  std::vector<char> first_bytes_;
+  FirstBytes first_bytes_;
+  // If all tokens start with one byte, memchr finds it soonest.
+  std::optional<char> only_first_byte_;
 };
 
 }  // namespace spoke::core

@@ -63,30 +63,57 @@ class Bpe : public Model {
   }
 
   void tokenize(std::string_view word, Output& out) const override {
-    if (const uint32_t id = treats_parts_apart ? index_.find(word) : kNoId; id != kNoId) {
-      out.push(id, 0, word.size());
-    } else {
-      tokenize_part(word, out);
+    const size_t first = out.ids->size();
+    Symbols symbols = push_symbols(word, false, out);
+    symbols.ids = out.ids->data() + first;
+    symbols.spans = out.spans ? out.spans->end() - symbols.count : nullptr;
+    merge({&symbols, 1}, out);
+    out.ids->set_end(symbols.ids + symbols.count);
+    if (out.spans != nullptr) {
+      out.spans->set_end(symbols.spans + symbols.count);
     }
   }
 
-  void tokenize_part(std::string_view word, Output& out) const final {
-    const size_t first = out.ids->size();
-    if (reads_bytes) {
-      push_bytes(word, out);
-    } else {
-      push_chars(word, out);
+  void tokenize_all(std::span<NewWord> words, Output& out) const override {
+    for (const NewWord& word : treats_parts_apart ? words : words.first(0)) {
+      index_.prefetch(word.text);
     }
-    const bool is_bytewise = reads_bytes && out.ids->size() - first == word.size();
-    const char* bytes = is_bytewise ? word.data() : nullptr;
-    if (tuples_) {
-      merge_symbols(*tuples_, out, first, bytes, dropout_);
-    } else {
-      merge_symbols(merges_, out, first, bytes, dropout_);
+    Buffer<Symbols>& symbols = out.symbols;
+    symbols.clear();
+    for (NewWord& word : words) {
+      word.tokens.begin = static_cast<uint32_t>(out.ids->size());
+      symbols.push(push_symbols(word.text, word.is_part, out));
+    }
+    for (size_t index = 0; index < words.size(); ++index) {
+      symbols[index].ids = out.ids->data() + words[index].tokens.begin;
+    }
+    merge(symbols, out);
+    for (size_t index = 0; index < words.size(); ++index) {
+      words[index].tokens.end = words[index].tokens.begin + symbols[index].count;
     }
   }
 
  private:
+  // The caller points them to their ids, which may yet move.
+  Symbols push_symbols(std::string_view word, bool is_part, Output& out) const {
+    const size_t first = out.ids->size();
+    if (const uint32_t id = treats_parts_apart && !is_part ? index_.find(word) : kNoId;
+        id != kNoId) {
+      out.push(id, 0, word.size());
+    } else if (reads_bytes) {
+      push_bytes(word, out);
+    } else {
+      push_chars(word, out);
+    }
+    const auto count = static_cast<uint32_t>(out.ids->size() - first);
+    return {nullptr, count, reads_bytes && count == word.size() ? word.data() : nullptr};
+  }
+
+  void merge(std::span<Symbols> words, Output& out) const {
+    tuples_ ? merge_words(*tuples_, words, dropout_, out)
+            : merge_words(merges_, words, dropout_, out);
+  }
+
   // A token with a character that spells no byte stands for itself, and is never found in text.
   void read_texts(Tables& tables) {
     Buffer<uint32_t> offsets(1, 0);

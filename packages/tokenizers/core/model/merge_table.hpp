@@ -44,9 +44,16 @@ class PairRanks {
   // It has no branch: the key cancels out of a matching slot and leaves its rank, and any other
   // slot stays larger.
   [[gnu::always_inline]] uint32_t rank(uint32_t left, uint32_t right) const {
-    const uint64_t key = pair_key(left, right);
-    const uint64_t closest = std::min(slots_[home(key, 0)] ^ key, slots_[home(key, 1)] ^ key);
+    const uint64_t pair = uint64_t{left} << kRankBits | right, key = pair << kRankBits;
+    const uint64_t closest =
+        std::min(slots_[home_of_pair(pair, 0)] ^ key, slots_[home_of_pair(pair, 1)] ^ key);
     return static_cast<uint32_t>(std::min<uint64_t>(closest, kNoRank));
+  }
+
+  void prefetch(uint32_t left, uint32_t right) const {
+    const uint64_t pair = uint64_t{left} << kRankBits | right;
+    __builtin_prefetch(slots_ + home_of_pair(pair, 0));
+    __builtin_prefetch(slots_ + home_of_pair(pair, 1));
   }
 
  private:
@@ -56,9 +63,10 @@ class PairRanks {
     return (left << kRankBits | right) << kRankBits;
   }
 
-  size_t home(uint64_t key, int choice) const {
-    return (key >> kRankBits) * multipliers_[choice] >> shift_;
+  size_t home_of_pair(uint64_t pair, int choice) const {
+    return pair * multipliers_[choice] >> shift_;
   }
+  size_t home(uint64_t key, int choice) const { return home_of_pair(key >> kRankBits, choice); }
 
   bool try_insert(uint64_t* slots, uint64_t key, uint32_t rank) const;
 

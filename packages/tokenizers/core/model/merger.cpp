@@ -23,38 +23,43 @@ class PairChain {
   };
 
   // `links` has one more than the word has symbols.
-  PairChain(const MergeTable& table, std::span<uint32_t> ids, Link* links)
-      : table_(table), ids_(ids.data()), links_(links), size_(static_cast<uint32_t>(ids.size())) {}
+  PairChain(const MergeTable& table, const Symbols& word, Link* links)
+      : table_(&table), ids_(word.ids), links_(links), size_(word.count) {}
+  PairChain() = default;
 
   // These call `set_rank(position, rank)` for each token whose pair with the next has changed.
   template <typename SetRank>
   void start(const char* bytes, SetRank set_rank) {
     for (uint32_t position = 0; position + 1 < size_; ++position) {
       links_[position] = {position - 1, position + 1};
-      set_rank(position, bytes ? table_.byte_pair_ranks[load<uint16_t>(bytes + position)]
-                               : table_.ranks.rank(ids_[position], ids_[position + 1]));
+      set_rank(position, bytes ? table_->byte_pair_ranks[load<uint16_t>(bytes + position)]
+                               : table_->ranks.rank(ids_[position], ids_[position + 1]));
     }
+    links_[0].previous = 0;
     links_[size_ - 1] = {size_ - 2, size_};
   }
 
-  template <typename SetRank>
-  void merge(uint32_t position, uint32_t rank, SetRank set_rank) {
-    const uint32_t previous = links_[position].previous;
-    const uint32_t absorbed = links_[position].next;
-    const uint32_t next = links_[absorbed].next;
-    const uint32_t id = table_.result(rank, ids_[position], ids_[absorbed]);
-    ids_[position] = id;
-    links_[position].next = next;
-    links_[next].previous = position;
+  // It has no branch, and leaves the lookups to `ask(position, left, right, is_pair)`, which has to
+  // set the rank of that pair, if it is one.
+  template <typename SetRank, typename Ask>
+  [[gnu::always_inline]] void merge(size_t position, uint32_t rank, SetRank set_rank, Ask ask) {
+    uint32_t* const ids = ids_;
+    Link* const links = links_;
+    const auto [previous, absorbed] = links[position];
+    const uint32_t next = links[absorbed].next;
+    const uint32_t id = table_->result(rank, ids[position], ids[absorbed]);
+    const bool has_next = next != size_;
+    ids[position] = id;
+    links[position].next = next;
+    links[next].previous = static_cast<uint32_t>(position);
     set_rank(absorbed, kNoRank);
-    set_rank(position, next < size_ ? table_.ranks.rank(id, ids_[next]) : kNoRank);
-    if (position > 0) {
-      set_rank(previous, table_.ranks.rank(ids_[previous], id));
-    }
+    set_rank(position, kNoRank);
+    ask(position, id, ids[next - !has_next], has_next);
+    ask(previous, ids[previous], id, position != 0);
   }
 
  private:
-  const MergeTable& table_;
+  const MergeTable* table_;
   uint32_t* ids_;
   Link* links_;
   uint32_t size_;
@@ -76,8 +81,9 @@ class TupleChain {
     uint32_t watcher;
   };
 
-  TupleChain(const TupleTable& table, std::span<uint32_t> ids, Link* links)
-      : table_(table), ids_(ids.data()), links_(links), size_(static_cast<uint32_t>(ids.size())) {}
+  TupleChain(const TupleTable& table, const Symbols& word, Link* links)
+      : table_(&table), ids_(word.ids), links_(links), size_(word.count) {}
+  TupleChain() = default;
 
   template <typename SetRank>
   void start(const char* bytes, SetRank set_rank) {
@@ -86,13 +92,13 @@ class TupleChain {
     for (uint32_t position = size_ - 1; position-- > 0;) {
       links_[position] = {position - 1, position + 1, kNoRank, size_, size_};
       const uint32_t found =
-          bytes ? table_.byte_pair_ranks[load<uint16_t>(bytes + position)] : look_up(position);
+          bytes ? table_->byte_pair_ranks[load<uint16_t>(bytes + position)] : look_up(position);
       set_rank(position, search(position, found));
     }
   }
 
-  template <typename SetRank>
-  void merge(uint32_t position, uint32_t rank, SetRank set_rank) {
+  template <typename SetRank, typename Ask>
+  void merge(uint32_t position, uint32_t rank, SetRank set_rank, Ask) {
     Link& link = links_[position];
     const uint32_t next = links_[link.last].next;
     do {
@@ -100,7 +106,7 @@ class TupleChain {
       link.next = links_[link.next].next;
     } while (link.next != next);
     links_[next].previous = position;
-    ids_[position] = table_.result(rank);
+    ids_[position] = table_->result(rank);
     set_rank(position, next < size_ ? search(position, look_up(position)) : kNoRank);
     if (position == 0) {
       return;
@@ -118,22 +124,22 @@ class TupleChain {
 
  private:
   [[gnu::always_inline]] uint32_t look_up(uint32_t position) const {
-    return table_.ranks.rank(ids_[position], ids_[links_[position].next]);
+    return table_->ranks.rank(ids_[position], ids_[links_[position].next]);
   }
 
   // `found` is what the first two tokens lead to.
   [[gnu::always_inline]] uint32_t search(uint32_t start, uint32_t found) {
     Link& link = links_[start];
     link.last = link.next;
-    if (!table_.is_node(found)) [[likely]] {
+    if (!table_->is_node(found)) [[likely]] {
       return link.rank = found;
     }
-    uint32_t best = table_.rank_at(found);
+    uint32_t best = table_->rank_at(found);
     for (uint32_t part = links_[link.next].next; part < size_; part = links_[part].next) {
       links_[part].watcher = std::min(links_[part].watcher, start);
-      found = table_.ranks.rank(found, ids_[part]);
-      const bool goes_on = table_.is_node(found);
-      const uint32_t rank = goes_on ? table_.rank_at(found) : found;
+      found = table_->ranks.rank(found, ids_[part]);
+      const bool goes_on = table_->is_node(found);
+      const uint32_t rank = goes_on ? table_->rank_at(found) : found;
       link.last = rank < best ? part : link.last;
       best = std::min(best, rank);
       if (!goes_on) {
@@ -143,64 +149,149 @@ class TupleChain {
     return link.rank = best;
   }
 
-  const TupleTable& table_;
+  const TupleTable* table_;
   uint32_t* ids_;
   Link* links_;
   uint32_t size_;
 };
 
-// Returns the number of tokens.
 template <typename Link>
-size_t compact(std::span<uint32_t> ids, const Link* links, Span* spans) {
-  size_t count = 0;
-  for (uint32_t position = 0; position < ids.size(); position = links[position].next, ++count) {
-    ids[count] = ids[position];
-    if (spans != nullptr) {
-      spans[count] = {spans[position].begin, spans[links[position].next - 1].end};
+void compact(Symbols& word, const Link* links) {
+  uint32_t count = 0;
+  for (uint32_t position = 0; position < word.count; position = links[position].next, ++count) {
+    word.ids[count] = word.ids[position];
+    if (word.spans != nullptr) {
+      word.spans[count] = {word.spans[position].begin, word.spans[links[position].next - 1].end};
     }
   }
-  return count;
+  word.count = count;
 }
 
-// A vector load of values that were just stored one by one would wait for the stores to retire.
-template <size_t kCount>
-[[gnu::always_inline]] inline int32_t lowest_of(const int32_t* values) {
-  if constexpr (kCount == 1) {
-    int32_t value = *values;
-    __asm__("" : "+r"(value));
-    return value;
-  } else {
-    return std::min(lowest_of<kCount / 2>(values), lowest_of<kCount / 2>(values + kCount / 2));
+// The best merge at each position of a short word: a rank above the position. They are compared as
+// the floats of the same bits, since SSE2 has no minimum of integers.
+template <size_t kCapacity>
+class Candidates {
+ public:
+  static constexpr uint32_t kNone = kNoRank << kPositionBits;
+
+  void clear() {
+    for (uint32_t position = 0; position < kCapacity; ++position) {
+      bits_[position] = kNormalFloat | kNone | position;
+    }
   }
-}
 
-// Quadratic, but the search for the next pair has a fixed length and no branch to mispredict.
+  uint32_t* at(size_t position) { return &bits_[position]; }
+
+  static void set(uint32_t* candidate, uint32_t rank) {
+    *candidate = (*candidate & ~kNone) | rank << kPositionBits;
+  }
+
+  uint32_t lowest() const {
+    const auto lower = [](Floats left, Floats right) { return left < right ? left : right; };
+    const auto four_at = [&](size_t index) {
+      return load<Floats>(reinterpret_cast<const char*>(&bits_[index]));
+    };
+    Floats best = four_at(0);
+    for (size_t index = 4; index < kCapacity; index += 4) {
+      best = lower(best, four_at(index));
+    }
+    best = lower(best, Floats{best[2], best[3], best[0], best[1]});
+    best = lower(best, Floats{best[1], best[0], best[3], best[2]});
+    return std::bit_cast<uint32_t>(static_cast<float>(best[0])) - kNormalFloat;
+  }
+
+ private:
+  using Floats = float __attribute__((vector_size(16)));
+
+  // A process can have the CPU read subnormal floats as 0.
+  static constexpr uint32_t kNormalFloat = 1 << 30;
+
+  alignas(Floats) std::array<uint32_t, kCapacity> bits_;
+};
+
+// Each merge of a word waits for the lookups of the one before, which miss the CPU's cache. So
+// several short words take their steps in turn, with no branch that depends on a lookup.
 template <typename Chain, size_t kCapacity>
-size_t merge_by_scanning(const typename Chain::Table& table, std::span<uint32_t> ids,
-                         const char* bytes, Span* spans) {
-  constexpr int32_t kNoCandidate = kNoRank << kPositionBits;
-  typename Chain::Link links[kCapacity + 1];
-  // Signed, because SSE2 has no unsigned comparison.
-  std::array<int32_t, kCapacity> candidates;
-  candidates.fill(kNoCandidate);
-  const auto set_rank = [&candidates](uint32_t position, uint32_t rank) {
-    candidates[position] = rank << kPositionBits | position;
-  };
-  Chain chain(table, ids, links);
-  chain.start(bytes, set_rank);
-  while (true) {
-    int32_t best = kNoCandidate;
-    if constexpr (kCapacity <= kUsualWord) {
-      best = lowest_of<kCapacity>(candidates.data());
-    } else {
-      best = std::ranges::min(candidates);
+class SideBySide {
+ public:
+  explicit SideBySide(const typename Chain::Table& table) : table_(table) {}
+
+  void add(Symbols& word) {
+    Lane& lane = lanes_[count_];
+    lane.word = &word;
+    lane.chain = Chain(table_, word, lane.links);
+    lane.candidates.clear();
+    lane.chain.start(word.bytes, lane.setter());
+    if (++count_ == kLanes) {
+      finish();
     }
-    if (best == kNoCandidate) {
-      return compact(ids, links, spans);
-    }
-    chain.merge(best % kLongestScanned, best >> kPositionBits, set_rank);
   }
-}
+
+  void finish() {
+    const std::span<Lane> lanes(lanes_, std::exchange(count_, 0));
+    Lane* active[kLanes];
+    size_t count = 0;
+    for (Lane& lane : lanes) {
+      active[count++] = &lane;
+    }
+    while (count > 0) {
+      for (Lane* lane : std::span(active, std::exchange(count, 0))) {
+        lane->best = lane->candidates.lowest();
+        active[count] = lane;
+        count += lane->best < Candidates<kCapacity>::kNone;
+      }
+      merge_best(std::span(active, count));
+    }
+    for (Lane& lane : lanes) {
+      compact(*lane.word, lane.links);
+    }
+  }
+
+ private:
+  static constexpr size_t kLanes = 512 / kCapacity;
+
+  struct Lane {
+    auto setter() {
+      return [this](uint32_t position, uint32_t rank) {
+        candidates.set(candidates.at(position), rank);
+      };
+    }
+
+    Candidates<kCapacity> candidates;
+    Chain chain;
+    Symbols* word;
+    uint32_t best;
+    typename Chain::Link links[kCapacity + 1];
+  };
+
+  // The lookups have a short loop of their own, so that the CPU has many of them under way.
+  void merge_best(std::span<Lane*> lanes) const {
+    struct Question {
+      uint32_t* candidate;
+      uint32_t left;
+      uint32_t right;
+    };
+    Question questions[2 * kLanes + 1];
+    Question* end = questions;
+    const PairRanks ranks = table_.ranks;
+    for (Lane* lane : lanes) {
+      const auto ask = [&](size_t position, uint32_t left, uint32_t right, bool is_pair) {
+        *end = {lane->candidates.at(position), left, right};
+        end += is_pair;
+        ranks.prefetch(left, right);
+      };
+      lane->chain.merge(lane->best % kLongestScanned, lane->best >> kPositionBits, lane->setter(),
+                        ask);
+    }
+    for (const Question& question : std::span(questions, end)) {
+      Candidates<kCapacity>::set(question.candidate, ranks.rank(question.left, question.right));
+    }
+  }
+
+  const typename Chain::Table& table_;
+  Lane lanes_[kLanes];
+  size_t count_ = 0;
+};
 
 // Candidates, each a rank above a position, the lowest first. A heap of millions would miss the
 // CPU's cache at every level, so in a long word later ranks wait in lists until their turn.
@@ -243,19 +334,24 @@ class Agenda {
 };
 
 template <typename Chain>
-size_t merge_by_agenda(const typename Chain::Table& table, std::span<uint32_t> ids,
-                       const char* bytes, Span* spans, double dropout, Output& out) {
-  Buffer<typename Chain::Link> links(ids.size() + 1, {});
-  Buffer<uint32_t> ranks(ids.size(), kNoRank);
-  Agenda agenda(ids.size());
+void merge_by_agenda(const typename Chain::Table& table, Symbols& word, double dropout,
+                     Output& out) {
+  Buffer<typename Chain::Link> links(size_t{word.count} + 1, {});
+  Buffer<uint32_t> ranks(word.count, kNoRank);
+  Agenda agenda(word.count);
   const auto set_rank = [&](uint32_t position, uint32_t rank) {
     ranks[position] = rank;
     if (rank != kNoRank) {
       agenda.push(uint64_t{rank} << 32 | position);
     }
   };
-  Chain chain(table, ids, links.data());
-  chain.start(bytes, set_rank);
+  const auto ask = [&](uint32_t position, uint32_t left, uint32_t right, bool is_pair) {
+    if (is_pair) {
+      set_rank(position, table.ranks.rank(left, right));
+    }
+  };
+  Chain chain(table, word, links.data());
+  chain.start(word.bytes, set_rank);
   std::vector<uint64_t> passed_over;
   while (const std::optional<uint64_t> candidate = agenda.pop()) {
     if (dropout > 0 && out.random() < dropout) {
@@ -267,46 +363,41 @@ size_t merge_by_agenda(const typename Chain::Table& table, std::span<uint32_t> i
     }
     const auto rank = static_cast<uint32_t>(*candidate >> 32);
     if (const auto position = static_cast<uint32_t>(*candidate); ranks[position] == rank) {
-      chain.merge(position, rank, set_rank);
+      chain.merge(position, rank, set_rank, ask);
     }
   }
-  return compact(ids, links.data(), spans);
+  compact(word, links.data());
 }
 
 template <typename Chain>
-void merge_word(const typename Chain::Table& table, Output& out, size_t first, const char* bytes,
-                double dropout) {
-  const std::span<uint32_t> ids(out.ids->data() + first, out.ids->end());
-  if (ids.size() < 2) {
-    return;
+void merge_each(const typename Chain::Table& table, std::span<Symbols> words, double dropout,
+                Output& out) {
+  SideBySide<Chain, kUsualWord> usual(table);
+  SideBySide<Chain, kLongestScanned> longer(table);
+  for (Symbols& word : words) {
+    if (word.count < 2) {
+      continue;
+    }
+    if (dropout > 0 || word.count > kLongestScanned) {
+      merge_by_agenda<Chain>(table, word, dropout, out);
+    } else if (word.count > kUsualWord) {
+      longer.add(word);
+    } else {
+      usual.add(word);
+    }
   }
-  Span* spans = out.spans ? out.spans->end() - ids.size() : nullptr;
-  size_t count;
-  if (dropout > 0 || ids.size() > kLongestScanned) {
-    count = merge_by_agenda<Chain>(table, ids, bytes, spans, dropout, out);
-  } else if (ids.size() > kUsualWord) {
-    count = merge_by_scanning<Chain, kLongestScanned>(table, ids, bytes, spans);
-  } else if (ids.size() > kUsualWord / 2) {
-    count = merge_by_scanning<Chain, kUsualWord>(table, ids, bytes, spans);
-  } else {
-    count = merge_by_scanning<Chain, kUsualWord / 2>(table, ids, bytes, spans);
-  }
-  out.ids->set_end(ids.data() + count);
-  if (spans != nullptr) {
-    out.spans->set_end(spans + count);
-  }
+  usual.finish();
+  longer.finish();
 }
 
 }  // namespace
 
-void merge_symbols(const MergeTable& table, Output& out, size_t first, const char* bytes,
-                   double dropout) {
-  merge_word<PairChain>(table, out, first, bytes, dropout);
+void merge_words(const MergeTable& table, std::span<Symbols> words, double dropout, Output& out) {
+  merge_each<PairChain>(table, words, dropout, out);
 }
 
-void merge_symbols(const TupleTable& table, Output& out, size_t first, const char* bytes,
-                   double dropout) {
-  merge_word<TupleChain>(table, out, first, bytes, dropout);
+void merge_words(const TupleTable& table, std::span<Symbols> words, double dropout, Output& out) {
+  merge_each<TupleChain>(table, words, dropout, out);
 }
 
 }  // namespace spoke::core

@@ -1,4 +1,4 @@
-// Byte-pair encoding of one word: the lowest-ranked merge goes first, the leftmost among equals.
+// Byte-pair encoding of words: the lowest-ranked merge goes first, the leftmost among equals.
 #pragma once
 
 #include "model/merge_table.hpp"
@@ -7,11 +7,8 @@
 
 namespace spoke::core {
 
-// Merges the symbols that `out` has from index `first` on. `bytes` has a byte for each, or is
-// null. Each merge is passed over with the probability `dropout`.
-void merge_symbols(const MergeTable& table, Output& out, size_t first, const char* bytes,
-                   double dropout);
-void merge_symbols(const TupleTable& table, Output& out, size_t first, const char* bytes,
-                   double dropout);
+// Each merge is passed over with the probability `dropout`, for which `out` draws the numbers.
+void merge_words(const MergeTable& table, std::span<Symbols> words, double dropout, Output& out);
+void merge_words(const TupleTable& table, std::span<Symbols> words, double dropout, Output& out);
 
 }  // namespace spoke::core

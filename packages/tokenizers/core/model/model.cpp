@@ -11,6 +11,14 @@ double Output::random() {
   return static_cast<double>(mix(mix(random_state >> 31, random_state), 0) >> 11) * 0x1p-53;
 }
 
+void Model::tokenize_all(std::span<NewWord> words, Output& out) const {
+  for (NewWord& word : words) {
+    const size_t first = out.ids->size();
+    tokenize(word.text, out);
+    word.tokens = span_of(first, out.ids->size());
+  }
+}
+
 uint32_t read_optional_id(FieldReader& fields, const Vocabulary& vocabulary) {
   const uint32_t id = fields.id();
   require(id == kNoId || vocabulary.has(id), "the unknown token is not in the vocabulary");

@@ -10,6 +10,15 @@
 
 namespace spoke::core {
 
+// The symbols of a word. Merging leaves its tokens in their place.
+struct Symbols {
+  uint32_t* ids;
+  uint32_t count;
+  // Each is null, or has an item for each symbol.
+  const char* bytes = nullptr;
+  Span* spans = nullptr;
+};
+
 // Where a model appends tokens, and the working memory of one thread.
 struct Output {
   void push(uint32_t id, size_t begin, size_t end) {
@@ -25,8 +34,18 @@ struct Output {
   Buffer<uint32_t>* ids = nullptr;
   // If it is not null, the bytes of the word that each token stands for.
   Buffer<Span>* spans = nullptr;
-  Buffer<uint64_t> scratch;
+  Buffer<uint64_t> scratch = {};
+  Buffer<Symbols> symbols = {};
   uint64_t random_state = 0;
+};
+
+// A word that is tokenized together with others.
+struct NewWord {
+  std::string_view text;
+  // `joins` has cut it from a word.
+  bool is_part;
+  // Where its tokens stand among the output's ids.
+  Span tokens;
 };
 
 class Model {
@@ -35,8 +54,8 @@ class Model {
 
   // `word` is not empty.
   virtual void tokenize(std::string_view word, Output& out) const = 0;
-  // The same for what `joins` has cut from a word.
-  virtual void tokenize_part(std::string_view part, Output& out) const { tokenize(part, out); }
+  // The same for several words, with no spans. Other ids may stand between their tokens.
+  virtual void tokenize_all(std::span<NewWord> words, Output& out) const;
 
   // As the vocabulary spells them.
   Vocabulary tokens;

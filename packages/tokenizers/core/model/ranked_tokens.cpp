@@ -30,10 +30,6 @@ Buffer<Merge> merges_in_order(const Vocabulary& vocabulary, std::span<const uint
     by_size.resize(std::max(by_size.size(), size + 1));
     by_size[size].push_back(place);
   }
-  std::vector<uint32_t> shortest_first;
-  for (const std::vector<uint32_t>& alike : by_size) {
-    shortest_first.insert(shortest_first.end(), alike.begin(), alike.end());
-  }
   std::array<uint32_t, 0x80> ascii_ids;
   const auto symbol_id = [&](std::string_view symbol) {
     const uint32_t id = index.find(symbol);
@@ -43,30 +39,41 @@ Buffer<Merge> merges_in_order(const Vocabulary& vocabulary, std::span<const uint
     id = symbol_id({&byte, 1});
     byte = static_cast<char>((byte + 1) & 0x7F);
   }
+  // It writes no symbol if a character has no token.
+  const auto spell = [&](std::string_view token, uint32_t* ids) {
+    uint32_t count = 0;
+    for (size_t at = 0; at < token.size(); at += char_at(token, at).size) {
+      ids[count] = is_ascii(token[at]) ? ascii_ids[token[at] & 0x7F]
+                                       : symbol_id(token.substr(at, char_at(token, at).size));
+      if (ids[count++] == kNoId) {
+        return Symbols{ids, 0};
+      }
+    }
+    return Symbols{ids, count};
+  };
   Buffer<Merge> merges;
-  Buffer<uint32_t> symbols;
-  Output out{.ids = &symbols, .scratch = {}};
+  Buffer<uint32_t> ids;
+  Output out;
+  // A token is made of shorter ones, so those of one size are merged together.
   PairRanks::build(order.size(), [&](const PairRanks& so_far, auto insert) {
     merges = Buffer<Merge>(order.size(), {kNoId, kNoId, kNoId});
-    return std::ranges::all_of(shortest_first, [&](uint32_t place) {
-      const std::string_view token = vocabulary[order[place]];
-      symbols.clear();
-      for (size_t at = 0; at < token.size(); at += char_at(token, at).size) {
-        const uint32_t id = is_ascii(token[at])
-                                ? ascii_ids[token[at] & 0x7F]
-                                : symbol_id(token.substr(at, char_at(token, at).size));
-        if (id == kNoId) {
-          return true;
+    for (size_t size = 0; size < by_size.size(); ++size) {
+      uint32_t* room = ids.room_for(size * by_size[size].size());
+      out.symbols.clear();
+      for (const uint32_t place : by_size[size]) {
+        out.symbols.push(spell(vocabulary[order[place]], std::exchange(room, room + size)));
+      }
+      merge_words({so_far, merges, tied}, out.symbols, 0, out);
+      for (const Symbols* parts = out.symbols.data(); const uint32_t place : by_size[size]) {
+        if (const Symbols& word = *parts++; word.count == 2) {
+          merges[place] = {word.ids[0], word.ids[1], order[place]};
+          if (!insert(word.ids[0], word.ids[1], ranks[place])) {
+            return false;
+          }
         }
-        symbols.push(id);
       }
-      merge_symbols({so_far, merges, tied}, out, 0, nullptr, 0);
-      if (symbols.size() != 2) {
-        return true;
-      }
-      merges[place] = {symbols[0], symbols[1], order[place]};
-      return insert(symbols[0], symbols[1], ranks[place]);
-    });
+    }
+    return true;
   });
   merges.set_end(std::remove_if(merges.begin(), merges.end(),
                                 [](const Merge& merge) { return merge.result == kNoId; }));

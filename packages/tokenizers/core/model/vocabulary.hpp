@@ -59,6 +59,10 @@ class TokenIndex {
     return slot == kNoId ? kNoId : slot & kIdLimit;
   }
 
+  void prefetch(std::string_view token) const {
+    __builtin_prefetch(&slots_[hash_bytes(token) >> 40 & (slots_.size() - 1)]);
+  }
+
  private:
   static uint32_t tag(uint64_t hash) { return static_cast<uint32_t>(hash) & ~kIdLimit; }
 

@@ -1,11 +1,15 @@
 #include "model/word_encoder.hpp"
 
+#include <ranges>
+
 namespace spoke::core {
 namespace {
 
 constexpr size_t kMostSeeds = 80'000;
 // Indents and identifiers are as long as this.
 constexpr size_t kLongestUsualWord = 64;
+// One huge word must not leave its working memory behind.
+constexpr size_t kMostKeptIds = 1 << 18;
 
 bool is_short(std::string_view word) {
   return !word.empty() && word.size() <= WordKey::kLongestShort;
@@ -16,7 +20,7 @@ bool is_short(std::string_view word) {
 // The model need not lead from a token's text back to that token.
 Buffer<uint32_t> WordEncoder::find_seeds(const Model& model) {
   Buffer<uint32_t> seeds, ids;
-  Output out{.ids = &ids, .scratch = {}};
+  Output out{.ids = &ids};
   for (uint32_t id = 0; id < model.texts.size() && seeds.size() < kMostSeeds; ++id) {
     if (model.is_random || !model.texts.is_text(id) || !is_short(model.texts[id])) {
       continue;
@@ -71,6 +75,9 @@ inline WordEncoder::Lookup* WordEncoder::add(Span word, uint64_t tag, Lookup* ta
 void WordEncoder::encode(const Text& text, Output& out) {
   text_ = &text;
   out_ = &out;
+  // An error may have left some.
+  holes_.clear();
+  new_words_.clear();
   cache_.grow_if_crowded();
   const WordCache::Index index = cache_.index();
   const char* const bytes = text.bytes.data();
@@ -89,6 +96,9 @@ void WordEncoder::encode(const Text& text, Output& out) {
     }
   }
   drain(tail);
+  if (!holes_.empty()) {
+    fill_holes();
+  }
 }
 
 // Long words, such as clauses of Chinese, seldom repeat. Their parts that no token joins do.
@@ -134,7 +144,7 @@ void WordEncoder::encode(const Text& text, Output& out) {
       end += count;
     } else {
       ids.set_end(end);
-      find_or_tokenize(*lookup);
+      find_or_put_off(*lookup);
       end = ids.room_for(room);
     }
   }
@@ -142,20 +152,56 @@ void WordEncoder::encode(const Text& text, Output& out) {
   return queue_;
 }
 
-[[gnu::noinline]] void WordEncoder::find_or_tokenize(const Lookup& lookup) {
+[[gnu::noinline]] void WordEncoder::find_or_put_off(const Lookup& lookup) {
   const std::string_view word = text_->of(lookup.word);
-  Buffer<uint32_t>& ids = *out_->ids;
   if (const auto cached = cache_.find(lookup.key, word)) {
-    return ids.append(*cached);
+    return out_->ids->append(*cached);
   }
-  const size_t first = ids.size();
-  if (lookup.key.high & WordKey::kPart) {
-    model_.tokenize_part(word, *out_);
-  } else {
-    model_.tokenize(word, *out_);
+  uint8_t& index = new_indices_[(lookup.home - cache_.index().slots) % new_indices_.size()];
+  if (index >= new_words_.size() || new_keys_[index] != lookup.key ||
+      new_words_[index].text != word || model_.is_random) {
+    index = static_cast<uint8_t>(new_words_.size());
+    new_keys_[index] = lookup.key;
+    new_words_.push({word, (lookup.key.high & WordKey::kPart) != 0, {}});
   }
-  if (word.size() <= WordCache::kLongestWord && !model_.is_random) {
-    cache_.insert(lookup.key, word, {ids.data() + first, ids.end()});
+  holes_.push({out_->ids->size(), index});
+  if (holes_.size() == kMostHoles || new_words_.size() == kMostNewWords) {
+    fill_holes();
+  }
+}
+
+void WordEncoder::fill_holes() {
+  Buffer<uint32_t>& ids = *std::exchange(out_->ids, &new_ids_);
+  new_ids_.clear();
+  model_.tokenize_all(new_words_, *out_);
+  out_->ids = &ids;
+  const auto tokens_of = [this](size_t word) {
+    const Span tokens = new_words_[word].tokens;
+    return std::span(new_ids_.data() + tokens.begin, tokens.size());
+  };
+  for (size_t word = 0; word < new_words_.size() && !model_.is_random; ++word) {
+    if (new_words_[word].text.size() <= WordCache::kLongestWord) {
+      cache_.insert(new_keys_[word], new_words_[word].text, tokens_of(word));
+    }
+  }
+  size_t added = 0;
+  for (const Hole hole : holes_) {
+    added += tokens_of(hole.word).size();
+  }
+  uint32_t* moved = ids.room_for(added) + added;
+  const uint32_t* rest = ids.end();
+  ids.set_end(moved);
+  for (const Hole hole : holes_ | std::views::reverse) {
+    const uint32_t* after = ids.data() + hole.position;
+    moved = std::copy_backward(after, std::exchange(rest, after), moved);
+    for (const uint32_t id : tokens_of(hole.word) | std::views::reverse) {
+      *--moved = id;
+    }
+  }
+  holes_.clear();
+  new_words_.clear();
+  if (new_ids_.capacity() > kMostKeptIds) {
+    new_ids_ = {};
   }
 }
 

@@ -44,11 +44,27 @@ class WordEncoder {
   Lookup* add_long_word(Span word, Lookup* tail);
   Lookup* drain(Lookup* tail);
 
-  void find_or_tokenize(const Lookup& lookup);
+  // Words that the cache lacks are tokenized together. Each leaves a hole in the ids until then.
+  struct Hole {
+    size_t position;
+    size_t word;
+  };
+
+  static constexpr size_t kMostHoles = 256;
+  static constexpr size_t kMostNewWords = 64;
+
+  void find_or_put_off(const Lookup& lookup);
+  void fill_holes();
 
   const Model& model_;
   WordCache cache_;
   Lookup queue_[kQueueSize];
+  Buffer<Hole> holes_;
+  Buffer<NewWord> new_words_;
+  WordKey new_keys_[kMostNewWords];
+  // By the slot of a new word, its index if no other has taken the place.
+  std::array<uint8_t, 256> new_indices_ = {};
+  Buffer<uint32_t> new_ids_;
   const Text* text_ = nullptr;
   Output* out_ = nullptr;
 };

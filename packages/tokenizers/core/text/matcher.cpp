@@ -15,10 +15,11 @@ Matcher literal_matcher(std::string_view literal) {
 }
 
 Matcher property_matcher(uint16_t property) {
-  FirstBytes first;
-  for (uint32_t byte = 0; byte < first.has.size(); ++byte) {
-    first.has[byte] = byte < 0x80 ? (kProperties[byte] & property) != 0 : byte >= 0xC0;
+  FirstBytes::Set bytes;
+  for (uint32_t byte = 0; byte < bytes.size(); ++byte) {
+    bytes[byte] = byte < 0x80 ? (kProperties[byte] & property) != 0 : byte >= 0xC0;
   }
+  const FirstBytes first(bytes);
   const auto find = [property, first](std::string_view text, Buffer<Span>& matches) {
     for (size_t position = 0; (position = first.next(text, position)) < text.size();) {
       const Char next = char_at(text, position);
@@ -34,7 +35,7 @@ Matcher property_matcher(uint16_t property) {
 Matcher table_matcher(std::string_view row) {
   const auto table = std::make_shared<const PatternTable>(row);
   return {[table](std::string_view text, Buffer<Span>& matches) { table->find(text, matches); },
-          table->first_bytes};
+          table->first_bytes, table};
 }
 
 // The pattern " {2,}".

@@ -1,14 +1,6 @@
 #include "text/pattern_table.hpp"
 
 namespace spoke::core {
-namespace {
-
-constexpr uint32_t kDead = 0;
-constexpr uint32_t kBasicPlane = 0x10000;
-// A search may read so many bytes past its match, for the next one to read again.
-constexpr size_t kFreeOvershoot = 64;
-
-}  // namespace
 
 struct PatternTable::Search {
   std::string_view text;
@@ -25,25 +17,26 @@ PatternTable::PatternTable(std::string_view row) {
   FieldReader fields(row);
   run_starts_ = fields.array<uint32_t>();
   const auto starts = fields.array<uint32_t>();
-  const auto targets = fields.array<uint32_t>();
+  const auto targets = listed_targets_ = fields.array<uint32_t>();
   run_classes_ = fields.array<uint8_t>();
-  const auto matches = fields.array<uint8_t>();
+  listed_matches_ = fields.array<uint8_t>();
   first_lead_ = fields.flag() ? 0x100 : 0x80;
   width_ = static_cast<uint32_t>(starts.size());
   require(width_ > 1 && !targets.empty() && targets.size() % width_ == 0 &&
-              matches.size() == targets.size() && !run_starts_.empty() && run_starts_[0] == 0 &&
-              run_classes_.size() == run_starts_.size() && std::ranges::is_sorted(run_starts_),
+              listed_matches_.size() == targets.size() && !run_starts_.empty() &&
+              run_starts_[0] == 0 && run_classes_.size() == run_starts_.size() &&
+              std::ranges::is_sorted(run_starts_),
           "the table of a pattern has the wrong shape");
   require(std::max(std::ranges::max(starts), std::ranges::max(targets)) < targets.size() / width_ &&
               std::ranges::max(run_classes_) < width_ - 1,
           "the table of a pattern points outside itself");
-  for (const uint32_t start : starts) {
-    starts_.push_back(start * width_);
+  for (const uint32_t state : starts) {
+    starts_.push_back(state * width_);
   }
   looks_behind_ = std::ranges::min(starts) != std::ranges::max(starts);
   read_classes();
-  fold_restarts(targets, matches);
-  find_first_bytes(targets, matches);
+  fold_restarts();
+  find_first_bytes();
 }
 
 void PatternTable::read_classes() {
@@ -54,56 +47,42 @@ void PatternTable::read_classes() {
 }
 
 // Where one match follows another, which is where most words end, the loop then has no branch.
-void PatternTable::fold_restarts(std::span<const uint32_t> targets,
-                                 std::span<const uint8_t> matches) {
-  for (uint32_t cell = 0; cell < targets.size(); ++cell) {
-    const uint32_t kind = cell % width_;
-    const uint32_t fresh = starts_[0] + kind;
-    const bool stops = targets[cell] == kDead || kind == width_ - 1;
-    const bool restarts = stops && matches[cell] && kind < width_ - 1 && !looks_behind_ &&
-                          targets[fresh] != kDead && !matches[fresh];
-    targets_.push_back(targets[restarts ? fresh : cell] * width_);
-    flags_.push_back((matches[cell] ? kMatch : 0) | (restarts ? kRestart : stops ? kStop : 0));
+void PatternTable::fold_restarts() {
+  for (uint32_t state = 0; state < state_count(); ++state) {
+    for (uint32_t kind = 0; kind < width_; ++kind) {
+      const bool stops = target(state, kind) == kDead || kind == width_ - 1;
+      const bool restarts = stops && matches(state, kind) && kind < width_ - 1 && !looks_behind_ &&
+                            target(start(), kind) != kDead && !matches(start(), kind);
+      targets_.push_back(target(restarts ? start() : state, kind) * width_);
+      flags_.push_back((matches(state, kind) ? kMatch : 0) | (restarts ? kRestart
+                                                              : stops  ? kStop
+                                                                       : 0));
+    }
   }
 }
 
-void PatternTable::find_first_bytes(std::span<const uint32_t> targets,
-                                    std::span<const uint8_t> matches) {
+void PatternTable::find_first_bytes() {
   std::vector<bool> may_start(width_);
   for (uint32_t kind = 0; kind < width_; ++kind) {
-    for (const uint32_t start : starts_) {
-      may_start[kind] = may_start[kind] || targets[start + kind] != kDead || matches[start + kind];
-    }
+    may_start[kind] = std::ranges::any_of(starts_, [&](uint32_t cell) {
+      return listed_targets_[cell + kind] != kDead || listed_matches_[cell + kind];
+    });
   }
   const auto lead_of = [this](uint32_t code) -> uint32_t {
     return first_lead_ > 0xFF ? std::min(code, 0xFFu)
                               : static_cast<uint8_t>(Utf8(std::min(code, 0x10FFFFu)).view()[0]);
   };
+  FirstBytes::Set bytes = {};
   for (size_t run = 0; run < run_starts_.size(); ++run) {
     if (may_start[run_classes_[run]]) {
       const uint32_t last = run + 1 < run_starts_.size() ? run_starts_[run + 1] - 1 : UINT32_MAX;
       for (uint32_t byte = lead_of(run_starts_[run]); byte <= lead_of(last); ++byte) {
-        first_bytes.has[byte] = byte < first_lead_ || byte >= 0xC0;
+        bytes[byte] = byte < first_lead_ || byte >= 0xC0;
       }
     }
   }
-  first_bytes.matches_end =
-      std::ranges::any_of(starts_, [&](uint32_t start) { return matches[start + width_ - 1]; });
-}
-
-inline PatternTable::Symbol PatternTable::symbol_at(std::string_view text, size_t position) const {
-  if (position == text.size()) {
-    return {width_ - 1, 1};
-  }
-  if (const uint8_t byte = text[position]; byte < first_lead_) {
-    return {classes_[byte], 1};
-  }
-  const Char next = char_at(text, position);
-  if (next.code < kBasicPlane) [[likely]] {
-    return {classes_[next.code], next.size};
-  }
-  const size_t run = std::ranges::upper_bound(run_starts_, next.code) - run_starts_.begin() - 1;
-  return {run_classes_[run], next.size};
+  const auto matches_end = [&](uint32_t cell) { return listed_matches_[cell + width_ - 1]; };
+  first_bytes = FirstBytes(bytes, std::ranges::any_of(starts_, matches_end));
 }
 
 inline uint32_t PatternTable::start_at(std::string_view text, size_t position) const {
@@ -172,7 +151,7 @@ inline void PatternTable::run(Search& search) const {
 // Attempts that each read far past their match would take quadratic time. An attempt that reaches
 // a place in a state in which an earlier one did finds nothing more, so it stops there.
 void PatternTable::run_remembering(Search& search) const {
-  const size_t states = targets_.size() / width_;
+  const size_t states = state_count();
   // With so few places, the memory is a bit for each byte.
   const int shift = std::bit_width(std::max(states, kFreeOvershoot / 4));
   const size_t first_place = search.begin >> shift;
@@ -202,8 +181,8 @@ void PatternTable::run_remembering(Search& search) const {
   }
 }
 
-void PatternTable::find(std::string_view text, Buffer<Span>& matches) const {
-  Search search = {text, matches, matches.size(), first_bytes.next(text, 0)};
+void PatternTable::find(std::string_view text, Buffer<Span>& found) const {
+  Search search = {text, found, found.size(), first_bytes.next(text, 0)};
   while (!search.is_over()) {
     run(search);
     if (search.furthest > search.begin + kFreeOvershoot) [[unlikely]] {

@@ -1,5 +1,5 @@
 // Cuts pieces at the matches of a pattern.
-#include "text/matcher.hpp"
+#include "text/pattern_cutter.hpp"
 #include "text/steps.hpp"
 #include "text/whole_pieces.hpp"
 
@@ -88,13 +88,19 @@ void isolate(Span piece, std::span<const Span> matches, Buffer<Span>& pieces) {
 Step split_step(FieldReader& fields, const Hooks* hooks) {
   const auto behavior = static_cast<Behavior>(fields.number());
   const bool inverted = fields.flag();
-  return [behavior, inverted, matcher = read_matcher(fields, hooks),
-          whole = WholePieces()](Text& text) {
+  const Matcher matcher = read_matcher(fields, hooks);
+  const auto cutting = behavior == Behavior::kIsolated && matcher.table
+                           ? CuttingTable::make(matcher.table)
+                           : nullptr;
+  return [behavior, inverted, matcher, cutting, whole = WholePieces()](Text& text) {
+    if (cutting && cut_in_one_pass(*cutting, text)) {
+      return;
+    }
     text.new_pieces.clear();
     const bool keeps_the_rest = !(inverted && behavior == Behavior::kRemoved);
     const auto next_candidate = [&](size_t position) {
       const FirstBytes& first = matcher.first_bytes;
-      return first.matches_end ? position : first.next(view(text.bytes), position);
+      return first.matches_end() ? position : first.next(view(text.bytes), position);
     };
     size_t candidate = next_candidate(0);
     for (const Span piece : text.pieces) {

@@ -52,6 +52,8 @@ struct Text {
   Buffer<Span> new_origins;
   Buffer<Span> new_pieces;
   Buffer<Span> matches;
+  Buffer<uint8_t> piece_starts;
+  Buffer<uint8_t> cut_flags;
   Buffer<int32_t> changes;
   Buffer<Block> blocks;
 };

@@ -73,7 +73,7 @@ constexpr uint32_t kReplacementCode = 0xFFFD;
 inline bool is_ascii(char byte) { return (byte & 0x80) == 0; }
 inline bool is_continuation(char byte) { return (byte & 0xC0) == 0x80; }
 
-inline Char char_at(std::string_view text, size_t position) {
+[[gnu::always_inline]] inline Char char_at(std::string_view text, size_t position) {
   const char* bytes = text.data() + position;
   const size_t left = text.size() - position;
   const uint32_t lead = static_cast<uint8_t>(bytes[0]);

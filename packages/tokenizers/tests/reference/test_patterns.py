@@ -72,6 +72,37 @@ def test_random_patterns_split_and_replace_alike(seed):
     assert 100 < tables < 240
 
 
+def random_word_pattern(generator):
+    """Like those of real models, it has no empty match and does not look behind."""
+    atoms = [*"aab1 é", r"\s", r"\S", "[ab]", "[^a]", "[é中1]"]
+
+    def branch():
+        items = [generator.choice(atoms) + generator.choice(["", "", "+", "{1,3}"])]
+        for _ in range(generator.randrange(3)):
+            item = generator.choice(atoms) + generator.choice(["", "", "?", "*", "+"])
+            items.insert(generator.randint(0, len(items)), item)
+        return "".join(items) + generator.choice(["", "", "", r"(?!\S)", r"\z"])
+
+    return "|".join(branch() for _ in range(generator.randint(1, 4)))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_patterns_isolate_alike_one_after_another(seed):
+    generator = random.Random(seed)
+    for _ in range(150):
+        patterns = [random_word_pattern(generator) for _ in range(2)]
+        has_gaps, pair = generator.random() < 0.3, []
+        for library in ours, theirs:
+            steps = library.pre_tokenizers
+            splits = [steps.Split(library.Regex(each), "isolated") for each in patterns]
+            pair.append(steps.Sequence([steps.Split("\n", "removed")] * has_gaps + splits))
+        for size in 3, 9, 30, 30, 150:
+            parts = [*"aaabbc1  \né中🙂", "-" * 11, " " * generator.choice([2, 70])]
+            text = "".join(generator.choices(parts, k=size))
+            found, expected = (each.pre_tokenize_str(text) for each in pair)
+            assert found == expected, (patterns, has_gaps, text)
+
+
 @pytest.mark.parametrize(
     "pattern",
     [
