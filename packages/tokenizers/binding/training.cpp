@@ -110,11 +110,12 @@ struct PyCorpus {
                      [&](size_t index) { return to_str(corpus.spell(corpus.word(words[index]))); });
   }
 
-  nb::tuple train_bpe(const core::MergeSettings& settings, size_t vocab_size,
-                      nb::handle progress) const {
+  // It leaves the corpus empty.
+  nb::tuple train_bpe(const core::MergeSettings& settings, size_t vocab_size, nb::handle progress) {
     core::Workers workers(1, reporting_to(progress));
+    core::Corpus taken = std::exchange(corpus, core::Corpus({}, {}, workers));
     return tokens_and_merges(without_gil_if(
-        true, [&] { return core::train_bpe(corpus, settings, vocab_size, workers); }));
+        true, [&] { return core::train_bpe(std::move(taken), settings, vocab_size, workers); }));
   }
 
   nb::object train_unigram(size_t vocab_size, size_t seed_size, size_t max_piece_length,
@@ -130,7 +131,7 @@ struct PyCorpus {
     });
   }
 
-  const core::Corpus corpus;
+  core::Corpus corpus;
 };
 
 std::vector<const core::Corpus*> corpora_of(const nb::list& given) {

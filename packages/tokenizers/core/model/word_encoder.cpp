@@ -15,32 +15,53 @@ bool is_short(std::string_view word) {
   return !word.empty() && word.size() <= WordKey::kLongestShort;
 }
 
+// A word that needs an unknown token which the model lacks gets no tokens.
+void tokenize_those_known(const Model& model, std::span<NewWord> words, Output& out) {
+  try {
+    model.tokenize_all(words, out);
+  } catch (const NoUnknownToken&) {
+    for (NewWord& word : words) {
+      word.tokens = {};
+      if (words.size() > 1) {
+        tokenize_those_known(model, {&word, 1}, out);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 // The model need not lead from a token's text back to that token.
 Buffer<uint32_t> WordEncoder::find_seeds(const Model& model) {
-  Buffer<uint32_t> seeds, ids;
+  Buffer<uint32_t> seeds, candidates, ids;
+  Buffer<NewWord> words;
   Output out{.ids = &ids};
-  for (uint32_t id = 0; id < model.texts.size() && seeds.size() < kMostSeeds; ++id) {
-    if (model.is_random || !model.texts.is_text(id) || !is_short(model.texts[id])) {
-      continue;
-    }
-    if (id < model.is_whole.size() && model.is_whole[id]) {
-      seeds.push(id);
-      continue;
-    }
+  const auto is_whole = [&](uint32_t id) {
+    return id < model.is_whole.size() && model.is_whole[id];
+  };
+  for (uint32_t next = 0;
+       next < model.texts.size() && seeds.size() < kMostSeeds && !model.is_random;) {
+    candidates.clear();
+    words.clear();
     ids.clear();
-    try {
-      model.tokenize(model.texts[id], out);
-    } catch (const NoUnknownToken&) {
-      continue;
+    for (; next < model.texts.size() && words.size() < kMostNewWords; ++next) {
+      if (model.texts.is_text(next) && is_short(model.texts[next])) {
+        candidates.push(next);
+        words.push_copies(!is_whole(next), {model.texts[next], false, {}});
+      }
     }
-    if (ids.size() == 1 && ids[0] == id) {
-      seeds.push(id);
-    } else if (model.splits_own_tokens && !ids.empty() && ids.size() <= WordCache::kInlineIds &&
-               seeds.size() + ids.size() < kMostSeeds) {
-      seeds.push(id | static_cast<uint32_t>(ids.size()) << WordCache::kSeedCountShift);
-      seeds.append(ids);
+    tokenize_those_known(model, words, out);
+    for (const NewWord* word = words.data(); const uint32_t id : candidates) {
+      const Span place = is_whole(id) ? Span{} : word++->tokens;
+      const std::span<const uint32_t> tokens(ids.data() + place.begin, place.size());
+      if (is_whole(id) || (tokens.size() == 1 && tokens[0] == id)) {
+        seeds.push_copies(seeds.size() < kMostSeeds, id);
+      } else if (model.splits_own_tokens && !tokens.empty() &&
+                 tokens.size() <= WordCache::kInlineIds &&
+                 seeds.size() + tokens.size() < kMostSeeds) {
+        seeds.push(id | static_cast<uint32_t>(tokens.size()) << WordCache::kSeedCountShift);
+        seeds.append(tokens);
+      }
     }
   }
   return seeds;

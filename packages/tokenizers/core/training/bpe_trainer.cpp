@@ -10,16 +10,17 @@ namespace {
 
 class BpeTrainer {
  public:
-  BpeTrainer(const Corpus& corpus, const MergeSettings& settings, Workers& workers)
-      : corpus_(corpus),
+  BpeTrainer(Corpus corpus, const MergeSettings& settings, Workers& workers)
+      : corpus_(std::move(corpus)),
         settings_(settings),
         workers_(workers),
         tokens_(settings),
-        pairs_(corpus.text.size()) {}
+        pairs_(corpus_.text.size()) {}
 
   LearnedMerges run(size_t vocab_size) {
     workers_.begin("Count pairs", corpus_.word_count());
     tokens_.add_words(corpus_, false, pairs_, workers_);
+    corpus_.text = {};
     for (const uint32_t pair : pairs_.finish_words()) {
       enqueue(pair);
     }
@@ -85,7 +86,7 @@ class BpeTrainer {
     workers_.advance(tokens_.learned.tokens.size() - known_tokens);
   }
 
-  const Corpus& corpus_;
+  Corpus corpus_;
   const MergeSettings& settings_;
   Workers& workers_;
   MergedTokens tokens_;
@@ -98,9 +99,9 @@ class BpeTrainer {
 
 }  // namespace
 
-LearnedMerges train_bpe(const Corpus& corpus, const MergeSettings& settings, size_t vocab_size,
+LearnedMerges train_bpe(Corpus corpus, const MergeSettings& settings, size_t vocab_size,
                         Workers& workers) {
-  return BpeTrainer(corpus, settings, workers).run(vocab_size);
+  return BpeTrainer(std::move(corpus), settings, workers).run(vocab_size);
 }
 
 }  // namespace spoke::core

@@ -5,7 +5,8 @@
 
 namespace spoke::core {
 
-LearnedMerges train_bpe(const Corpus& corpus, const MergeSettings& settings, size_t vocab_size,
+// It frees the corpus's text before its own memory peaks.
+LearnedMerges train_bpe(Corpus corpus, const MergeSettings& settings, size_t vocab_size,
                         Workers& workers);
 
 }  // namespace spoke::core

@@ -5,7 +5,8 @@ namespace spoke::core {
 // A merge takes one link away and changes at most two, and most changes make no new pair. What
 // stays unwritten costs no memory.
 PairIndex::PairIndex(size_t letters) {
-  links_.room_for(letters);
+  links_.room_for(letters + 1);
+  links_.push({kEdge, 0});
   places_.room_for(3 * letters);
   pairs_.room_for(letters / 2);
 }
@@ -29,12 +30,11 @@ void PairIndex::add_word(std::span<const uint32_t> tokens, uint64_t count) {
       known = new_pair(left, right) + 1;
     }
     const auto pair = static_cast<uint32_t>(known - 1);
-    const auto place = static_cast<uint32_t>(links_.size());
     pairs_[pair].count += count;
     ++pairs_[pair].places;
-    links_.push(
-        {pair, index > 1 ? place - 1 : kNone, index + 1 < tokens.size() ? place + 1 : kNone, word});
+    links_.push({pair, word});
   }
+  links_.push({kEdge, 0});
 }
 
 // Each pair that has risen gets a stretch as long as its `places`, and starts to fill it.
@@ -52,8 +52,10 @@ std::span<const uint32_t> PairIndex::finish_words() {
   first_pairs_ = {};
   make_room_for_places();
   for (uint32_t place = 0; place < links_.size(); ++place) {
-    Pair& pair = pairs_[links_[place].pair];
-    places_[pair.first_place + pair.places++] = place;
+    if (links_[place].pair != kEdge) {
+      Pair& pair = pairs_[links_[place].pair];
+      places_[pair.first_place + pair.places++] = place;
+    }
   }
   return risen_;
 }
@@ -79,16 +81,17 @@ inline void PairIndex::relink(uint32_t place, uint32_t left, uint32_t right, uin
   arrivals_.push({pair, place});
 }
 
-void PairIndex::close(Link& link, uint32_t merged) {
-  pairs_[std::exchange(link.pair, kNone)].count -= word_counts_[link.word];
+void PairIndex::close(uint32_t place, uint32_t merged) {
+  const Link link = links_[place];
+  const uint32_t before = previous(place), after = next(place);
+  pairs_[link.pair].count -= word_counts_[link.word];
   merged_count_ += word_counts_[link.word];
-  if (link.previous != kNone) {
-    links_[link.previous].next = link.next;
-    relink(link.previous, pairs_[links_[link.previous].pair].left, merged, merged);
+  links_[place] = links_[before + 1] = links_[after - 1] = {kClosed, after - before - 1};
+  if (const uint32_t pair = links_[before].pair; pair != kEdge) {
+    relink(before, pairs_[pair].left, merged, merged);
   }
-  if (link.next != kNone) {
-    links_[link.next].previous = link.previous;
-    relink(link.next, merged, pairs_[links_[link.next].pair].right, merged);
+  if (const uint32_t pair = links_[after].pair; pair != kEdge) {
+    relink(after, merged, pairs_[pair].right, merged);
   }
 }
 
@@ -96,14 +99,15 @@ void PairIndex::close(Link& link, uint32_t merged) {
 [[gnu::always_inline]] inline void PairIndex::prefetch(std::span<const uint32_t> places,
                                                        uint32_t pair) const {
   for (const uint32_t place : places) {
-    __builtin_prefetch(&links_[place - std::min(place, 2u)]);
-    __builtin_prefetch(&links_[std::min<size_t>(place + 2, links_.size() - 1)]);
+    __builtin_prefetch(&links_[place - std::min(place, 4u)]);
+    __builtin_prefetch(&links_[std::min<size_t>(place + 4, links_.size() - 1)]);
   }
   for (const uint32_t place : places) {
     if (const Link& link = links_[place]; link.pair == pair) {
       __builtin_prefetch(&word_counts_[link.word]);
-      __builtin_prefetch(&pairs_[links_[link.previous == kNone ? place : link.previous].pair]);
-      __builtin_prefetch(&pairs_[links_[link.next == kNone ? place : link.next].pair]);
+      for (const uint32_t neighbour : {links_[previous(place)].pair, links_[next(place)].pair}) {
+        __builtin_prefetch(&pairs_[neighbour == kEdge ? pair : neighbour]);
+      }
     }
   }
 }
@@ -136,7 +140,7 @@ std::span<const uint32_t> PairIndex::merge(uint32_t pair, uint32_t merged, bool 
     prefetch(some, pair);
     for (const uint32_t place : some) {
       if (links_[place].pair == pair) {
-        close(links_[place], merged);
+        close(place, merged);
       }
     }
     workers.check_now_and_then();

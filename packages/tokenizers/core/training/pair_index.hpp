@@ -35,12 +35,16 @@ class PairIndex {
   static constexpr uint32_t kNone = UINT32_MAX;
   static constexpr uint32_t kLowIds = 320;
 
-  // The gap between two tokens of a word.
+  // In the place of a link's pair: it has been merged, or it stands between two words.
+  static constexpr uint32_t kClosed = kNone, kEdge = kNone - 1;
+
+  // The gap between two letters of a word.
   struct Link {
     uint32_t pair;
-    uint32_t previous;
-    uint32_t next;
+    // At each end of a run of closed links, it holds the length of that run instead.
     uint32_t word;
+
+    uint32_t closed_run() const { return pair == kClosed ? word : 0; }
   };
 
   // The pairs that the token of the current merge is in, by the other token.
@@ -58,7 +62,9 @@ class PairIndex {
   uint32_t& known_pair(uint32_t left, uint32_t right, uint32_t merged);
   void relink(uint32_t place, uint32_t left, uint32_t right, uint32_t merged);
   void prefetch(std::span<const uint32_t> places, uint32_t pair) const;
-  void close(Link& link, uint32_t merged);
+  uint32_t previous(uint32_t place) const { return place - 1 - links_[place - 1].closed_run(); }
+  uint32_t next(uint32_t place) const { return place + 1 + links_[place + 1].closed_run(); }
+  void close(uint32_t place, uint32_t merged);
   void reopen_pairs_of(uint32_t merged);
   void make_room_for_places();
 

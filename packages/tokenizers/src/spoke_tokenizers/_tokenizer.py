@@ -373,8 +373,11 @@ class Tokenizer:
         tokenizer = cls.__new__(cls)
         with naming(source):
             tokenizer.state = State(read(*arguments))
-            tokenizer.state.current()
+            tokenizer._prepare()
         return tokenizer
+
+    def _prepare(self) -> None:
+        self.state.current()
 
     def _shown(self, display: Display) -> str:
         parts = self.state.whole()

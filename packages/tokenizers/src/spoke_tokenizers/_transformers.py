@@ -33,6 +33,9 @@ class Tokenizer(OwnTokenizer):
         use_in_transformers()
         super().__setstate__(state)
 
+    def _prepare(self) -> None:
+        """transformers often loads a file only to read its settings, so the tables wait for a call."""
+
     def decode(self, ids: Iterable[SupportsIndex], skip_special_tokens: bool = True) -> str:
         return self.state.current().native.decode_known(ids, bool(skip_special_tokens), False)
 
