@@ -34,7 +34,7 @@ class Tokenizer(OwnTokenizer):
         super().__setstate__(state)
 
     def _prepare(self) -> None:
-        """transformers often loads a file only to read its settings, so the tables wait for a call."""
+        """transformers often loads a file only for its settings, so the tables wait for a call."""
 
     def decode(self, ids: Iterable[SupportsIndex], skip_special_tokens: bool = True) -> str:
         return self.state.current().native.decode_known(ids, bool(skip_special_tokens), False)

@@ -44,12 +44,14 @@ def train(state: State, feed: Feed, trainer: Trainer, threads: int) -> int:
         )
     with contextlib.closing(Progress(trainer.progress_style())) as progress:
         corpus = count_words(state.parts, feed, threads, progress)
+        # Training can empty the corpus.
+        word_count = len(corpus)
         trained = _learned(model, trainer, corpus, threads, progress)
-    vars(trainer)["word_count"] = len(corpus)
+    vars(trainer)["word_count"] = word_count
     with EDITING:
         renumber_added(state, trained, trainer)
         model.become(trained)
-    return len(corpus)
+    return word_count
 
 
 def renumber_added(state: State, trained: Model, trainer: Trainer) -> None:
