@@ -83,7 +83,7 @@ void Attention::run(const AttentionWeights& layer, const Rows& in, Rows& out) {
 }
 
 void Attention::remember(const AttentionWeights& layer, const Rows& in) {
-  linear_.project(in, {{layer.key, keys_}, {layer.value, values_}});
+  linear_.project(in, {{layer.key, keys_}, {layer.value, values_}}, tokens_);
   pool_.for_each(tokens_.size(), [&](size_t token) { store(layer, token); });
 }
 

@@ -48,10 +48,7 @@ Transformer::Transformer(const void* data, size_t size, size_t threads, Role rol
 void Transformer::run_layer(const Layer& layer, Tokens tokens) {
   const size_t width = weights.width;
   const auto read_residual = [&](const Norm& norm) {
-    normed_.resize(tokens.size());
-    pool.for_each(tokens.size(), [&](size_t token) {
-      normalize(kernels, norm, residual_[token], width, normed_[token]);
-    });
+    read_rows(residual_[0], residual_.stride(), tokens.size(), norm, normed_);
   };
   const auto add_branch = [&](const Norm& norm, float scale = 1) {
     pool.for_each(tokens.size(), [&](size_t token) {
@@ -115,8 +112,16 @@ void Transformer::pass(Tokens tokens, const Check& check) {
   branch_.resize(tokens.size());
   pool.for_each(tokens.size(),
                 [&](size_t token) { embed(tokens[token], residual_[token], branch_[token]); });
+  const bool wants_logits = std::ranges::any_of(tokens, &Token::logits);
   for (size_t index = 0; index < weights.layers.size(); ++index) {
-    run_layer(weights.layers[index], tokens);
+    const Layer& layer = weights.layers[index];
+    // Later tokens need only the keys and values of the last layer.
+    if (index + 1 == weights.layers.size() && layer.attention && !wants_logits) {
+      read_rows(residual_[0], residual_.stride(), tokens.size(), layer.attention.norm, normed_);
+      attention_.remember(layer.attention, normed_);
+      return check();
+    }
+    run_layer(layer, tokens);
     for (size_t token = 0; token < tokens.size(); ++token) {
       if (const float* row = inserted_row(tokens[token], index + 1, weights.width)) {
         kernels.add_scaled(residual_[token], row, weights.width, 1);
@@ -137,10 +142,11 @@ void Transformer::forward(std::span<const Step> steps, const Check& check) {
   }
 }
 
-void Transformer::read_rows(const float* rows, size_t count, const Norm& norm, Rows& out) {
+void Transformer::read_rows(const float* rows, size_t stride, size_t count, const Norm& norm,
+                            Rows& out) {
   out.resize(count);
   pool.for_each(count, [&](size_t row) {
-    normalize(kernels, norm, rows + row * weights.width, weights.width, out[row]);
+    normalize(kernels, norm, rows + row * stride, weights.width, out[row]);
   });
 }
 
@@ -152,7 +158,7 @@ void Transformer::attend_to(Sequence& sequence, const float* rows, size_t count)
   const std::lock_guard lock(mutex_);
   const auto source = std::make_shared<Sequence>();
   in_chunks(admit_rows(attention_.layout, *source, count, nullptr, nullptr), [&](Tokens chunk) {
-    read_rows(rows + chunk[0].position * weights.width, chunk.size(), {}, normed_);
+    read_rows(rows + chunk[0].position * weights.width, weights.width, chunk.size(), {}, normed_);
     cross_attention_.start(chunk);
     for (const Layer& layer : weights.layers) {
       cross_attention_.remember(layer.cross_attention, normed_);
@@ -173,12 +179,12 @@ void Transformer::encode(const spoke_encoding& job, const Check& check) {
   for (size_t index = job.first_layer; index < job.end_layer; ++index) {
     const Layer& layer = weights.layers[index];
     in_chunks(layer.attention ? Tokens(tokens) : Tokens(), [&](Tokens chunk) {
-      read_rows(row_of(chunk[0]), chunk.size(), layer.attention.norm, normed_);
+      read_rows(row_of(chunk[0]), weights.width, chunk.size(), layer.attention.norm, normed_);
       attention_.start(chunk);
       attention_.remember(layer.attention, normed_);
     });
     in_chunks(tokens, [&](Tokens chunk) {
-      read_rows(row_of(chunk[0]), chunk.size(), {}, residual_);
+      read_rows(row_of(chunk[0]), weights.width, chunk.size(), {}, residual_);
       attention_.start(chunk);
       run_layer(layer, chunk);
       pool.for_each(chunk.size(), [&](size_t token) {

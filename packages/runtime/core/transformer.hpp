@@ -35,7 +35,7 @@ class Transformer {
   void pass(Tokens tokens, const Check& check);
   void embed(const Token& token, float* row, float* spare) const;
   void run_layer(const Layer& layer, Tokens tokens);
-  void read_rows(const float* rows, size_t count, const Norm& norm, Rows& out);
+  void read_rows(const float* rows, size_t stride, size_t count, const Norm& norm, Rows& out);
 
   std::mutex mutex_;
   Linear linear_;

@@ -21,7 +21,7 @@ def test_a_draft_is_what_followed_the_latest_longest_match():
     for _ in range(2000):
         ids = chance.choices([0, 1, 256, 257][: chance.randint(1, 4)], k=chance.randint(1, 60))
         expected = []
-        for length, count in (3, 1), (5, 3), (8, 5), (16, 11):
+        for length, count in (2, 1), (4, 3), (6, 5), (12, 11):
             for end in range(length, len(ids)):
                 if ids[end - length : end] == ids[-length:]:
                     expected = ids[end : end + count]

@@ -3,8 +3,8 @@
 from array import array
 
 # The length of a matching end, and how many tokens that makes worth checking. A longer match is
-# likelier to go on.
-_TRUST = (3, 1), (5, 3), (8, 5), (16, 11)
+# likelier to go on. The first token costs almost nothing, and each other a quarter of a pass.
+_TRUST = (2, 1), (4, 3), (6, 5), (12, 11)
 
 
 def draft(tokens: "array[int]", most: int) -> list[int]:

@@ -33,10 +33,10 @@ class IdeficsTower(ImageSettings):
     def prepare(self, encoder: Encoder, item: "Picture", token: str) -> Prepared:
         tile, text, tiles = self.tile, "", []
         tokens = token * (tile // self.patch // self.merged) ** 2
-        item = item.resized(*_scaled(item.size, self.longest, 2), self.resample)
+        item = item.resized(*_scaled(item.size, self.longest, 2, 1), self.resample)
         if self.splits:
             longest = math.ceil(max(item.size) / tile) * tile
-            item = item.resized(*_scaled(item.size, longest, tile), self.resample)
+            item = item.resized(*_scaled(item.size, longest, tile, tile), self.resample)
         if self.splits and max(item.size) > tile:
             tiles.append(tiles_of(self.normalized(item.pixels), tile))
             for row in range(1, item.size[0] // tile + 1):
@@ -57,9 +57,9 @@ class IdeficsTower(ImageSettings):
         return found
 
 
-def _scaled(size: tuple[int, int], longest: int, step: int) -> tuple[int, int]:
+def _scaled(size: tuple[int, int], longest: int, step: int, least: int) -> tuple[int, int]:
     """Return a height and a width of this shape. The shorter is a multiple of `step`."""
     height, width = size
     shorter = int(longest / (width / height) if width >= height else longest * (width / height))
-    shorter = max(math.ceil(shorter / step) * step, 1 if step == 2 else step)
+    shorter = max(math.ceil(shorter / step) * step, least)
     return (shorter, longest) if width >= height else (longest, shorter)
