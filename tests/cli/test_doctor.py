@@ -150,3 +150,10 @@ test-skip = "*-win32"
     assert answers(Project(project, options).build(), "build") == builds
     tests = answers(Project(project, options).test(tmp_path / "wheels"), "test")
     assert tests == {each.target: said(each.run) for each in diagnoses}
+
+
+def test_pythons_that_fare_alike_share_a_row(cli, tmp_path):
+    pattern = "cp{312,313}-macosx_arm64"
+    printed = cli("doctor", tmp_path, "--target", pattern, expect=0).stdout
+    assert f"\n{pattern} " in printed
+    assert "cp312-" not in printed

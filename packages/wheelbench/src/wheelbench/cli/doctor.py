@@ -3,7 +3,7 @@
 import dataclasses
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from wheelbench.api import doctor as api
 from wheelbench.api.doctor import Ability, Diagnosis
@@ -30,25 +30,46 @@ def _targets_table(diagnoses: Sequence[Diagnosis], builder: str) -> Table:
     packages = {each.package for each in diagnoses}
     # With one package or none, its column would only take room from the details.
     first = 0 if len(packages) > 1 else 1
-    rows = []
+    # The Pythons of one platform share a row if all else is the same.
+    alike: dict[tuple[str, ...], list[str]] = {}
     for each in diagnoses:
         abilities = _abilities(each)
         cells = (ability.how or ("no" if ability.reason else "") for ability in abilities)
-        reasons = dict.fromkeys(map(_details, abilities))
-        row = (each.package or "", each.target, *cells, "; ".join(filter(None, reasons)))
-        rows.append(row[first:])
+        reasons = "; ".join(filter(None, dict.fromkeys(map(_details, abilities))))
+        key = each.package or "", *_family(each.target), *cells, reasons.replace(each.target, "\0")
+        alike.setdefault(key, []).append(each.target)
+    rows = []
+    for (package, _, _, *columns, reasons), targets in alike.items():
+        pattern = _pattern(targets)
+        rows.append((package, pattern, *columns, reasons.replace("\0", pattern))[first:])
     subject = (packages.pop() if len(packages) == 1 else None) or "Targets"
     return Table(f"{subject} on this machine, with the {builder} builder", headings[first:], rows)
 
 
 def _install_table(diagnoses: Sequence[Diagnosis]) -> Table:
-    served: dict[str, dict[str, None]] = {}
+    served: dict[str, dict[tuple[str, str], dict[str, None]]] = {}
     for each in diagnoses:
         for ability in _abilities(each):
             if ability.install:
-                served.setdefault(ability.install, {})[each.target] = None
-    rows = [(command, f"for {', '.join(targets)}") for command, targets in served.items()]
+                families = served.setdefault(ability.install, {})
+                families.setdefault(_family(each.target), {})[each.target] = None
+    rows = [
+        (command, f"for {', '.join(map(_pattern, families.values()))}")
+        for command, families in served.items()
+    ]
     return Table("To install what is missing", ("Command", "Details"), rows)
+
+
+def _family(target: str) -> tuple[str, str]:
+    """Return the implementation and the platform."""
+    return target[:2], target.partition("-")[2]
+
+
+def _pattern(targets: Collection[str]) -> str:
+    """Name the targets of one family as `--target` takes them."""
+    implementation, platform = _family(next(iter(targets)))
+    versions = ",".join(target[2:].partition("-")[0] for target in targets)
+    return f"{implementation}{versions if len(targets) == 1 else f'{{{versions}}}'}-{platform}"
 
 
 def _details(ability: Ability) -> str:
