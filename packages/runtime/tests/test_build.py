@@ -275,6 +275,15 @@ def test_a_folder_of_other_files_is_not_replaced(write):
     assert (source / "model.safetensors").is_file()
 
 
+def test_another_programs_model_is_not_replaced(write, tmp_path):
+    (own := tmp_path / "own").mkdir()
+    (own / "model.json").write_text('{"modelTopology": {}}')
+    (own / "weights.bin").write_text("theirs")
+    with pytest.raises(ModelError, match="holds other files"):
+        build(write(), own)
+    assert (own / "weights.bin").read_text() == "theirs"
+
+
 def test_the_cache_builds_once_for_each_precision_and_source(write, tmp_path, monkeypatch):
     monkeypatch.setenv("SPOKE_RUNTIME_CACHE", str(tmp_path / "cache"))
     source = write()

@@ -39,6 +39,7 @@ def test_a_photo_is_turned_upright():
     exif[0x0112] = 6
     turned = np.rot90(read_picture(saved(image, "JPEG")).pixels, -1)
     assert np.array_equal(read_picture(saved(image, "JPEG", exif=exif)).pixels, turned)
+    assert np.array_equal(read_picture(saved(image, "PNG", exif=b"damaged EXIF")).pixels, COLOURS)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,7 @@ def test_bad_images_are_refused(tmp_path):
         (b"text", "damaged"),
         (png[:99], "truncated"),
         (huge, "pixels"),
+        (saved(Image.new("F", (2, 2), 0.5), "TIFF"), "no fixed range"),
     ):
         (path := tmp_path / "my é.png").write_bytes(content)
         with pytest.raises(ValueError, match=rf"my é\.png: .*{cause}"):
@@ -79,6 +81,15 @@ def test_any_rate_and_channels_give_the_same_sound(format, rate, channels):
     found = Recording(sound(samples, rate, format)).whole(16000, 30, "")
     assert abs(len(found) - 12 * 16000) < 2
     assert abs(found[2000:190_000] - tone(16000)[2000:190_000]).max() < 0.04
+
+
+@pytest.mark.parametrize("format", ["MP3", "OGG"])
+def test_a_recording_is_never_silently_read_in_part(format):
+    noises = np.random.default_rng(0).uniform(-0.5, 0.5, (2, 160_000))
+    first, second = (sound(each, 16000, format) for each in noises)
+    with pytest.raises(ValueError, match="only its first part"):
+        Recording(first + second).whole(16000, 30, "")
+    assert len(Recording(first + b"TAG" + bytes(125)).whole(16000, 30, "")) == 160_000
 
 
 def test_bad_recordings_are_refused(tiny_whisper):

@@ -119,6 +119,20 @@ def test_a_model_opens_the_folder_itself(written, tmp_path, monkeypatch):
     assert "".join(model.generate("Hello", min_new_tokens=9, max_new_tokens=9))
 
 
+def test_a_change_in_a_subfolder_is_noticed(written, tmp_path, monkeypatch):
+    monkeypatch.setenv("SPOKE_RUNTIME_CACHE", str(tmp_path / "cache"))
+    folder = shutil.copytree(written("llama", "fp32"), tmp_path / "model")
+    (folder / "onnx").mkdir()
+    for path in list(folder.glob("model.onnx*")):
+        path.rename(folder / "onnx" / path.name)
+    config = folder / "genai_config.json"
+    config.write_text(config.read_text().replace('"model.onnx"', '"onnx/model.onnx"'))
+    Model(folder, 1)
+    (folder / "onnx/model.onnx.data").write_bytes(b"changed")
+    with pytest.raises(ModelError, match=r"model\.onnx"):
+        Model(folder, 1)
+
+
 def edited(folder, out, change):
     shutil.copytree(folder, out)
     model = onnx.load(out / "model.onnx", load_external_data=False)

@@ -16,6 +16,7 @@ from .staging import Contents, check_replaceable, staged
 _CONTENTS = Contents(
     (_folder.CARD, _folder.WEIGHTS),
     (_folder.TOKENIZER, _folder.CHAT_TEMPLATE, _folder.TOOL_TEMPLATE, *_folder.ENCODERS.values()),
+    "eos_token_ids",
 )
 
 

@@ -64,8 +64,11 @@ def _digest(text: str) -> str:
 
 def _file_times(source: Path) -> str:
     paths = sorted(source.iterdir()) if source.is_dir() else part_paths(source)
-    facts = {path.name: path.stat() for path in paths if path.is_file()}
-    return repr([(name, fact.st_size, fact.st_mtime_ns) for name, fact in facts.items()])
+    if (source / _folder.GENAI_CONFIG).is_file():
+        # A graph and its data may lie in a subfolder.
+        paths = sorted(source.rglob("*"))
+    facts = [(path.name, path.stat()) for path in paths if path.is_file()]
+    return repr([(name, fact.st_size, fact.st_mtime_ns) for name, fact in facts])
 
 
 def _hub_revision(name: str, home: Path) -> str:

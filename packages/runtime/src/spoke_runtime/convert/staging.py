@@ -8,15 +8,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._errors import ModelError
+from .._folder import read_object
 
 _SCRATCH = ".building-"
 
 
 class Contents(NamedTuple):
-    """The names of a folder's files. Nothing loads without the first."""
+    """The names of a folder's files. Nothing loads without the first.
+
+    That one is JSON, and has `key` unless it is damaged or another program's.
+    """
 
     required: tuple[str, ...]
     optional: tuple[str, ...]
+    key: str
 
 
 def check_replaceable(out: Path, contents: Contents) -> None:
@@ -31,6 +36,15 @@ def check_replaceable(out: Path, contents: Contents) -> None:
     if names and not is_model:
         example = min(names - own or names)
         raise ModelError(f"{out} holds other files, such as {example}: choose an empty folder")
+    if names and _is_foreign(out / contents.required[0], contents.key):
+        raise ModelError(f"{out} holds other files, such as {min(names)}: choose an empty folder")
+
+
+def _is_foreign(path: Path, key: str) -> bool:
+    try:
+        return key not in read_object(path)
+    except ModelError:
+        return False
 
 
 @contextlib.contextmanager

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +19,19 @@ _RATES = range(1000, 768_001)
 _BLOCK_VALUES = 1 << 17
 # Floats may pass 1, but not by this much.
 _LOUDEST = 1e6
+# After the last frame, a file of these formats has at most so much but for an APE tag.
+_STREAMED, _MOST_TRAILING = ("MP3", "OGG"), 1 << 14
 
 
 class _Sound(soundfile.SoundFile):  # type: ignore[misc]
     def seekable(self) -> bool:
         """Otherwise soundfile seeks after each read, which makes an MP3's decoder lose samples."""
         return False
+
+    def has_unread_sound(self) -> bool:
+        """libsndfile stops at the length that it has guessed from the start of the file."""
+        rest = self.name.read(_MOST_TRAILING)
+        return self.format in _STREAMED and len(rest) == _MOST_TRAILING and b"APETAGEX" not in rest
 
 
 class Recording:
@@ -39,14 +47,20 @@ class Recording:
 
     def blocks(self, rate: int) -> Iterator[Samples]:
         """Yield the mean of the channels, at this rate."""
-        with self._open() as sound:
+        # soundfile reads through callbacks, which would swallow Ctrl-C on the main thread.
+        with self._open() as sound, ThreadPoolExecutor(1) as reader:
             resampler = soxr.ResampleStream(sound.samplerate, rate, 1)
             size, is_last = max(_BLOCK_VALUES // sound.channels, 1), False
             while not is_last:
-                block = sound.read(size, "float32", always_2d=True)
+                block = reader.submit(sound.read, size, "float32", always_2d=True).result()
                 if not np.abs(block).max(initial=0) < _LOUDEST:
                     raise ValueError(f"{self.name}: it is damaged: a sample is far out of range")
                 is_last = len(block) < size
+                if is_last and sound.has_unread_sound():
+                    raise ValueError(
+                        f"{self.name}: only its first part can be decoded, as when files were "
+                        "joined or the length is not stated: save it again, or as WAV or FLAC"
+                    )
                 mono = sum(block.T[1:], block[:, 0]) / np.float32(sound.channels)
                 yield mono if sound.samplerate == rate else resampler.resample_chunk(mono, is_last)
 

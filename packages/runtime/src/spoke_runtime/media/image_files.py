@@ -1,5 +1,6 @@
 """Decodes image files, with Pillow."""
 
+import contextlib
 import warnings
 from typing import NamedTuple
 
@@ -44,7 +45,10 @@ def read_picture(file: File) -> Picture:
             image = Image.open(stream, formats=_FORMATS)
             if image.width * image.height > _MOST_PIXELS:
                 raise ValueError(too_large)
-            ImageOps.exif_transpose(image, in_place=True)
+            image.load()
+            # Viewers show a picture whose EXIF is damaged.
+            with contextlib.suppress(SyntaxError):
+                ImageOps.exif_transpose(image, in_place=True)
             return Picture(name, _in_rgb(image))
         except UnidentifiedImageError:
             formats = ", ".join(_FORMATS)
@@ -59,6 +63,8 @@ def read_picture(file: File) -> Picture:
 
 
 def _in_rgb(image: Image.Image) -> Image.Image:
+    if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):
+        raise ValueError("its grey values have no fixed range: save it with 8 or 16 bits")
     if image.mode.startswith("I"):
         # Pillow would clip 16 bits of grey to white.
         image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))

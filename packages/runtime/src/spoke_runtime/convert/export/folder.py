@@ -23,6 +23,7 @@ _RECORD = "export.json"
 _CONTENTS = Contents(
     (_folder.GENAI_CONFIG, _GRAPH, DATA, _RECORD),
     ("tokenizer.json", "tokenizer_config.json", _folder.CHAT_TEMPLATE),
+    "model",
 )
 # onnxruntime-genai 0.12 knows these by name, and any other text model as a "decoder".
 _TYPES = """
@@ -49,6 +50,10 @@ def export(model: str | os.PathLike[str], out: Path, precision: str, progress: b
     if source.encoders:
         source.notes.append("Only the text model is exported.")
         source.encoders.clear()
+    if source.text.tool_template:
+        source.notes.append("The chat template for tools is left out.")
+    if not _ends(source):
+        raise ModelError(f"{path}: it names no token that ends a text, as onnxruntime-genai needs")
     with naming(out, OSError), staged(out, _CONTENTS) as folder:
         with source.progress_bar("Exporting", progress), (folder / DATA).open("wb") as file:
             weights = OnnxWeights(file, precision)
@@ -63,17 +68,17 @@ def export(model: str | os.PathLike[str], out: Path, precision: str, progress: b
     return out
 
 
+def _ends(source: Convertible) -> list[int]:
+    return [id for id in source.text.eos_token_ids if id < source.sizes["vocabulary"]]
+
+
 def _config(source: Convertible, context: int) -> dict[str, Any]:
     text, sizes = source.text, source.sizes
     if context < sizes["context"]:
         source.notes.append(f"ONNX has no dynamic RoPE, so the context is the trained {context}.")
     if left := [name for name in text.search if name not in (*_SEARCH, "max_length")]:
         source.notes.append(f"These search options are left out: {', '.join(left)}.")
-    ends = [id for id in text.eos_token_ids if id < sizes["vocabulary"]]
-    if not ends:
-        raise ValueError(
-            "the model names no token that ends a text, and onnxruntime-genai needs one"
-        )
+    ends = _ends(source)
     decoder = {
         "filename": _GRAPH,
         "head_size": sizes["head_width"],

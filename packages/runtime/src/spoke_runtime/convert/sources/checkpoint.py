@@ -25,7 +25,7 @@ def _read_file(path: Path) -> Source:
     refuse_pointer(path)
     with naming(path, OSError), path.open("rb") as file:
         if file.read(len(_GGUF_MAGIC)) != _GGUF_MAGIC:
-            raise ValueError("it is not a GGUF file. For safetensors, name their folder")
+            raise ValueError("it is not a GGUF file. For safetensors or ONNX, name their folder")
     if importlib.util.find_spec("gguf") is None:
         raise ModelError(f"{path}: reading GGUF needs `pip install 'spoke-runtime[gguf]'`")
     from .gguf.source import read_gguf
@@ -46,5 +46,8 @@ def _read_folder(folder: Path) -> Source:
     if packing is not None:
         config.pop("quantization_config", None)
         tensors = unpack_all(tensors, packing, notes)
-    text, quantization = read_text(folder, config, notes), packing.name if packing else None
+    text, quantization = (
+        read_text(folder / "config.json", config, notes),
+        packing.name if packing else None,
+    )
     return Source(folder / CONFIG, config, Tensors(folder, tensors), text, notes, quantization)

@@ -31,7 +31,9 @@ FILES = (
 OTHER_TOKENIZERS = "tokenizer.model", "added_tokens.json", "tekken.json", phi3_small.RANKS
 
 
-def read_text(folder: Path, config: dict[str, Any], notes: list[str]) -> Text:
+def read_text(config_file: Path, config: dict[str, Any], notes: list[str]) -> Text:
+    folder = config_file.parent
+
     def optional(name: str) -> dict[str, Any]:
         return read_object(folder / name) if (folder / name).is_file() else {}
 
@@ -43,7 +45,7 @@ def read_text(folder: Path, config: dict[str, Any], notes: list[str]) -> Text:
     def ids(role: str) -> list[int]:
         key = f"{role}_token_id"
         found = _ids(folder / "generation_config.json", generation, key)
-        found = found or _ids(folder / "config.json", config, key)
+        found = found or _ids(config_file, config, key)
         token = special.get(f"{role}_token")
         named = tokenizer.token_to_id(token) if tokenizer and token else None
         return found if named is None or named in found else [*found, named]

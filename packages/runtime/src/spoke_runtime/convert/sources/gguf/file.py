@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from ...._errors import ModelError, naming
 from ...tensors import Tensor, Values
 from ..gguf_parts import part_paths
+from ..lfs import refuse_pointer
 from .blocks import decode
 
 _Value = TypeVar("_Value")
@@ -124,6 +125,7 @@ def list_gguf(path: Path) -> GgufFile:
 def _open(path: Path) -> tuple[Metadata, list[ReaderTensor]]:
     if not path.is_file():
         raise ModelError(f"{path} is missing: the model needs all its parts in one folder")
+    refuse_pointer(path)
     with naming(path, OSError, IndexError, KeyError, OverflowError), np.errstate(over="ignore"):
         reader = _Reader(path)
         values = {key: each.contents() for key, each in reader.fields.items()}

@@ -16,12 +16,10 @@ from ..lfs import refuse_pointer
 
 def file_within(folder: Path, name: object, owner: Path) -> Path:
     """Return the file of this name, which `owner` gives, unless it lies outside the folder."""
+    if not isinstance(name, str):
+        raise ModelError(f"{owner}: the name of a file is missing, or is not text")
     # Windows has the most ways for a name to leave its folder.
-    if (
-        not isinstance(name, str)
-        or PureWindowsPath(name).anchor
-        or ".." in PureWindowsPath(name).parts
-    ):
+    if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
         raise ModelError(f"{owner}: {name!r} is outside its folder")
     if not (path := folder / name).is_file():
         raise ModelError(f"{path} is missing")

@@ -44,7 +44,7 @@ def read_onnx(folder: Path) -> Convertible:
         graph.path, {name: each for name, each in entries.items() if isinstance(each, Tensor)}
     )
     notes: list[str] = []
-    text = read_text(folder, whole.section("model") | {"model_type": None}, notes)
+    text = read_text(file, whole.section("model") | {"model_type": None}, notes)
     is_quantized = bool(graph.operators & _QUANTIZED)
     is_narrow = any(
         each.type.tensor_type.elem_type == onnx.TensorProto.FLOAT16

@@ -100,7 +100,7 @@ class Graph:
             return None
         known = OPERATORS[node.operator]
         if (
-            node.stored.domain.replace("ai.onnx", "") != known.domain
+            str(node.stored.domain).replace("ai.onnx", "") != known.domain
             and node.operator not in EITHER_DOMAIN
         ):
             raise node.fault(f"it is of the domain {node.stored.domain}")
