@@ -22,6 +22,7 @@ SCRIPTS = sysconfig.get_path("scripts")
 
 def conda_programs(folder, package):
     """Return the folder of a conda-forge package's programs."""
+    pytest.importorskip("rattler", reason="the zig extra is not installed")
     with Task(folder / "log", 600) as task:
         try:
             prefix = conda_prefix(task, host_target().facts.conda, [package])
@@ -45,6 +46,7 @@ class Rehearsal:
             "github.ref_type == 'tag' && 'yes' || ''": "yes" * tag,
             "github.token": "token",
             "runner.os == 'Linux'": True,
+            "runner.os == 'Windows'": False,
         }
 
     def plan(self):
@@ -88,9 +90,7 @@ class Runner:
 
     def step(self, step):
         condition = step.get("if")
-        self.context["steps.plan.outputs.benchmarks != '[]'"] = (
-            self.outputs.get("benchmarks") != "[]"
-        )
+        self.context["steps.plan.outputs.suites != '0'"] = self.outputs.get("suites") != "0"
         always = condition == "${{ !cancelled() }}"
         if not always and (self.code or (condition and not self.context[condition])):
             return

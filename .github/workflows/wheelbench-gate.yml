@@ -33,10 +33,13 @@ jobs:
         with:
           python-version: "3.12"
       - run: python -m pip install "$WHEELBENCH_SOURCE"
+      # In Git's bash, GNU's link would hide the linker of Visual C++.
+      - if: runner.os == 'Windows'
+        run: rm -f /usr/bin/link.exe
       - id: plan
         run: wheelbench plan --format github
       # HEAD is the pull request merged into its base, which is the first parent.
-      - if: steps.plan.outputs.benchmarks != '[]'
+      - if: steps.plan.outputs.suites != '0'
         run: >-
           wheelbench compare HEAD^ HEAD --quick --builder cibuildwheel --format github
           --out "$RUNNER_TEMP/out"

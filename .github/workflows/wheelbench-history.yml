@@ -61,6 +61,9 @@ jobs:
         with:
           python-version: "3.12"
       - run: python -m pip install "$WHEELBENCH_SOURCE"
+      # In Git's bash, GNU's link would hide the linker of Visual C++.
+      - if: runner.os == 'Windows'
+        run: rm -f /usr/bin/link.exe
       - run: >-
           wheelbench bench --all --require-run --builder cibuildwheel --package "$PACKAGE"
           --branch "$HISTORY" --out "$RUNNER_TEMP/out"

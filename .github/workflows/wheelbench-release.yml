@@ -24,6 +24,8 @@ jobs:
     uses: ./.github/workflows/wheelbench.yml # zizmor: ignore[self-repository]
     permissions:
       contents: read
+    secrets:
+      WHEELBENCH_SOURCE: ${{ secrets.WHEELBENCH_SOURCE }} # only for a private source
 
   verify:
     name: Verify

@@ -5,6 +5,9 @@ on:
     branches: ["main", "master"]
   pull_request:
   workflow_call:
+    secrets:
+      WHEELBENCH_SOURCE:
+        required: false
   workflow_dispatch:
 
 permissions: {}
@@ -74,6 +77,9 @@ jobs:
         with:
           python-version: "3.12"
       - run: python -m pip install "$WHEELBENCH_SOURCE"
+      # In Git's bash, GNU's link would hide the linker of Visual C++.
+      - if: runner.os == 'Windows'
+        run: rm -f /usr/bin/link.exe
       # qemu runs other architectures and old CPUs, and py-rattler brings the Pythons for those.
       - if: runner.os == 'Linux'
         run: |

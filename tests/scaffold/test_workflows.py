@@ -44,6 +44,21 @@ def test_no_job_that_a_fork_can_reach_both_writes_and_runs_a_repositorys_code(ki
         assert not (writes and re.search("checkout|pip install", str(job["steps"])))
 
 
+@pytest.mark.parametrize(
+    ("build", "python", "runner"),
+    [
+        ("cp3*", "3.12", "ubuntu-24.04"),
+        ("cp310-* cp311-*", "3.11", "ubuntu-24.04"),
+        ("cp313-win_amd64 cp313-macosx_arm64", "3.13", "windows-2025"),
+    ],
+)
+def test_the_gate_runs_where_the_project_has_a_wheel(build, python, runner, tmp_path):
+    package(tmp_path, native=True, toml=f'[tool.cibuildwheel]\nbuild = "{build}"')
+    init_project(tmp_path, ".", build=False)
+    job = yaml.safe_load(Workflows(tmp_path).path("gate").read_text("utf-8"))["jobs"]["gate"]
+    assert (job["steps"][1]["with"]["python-version"], job["runs-on"]) == (python, runner)
+
+
 def test_zizmor_finds_nothing():
     command = [shutil.which("zizmor", path=SCRIPTS), "--offline", "--persona", "pedantic", OURS]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)

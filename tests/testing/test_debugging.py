@@ -10,11 +10,14 @@ import pytest
 
 import samples
 import targets
+from samples import needs_sh
 from targets import ARM, HOST, WINDOWS
+from wheelbench.errors import StepError
 from wheelbench.platforms.systems import LINUX, MACOS
 from wheelbench.platforms.systems import WINDOWS as WINDOWS_OS
 from wheelbench.process import hook_places
 from wheelbench.testing.arguments import with_arguments
+from wheelbench.testing.crash import fatal_signal
 
 TESTS = {
     "tests/test_a.py": "def test_good(): print('a good one')\ndef test_bad(): assert 1 + 1 == 3\n",
@@ -44,11 +47,31 @@ def project(folder, target, options, files=None):
             "pip install pytest && python -m pytest A; mypy",
         ),
         ("(cd t && pytest -k 'a && b')\n", "(cd t && pytest -k 'a && b' A)\n"),
+        ("pytest t # all", "pytest t A # all"),
+        ('pytest -m "not install or x" && echo', 'pytest -m "not install or x" A && echo'),
         ("pytest a && pytest b", "pytest a A && pytest b A"),
     ],
 )
 def test_arguments_go_to_the_command_that_runs_the_tests(command, expected):
     assert with_arguments(command, ["x"]) == expected.replace("A", "{argument0}")
+
+
+def test_arguments_that_cannot_reach_the_tests_are_refused():
+    with pytest.raises(StepError, match="within quotes"):
+        with_arguments('bash -c "pytest tests"', ["-x"])
+
+
+def test_the_crash_of_a_subprocess_is_no_crash_of_the_tests():
+    crash, section = "Fatal Python error: Aborted\n", "=== FAILURES ===\n"
+    assert [fatal_signal(1, text) for text in (section + crash, crash + section)] == ["", "SIGABRT"]
+
+
+@needs_sh
+def test_a_shell_leaves_out_what_would_install_system_packages(cli, tmp_path):
+    project(tmp_path, HOST, {"before-test": "echo yum install x > ran"})
+    options = "--builder", "cibuildwheel", "--wheels", tmp_path / "dist"
+    cli("shell", tmp_path, *options, "--", "python", "-c", "pass", expect=0)
+    assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.parametrize("target", [HOST, *UNDER_WINE])

@@ -70,8 +70,10 @@ def record_release(
             del chosen[name]
     if not chosen:
         raise UsageError(f"{'; '.join(each.reason for each in skips)}. {_NOTHING_NEW}")
-    if wheels is not None:
-        sdists = find_sdists(Path(wheels))
+    if dist is not None and Path(dist).exists() and not Path(dist).is_dir():
+        raise UsageError(f"{dist} is a file. Give --dist a folder.")
+    if wheels is not None or dist is not None:
+        sdists = find_sdists(Path(wheels or output_folder(Path(project), options) / "sdists"))
         for name, own in chosen.items():
             version = _file_name(own[0]).version
             own += (path for path in sdists if parse_sdist_name(path.name) == (name, version))

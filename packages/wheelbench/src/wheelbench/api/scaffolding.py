@@ -69,10 +69,7 @@ def init_project(
 def _write_workflows(
     workflows: Workflows, workspace: Workspace, source: str
 ) -> Iterator[Scaffolded]:
-    python = max(
-        min((target.minor for target in Configuration(package).targets), default=0)
-        for package in workspace.packages.values()
-    )
+    targets = [Configuration(package).targets for package in workspace.packages.values()]
     environments = some(f"pypi-{name}" for name in workspace.packages)
     notes = {
         "gate": "compares a pull request's speed with its base's",
@@ -89,7 +86,7 @@ def _write_workflows(
         if (path := workflows.path(kind)).exists():
             yield Scaffolded(path, "kept")
         else:
-            write_text(path, workflows.text(kind, source, python, workspace.settings.manifests))
+            write_text(path, workflows.text(kind, source, targets, workspace.settings.manifests))
             yield Scaffolded(path, "created", notes[kind])
 
 

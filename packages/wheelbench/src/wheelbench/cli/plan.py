@@ -33,11 +33,14 @@ def plan(arguments: Namespace) -> int:
         entries = matrix_entries(jobs)
         matrix = json.dumps({"include": entries})
         print(matrix)
-        benchmarks = json.dumps(
-            benchmark_entries([job for job in planned.jobs if _has_suite(job.package)])
-        )
-        outputs = f"matrix={matrix}\njobs={len(entries)}\nbenchmarks={benchmarks}\n"
-        append_for_actions("GITHUB_OUTPUT", outputs)
+        with_suite = [job for job in planned.jobs if _has_suite(job.package)]
+        suites, benchmarks = {job.package.name for job in with_suite}, benchmark_entries(with_suite)
+        outputs = f"matrix={matrix}\njobs={len(entries)}\nsuites={len(suites)}\n"
+        append_for_actions("GITHUB_OUTPUT", f"{outputs}benchmarks={json.dumps(benchmarks)}\n")
+        measured = {name for entry in benchmarks for name in entry["package"].split()}
+        for name in sorted(suites - measured):
+            cause = "it has no target for this Python on a usual runner"
+            print(f"::warning::The history cannot measure {name}: {cause}", file=sys.stderr)
         for each in skipped:
             print(f"skipped {title(each)}: {each.reason}", file=sys.stderr)
     elif arguments.format == "json":

@@ -39,7 +39,9 @@ def _remarks(outcome: Outcome) -> str:
     lines += (f"- Note: {escape(note)}" for note in outcome.notes)
     for finding in grouped(outcome.findings):
         text = f"{finding.path}: {finding.message}" if finding.path else finding.message
-        lines.append(f"- **{finding.severity}** `{finding.code}` {escape(text)}")
+        # A result can come from a fork, and nothing can be escaped between backticks.
+        code = re.sub(r"[^\w-]", "", finding.code)
+        lines.append(f"- **{escape(finding.severity)}** `{code}` {escape(text)}")
     if outcome.log_tail:
         lines += ["", f"From {escape(str(outcome.log))}:", "", _fenced(outcome.log_tail)]
     if outcome.reproduce:

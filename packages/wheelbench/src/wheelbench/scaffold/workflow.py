@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -11,12 +12,14 @@ from urllib.request import url2pathname
 import jinja2
 
 from wheelbench.errors import UsageError
+from wheelbench.platforms.table import DEFAULT_RUNNER, MEASURED, PLATFORMS
 from wheelbench.process import query
 from wheelbench.redaction import MASK, redact
 from wheelbench.storage import file_words
+from wheelbench.target import Target
 
 KINDS = ("wheels", "gate", "comment", "history", "release")
-_OLDEST_PYTHON = 12
+_OLDEST_PYTHON, _USUAL_PYTHON = 11, 12
 _USUAL_BRANCHES = ("main", "master")
 
 
@@ -45,9 +48,13 @@ class Workflows:
         return self.top / ".github" / "workflows" / f"wheelbench{self._suffix}{ending}.yml"
 
     def text(
-        self, kind: str, source: str, python_minor: int = 0, manifests: str = "manifests"
+        self,
+        kind: str,
+        source: str,
+        targets: Sequence[Sequence[Target]] = (),
+        manifests: str = "manifests",
     ) -> str:
-        """Return a workflow. `source` is what pip installs."""
+        """Return a workflow. `source` is what pip installs, and `targets` has each package's."""
         check_source(source)
         if not _stays_text(manifests):
             raise UsageError(f"A workflow cannot name the folder {manifests!r}. Rename it.")
@@ -55,7 +62,8 @@ class Workflows:
         default = re.findall(r"^origin/([\w./-]+)$", head or "", re.MULTILINE)
         return _TEMPLATES.get_template(f"{kind}.yml").render(
             source=public_source(source),
-            python=f"3.{max(python_minor, _OLDEST_PYTHON)}",
+            python=f"3.{_python_minor(targets)}",
+            gate_runner=_gate_runner(targets),
             folder=self.folder,
             suffix=self._suffix,
             manifests=manifests,
@@ -71,6 +79,23 @@ class Workflows:
         is_plain = re.fullmatch(r"[a-z0-9]+(/[a-z0-9]+)*", self.folder) and self.folder not in KINDS
         words = self.folder.split("/") if is_plain else file_words(self.folder, self.folder)
         return "-" + "_".join(filter(None, words))
+
+
+def _python_minor(targets: Sequence[Sequence[Target]]) -> int:
+    """The workflows measure with their own Python, so every package should have a wheel for it."""
+    minors = [{each.minor for each in own if not each.free_threaded} for own in targets]
+    shared = set.intersection(*minors) if minors else set()
+    if usable := sorted(minor for minor in shared if minor >= _OLDEST_PYTHON):
+        return next((minor for minor in usable if minor >= _USUAL_PYTHON), usable[-1])
+    return max([_USUAL_PYTHON, *(min(own, default=0) for own in minors)])
+
+
+def _gate_runner(targets: Sequence[Sequence[Target]]) -> str:
+    """Return the runner of the first usual platform that every package has."""
+    for platform in MEASURED:
+        if all(any(each.platform == platform for each in own) for own in targets):
+            return str(PLATFORMS[platform].runner)
+    return DEFAULT_RUNNER
 
 
 _TEMPLATES = jinja2.Environment(

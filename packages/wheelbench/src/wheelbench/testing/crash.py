@@ -24,6 +24,7 @@ _SIGNALS = {
 _ON_WINDOWS = re.compile(
     r"Windows fatal exception: ([a-z ]+)$|status on Windows was (0xC\w+)", re.M
 )
+_FAILURES = re.compile(r"^=+ (?:FAILURES|ERRORS) =+\s*$", re.M)
 _SHELL_OFFSET = 128
 _CALLERS_SHOWN = 2
 # faulthandler would take the signal first, and raise it again from another place.
@@ -37,6 +38,8 @@ ctypes.CDLL({library!a}).watch({folder!a})
 
 def fatal_signal(status: int | None, output: str) -> str:
     """Name what crashed a failed run, or return "". A shell or pytest-xdist may hide its status."""
+    # What pytest shows of a failed test may hold the crash of a subprocess.
+    output = _FAILURES.split(output, maxsplit=1)[0]
     for number, (name, words) in _SIGNALS.items():
         own = getattr(signal, name, number)
         if status in (-own, _SHELL_OFFSET + own) or re.search(

@@ -18,6 +18,15 @@ from wheelbench.workspace.mentions import checked_test_source
 
 _INSTALL_ARGUMENTS = re.compile(r"\binstall\s([^&;|\n]*)")
 _REQUIREMENTS_FILE = re.compile(r"""(?:^|\s)(?:-r|--requirement)[\s="']*([^\s"']+)""")
+_SYSTEM_INSTALLER = re.compile(r"\b(?:sudo|yum|dnf|microdnf|apk|apt|apt-get|zypper)\s")
+
+
+def without_system_installs(task: Task, request: TestRequest) -> TestRequest:
+    """A `before-test` that was written for a container must not change this machine."""
+    if not (request.contained and _SYSTEM_INSTALLER.search(request.options.before)):
+        return request
+    task.note("before-test is left out: it would install system packages on this machine")
+    return dataclasses.replace(request, options=dataclasses.replace(request.options, before=""))
 
 
 def new_environment(task: Task, request: TestRequest) -> Environment:

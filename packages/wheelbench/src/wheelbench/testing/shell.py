@@ -10,6 +10,7 @@ from wheelbench.testing.preparation import (
     new_working_folder,
     placeholders,
     prepare,
+    without_system_installs,
 )
 from wheelbench.testing.request import TestRequest
 
@@ -18,7 +19,7 @@ class Shell:
     """The environment and the folder in which a wheel's tests would start."""
 
     def __init__(self, task: Task, request: TestRequest) -> None:
-        self._request = request
+        self._request = request = without_system_installs(task, request)
         self._environment = new_environment(task, request)
         prepare(self._environment, request)
         self._folder = new_working_folder(self._environment, request)

@@ -1,8 +1,6 @@
 """The test steps: install a wheel in a new environment, import it, and run its tests there."""
 
-import dataclasses
 import functools
-import re
 import time
 from collections.abc import Sequence
 
@@ -22,13 +20,13 @@ from wheelbench.testing.preparation import (
     new_working_folder,
     placeholders,
     prepare,
+    without_system_installs,
 )
 from wheelbench.testing.request import Tested, TestRequest
 from wheelbench.testing.settings import check_old_cpu
 from wheelbench.testing.summary import judged_summary, with_summary
 
 _SLOW_SECONDS = 60
-_SYSTEM_INSTALLER = re.compile(r"\b(?:sudo|yum|dnf|microdnf|apk|apt|apt-get|zypper)\s")
 
 
 def test_wheel(task: Task, request: TestRequest) -> Tested:
@@ -85,10 +83,7 @@ def test_on_old_cpu(task: Task, request: TestRequest) -> Tested:
     package, target = request.package, request.target
     cpu = check_old_cpu(task, package.settings, request.root, target)
     command = package.settings.old_cpu_command or request.options.command
-    if request.contained and _SYSTEM_INSTALLER.search(request.options.before):
-        task.note("before-test is left out: it would install system packages on this machine")
-        options = dataclasses.replace(request.options, before="")
-        request = dataclasses.replace(request, options=options)
+    request = without_system_installs(task, request)
     check = ImportCheck(task, request)
 
     def tests(what: str) -> str:

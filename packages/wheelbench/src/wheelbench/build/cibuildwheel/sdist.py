@@ -31,7 +31,7 @@ def sdist_within(
         own_all_objects(task, repository.parent)
     tool.bring_siblings(request.siblings)
     tool.bring_pins(pins)
-    words = ["python {script} {stand_in} {saved} {package}"]
+    words = ["python {script} {stand_in} {saved} {source}"]
     words += ["--no-isolation"] * any(
         "isolation" in word or word == "-n" for word in options.tool.frontend_args
     )
@@ -39,10 +39,15 @@ def sdist_within(
     making = tool.hook(
         " ".join(words),
         script=tool.bring(payload("build/cibuildwheel", "make_sdist.py")),
-        stand_in=str(STAND_IN),
+        # These are absolute, since before-build may change the folder.
+        stand_in=tool.project_inside / STAND_IN,
+        source=tool.project_inside / stage.package_path,
         saved=tool.kit_inside / tool.saved.name,
     )
-    before = " && ".join(filter(None, [tool.hook(options.before_build).strip(), making]))
+    own = tool.hook(options.before_build).strip()
+    # The line end closes a comment.
+    own = own if request.target.facts.os.uses_cmd or not own else f"({own}\n)"
+    before = " && ".join(filter(None, [own, making]))
     steps = {"before-build": before, "repair-wheel-command": "", "test-command": ""}
     run_stand_in(tool, options.tool, steps, saves=True)
     sdist = next(tool.saved.glob("*.tar.gz"), None)

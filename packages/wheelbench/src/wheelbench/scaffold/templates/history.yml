@@ -38,7 +38,7 @@ jobs:
       matrix:
         include: ${{ fromJSON(needs.plan.outputs.benchmarks) }}
     steps:
-<< step.checkout(history=true, sources=true) + step.install() >>
+<< step.checkout(history=true, sources=true) + step.install() + step.linker() >>
       - run: >-
           wheelbench bench --all --require-run --builder cibuildwheel --package "$PACKAGE"
           --branch "$HISTORY" --out "$RUNNER_TEMP/out"

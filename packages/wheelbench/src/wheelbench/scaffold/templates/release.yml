@@ -20,6 +20,8 @@ jobs:
     uses: ./.github/workflows/<< file("wheels") >> # zizmor: ignore[self-repository]
     permissions:
       contents: read
+    secrets:
+      WHEELBENCH_SOURCE: ${{ secrets.WHEELBENCH_SOURCE }} # only for a private source
 
   verify:
     name: Verify

@@ -20,6 +20,12 @@
       - run: python -m pip install "$WHEELBENCH_SOURCE"<< more >>
 <% endmacro %>
 
+<% macro linker() %>
+      # In Git's bash, GNU's link would hide the linker of Visual C++.
+      - if: runner.os == 'Windows'
+        run: rm -f /usr/bin/link.exe
+<% endmacro %>
+
 <% macro upload(name, path="out", always=true) %>
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
 <% if always %>
@@ -50,8 +56,8 @@ env:
   WHEELBENCH_SOURCE: << source | quoted >>
 <% endmacro %>
 
-<% macro reader() %>
-    runs-on: ubuntu-24.04
+<% macro reader(runner="ubuntu-24.04") %>
+    runs-on: << runner >>
     permissions:
       contents: read
 <% endmacro %>

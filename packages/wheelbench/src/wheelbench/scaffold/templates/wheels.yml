@@ -6,6 +6,9 @@ on:
     branches: << branches | quoted >>
   pull_request:
   workflow_call:
+    secrets:
+      WHEELBENCH_SOURCE:
+        required: false
   workflow_dispatch:
 
 permissions: {}
@@ -47,7 +50,7 @@ jobs:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
     steps:
-<< step.checkout(history=true, sources=true) + step.install() >>
+<< step.checkout(history=true, sources=true) + step.install() + step.linker() >>
       # qemu runs other architectures and old CPUs, and py-rattler brings the Pythons for those.
       - if: runner.os == 'Linux'
         run: |
