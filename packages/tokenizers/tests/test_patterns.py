@@ -7,9 +7,10 @@ from model_patterns import PATTERNS
 from sample_files import CORPUS
 
 import spoke_tokenizers
-from spoke_tokenizers import Regex, normalizers, pre_tokenizers
+from spoke_tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 from spoke_tokenizers.patterns.backtracking import Backtracker
 from spoke_tokenizers.patterns.regex import compiled
+from spoke_tokenizers.patterns.tiktoken import from_tiktoken
 
 
 def replaced(pattern, text):
@@ -43,6 +44,8 @@ def test_characters_of_a_later_unicode_are_in_no_class():
         *(("(a", "not closed"), ("a)", "closes no group"), ("[a", "not closed")),
         *(("*a", "follows nothing"), (r"\p{Nothing}", "no property"), ("[b-a]", "is empty")),
         *((r"\2", "group"), ("a{100001}", "more than"), ("(a{999}){999}", "more than")),
+        (r"(a)\1\w{5000}", "ranges of characters"),
+        pytest.param(r"\W" * 20_000, "ranges of characters", id="many classes"),
         pytest.param("(" * 5000, "nested too deeply", id="deep"),
         pytest.param("a" * 200_001, "may have 200000", id="long"),
     ],
@@ -77,3 +80,26 @@ def test_a_long_text_is_shared_among_threads(tokenizer, name):
 def test_a_pattern_that_sees_past_a_space_allows_no_cut(tokenizer, pattern):
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(pattern), "isolated")
     assert tokenizer.state.current().cuts.letters == ""
+
+
+def test_a_cut_after_a_line_minds_the_spelling_of_a_letters_first_byte():
+    ids = {symbol: number for number, symbol in enumerate(pre_tokenizers.ByteLevel.alphabet())}
+    tokenizer = Tokenizer(models.BPE(ids | {"Ċ\xd7": 256}, [("Ċ", "\xd7")]))
+    spelling = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+    words = pre_tokenizers.Split(Regex(r"Ġ?[a-z]+|Ċ\p{S}*|."), "isolated")
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([spelling, words])
+    assert len(tokenizer.encode("a\n\u05d0" * 20_000).ids) == 60_000
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "expected"),
+    [(r"\w+", "a²", "_²"), (r"\W", "a²", "a_"), (r"\d{2}?", "12a", "_a"), (r"\u{61}", "ab", "_b")],
+)
+def test_tiktokens_syntax_is_respelled(pattern, text, expected):
+    assert replaced(from_tiktoken(pattern), text) == expected
+
+
+@pytest.mark.parametrize("pattern", ["a(?i)b|c", "(?m)^a", r"[\w--b]", "[[:alpha:]]"])
+def test_what_tiktoken_reads_otherwise_is_refused(pattern):
+    with pytest.raises(ValueError, match="not supported"):
+        from_tiktoken(pattern)

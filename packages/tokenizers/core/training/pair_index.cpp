@@ -3,7 +3,7 @@
 namespace spoke::core {
 
 // A merge takes one link away and changes at most two, and most changes make no new pair. What
-// stays unwritten costs no memory.
+// stays unwritten is never paged in.
 PairIndex::PairIndex(size_t letters) {
   links_.room_for(letters + 1);
   links_.push({kEdge, 0});

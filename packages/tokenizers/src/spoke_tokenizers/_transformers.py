@@ -77,6 +77,9 @@ def use_in_transformers() -> None:
             if name.partition(".")[0] in _PACKAGES:
                 _rebind(module, name)
         vars(backend)["processors"] = processors
+        # It only tells one encoding from a list, and those tokenizers still make theirs.
+        base = vars(sys.modules["transformers.tokenization_utils_base"])
+        base["EncodingFast"] = base["EncodingFast"], sys.modules["tokenizers"].Encoding
         backend.TokenizersBackend._tokenizer = _Backend()
         builtins.__import__ = functools.partial(_import, builtins.__import__)
 

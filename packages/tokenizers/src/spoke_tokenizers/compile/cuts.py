@@ -33,6 +33,7 @@ from ..patterns.tree import NEWLINE
 
 _WORDS = " ".join(f"a{letter} {letter}" for letter in string.ascii_lowercase)
 _SMALL, _SPACE = Chars.of(string.ascii_lowercase), Chars.of(" ")
+_FIRST_BYTES_OF_LETTERS = Chars.of(string.ascii_letters) | Chars((0xC2, 0xF5))
 # These treat a letter or a space the same whatever lies beyond it, or know when a text continues.
 _LOCAL_KINDS = NormalFormStep, PrecompiledStep, PrependStep, SentencePieceStep, StripStep
 _LOCAL_STEPS = {known.CLEAN, known.LOWERCASE, known.NMT, known.PAD_CHINESE}
@@ -130,7 +131,8 @@ def _splits_lines(before: Sequence[Step], splitter: Step, added: Sequence[Matche
         is_moved = any(isinstance(step, moves_ends) or _table_of(step) for step in before)
         return not is_moved and _run(before, "a\nb").split() == ["a", "b"]
     if table := _starting_pieces(splitter):
-        return seams.starts_match(table, NEWLINE, named("L")) and all(map(_keeps_lines, before))
+        letters = _FIRST_BYTES_OF_LETTERS if table.reads_bytes else named("L")
+        return seams.starts_match(table, NEWLINE, letters) and all(map(_keeps_lines, before))
     return isinstance(splitter, ScanStep) and all(map(_keeps_lines, before))
 
 

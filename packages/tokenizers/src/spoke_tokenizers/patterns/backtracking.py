@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 
 from .classes import Chars
-from .tree import Choice, Group, Look, Node, Repeat, Series, Verbatim
+from .tree import Choice, Group, Look, Node, Repeat, Series, Verbatim, unrolled_size
 
 _RANGES_IN_A_ROW = 32
+# The package keeps a copy of each range of a class for each repeat.
+_MOST_RANGES = 150_000
 
 
 class Backtracker:
     def __init__(self, node: Node) -> None:
+        if unrolled_size(node, counts_ranges=True) > _MOST_RANGES:
+            raise ValueError(f"it has no table, and more than {_MOST_RANGES} ranges of characters")
         # Few programs need it, and it takes as long to import as this whole package.
         import regex
 

@@ -42,7 +42,7 @@ def parse(pattern: str) -> Node:
 class _Parser(CharacterReader):
     def __init__(self, pattern: str) -> None:
         super().__init__(pattern)
-        self._groups = 0
+        self._groups = self._ranges = 0
         self._numbers: dict[str, int] = {}
 
     def whole(self) -> Node:
@@ -86,14 +86,20 @@ class _Parser(CharacterReader):
             case "(":
                 return self._group()
             case "[":
-                return self._class()
+                return self._counted(self._class())
             case "\\":
-                return self._escaped()
+                return self._counted(self._escaped())
             case ".":
                 return ANY if self.flags & {"m", "s"} else ~tree.NEWLINE
             case "^" | "$":
                 return tree.LINE_START if character == "^" else tree.LINE_END
         return character
+
+    def _counted(self, atom: Node | str) -> Node | str:
+        self._ranges += 0 if isinstance(atom, str) else tree.unrolled_size(atom, counts_ranges=True)
+        if self._ranges > MOST_UNROLLED:
+            raise ValueError(f"its classes have more than {MOST_UNROLLED} ranges of characters")
+        return atom
 
     def _class(self) -> Node:
         chars, is_negated = self.bracket()

@@ -77,13 +77,15 @@ def can_be_empty(node: Node) -> bool:
     return not isinstance(node, Chars)
 
 
-def unrolled_size(node: Node) -> int:
+def unrolled_size(node: Node, counts_ranges: bool = False) -> int:
     """How many parts it has, once each repeat is written out as often as it must match."""
     match node:
         case Series(items) | Choice(items):
-            return 1 + sum(map(unrolled_size, items))
+            return 1 + sum(unrolled_size(each, counts_ranges) for each in items)
         case Repeat(body, least):
-            return max(least, 1) * unrolled_size(body)
+            return max(least, 1) * unrolled_size(body, counts_ranges)
         case Group(_, body) | Look(body):
-            return 1 + unrolled_size(body)
+            return 1 + unrolled_size(body, counts_ranges)
+        case Chars(bounds) if counts_ranges:
+            return max(len(bounds) // 2, 1)
     return 1
