@@ -169,6 +169,15 @@ def test_python_3_14_builds_with_and_without_the_gil(cli, tmp_path, target, name
         assert [each["code"] for each in outcome["findings"]] == ["import-enables-gil"]
 
 
+@pytest.mark.parametrize("platform", ["win_amd64", pytest.param("manylinux_aarch64", marks=slow)])
+def test_cmakes_older_policies_find_a_free_threaded_python(cli, tmp_path, platform):
+    source = f"{SOURCE}#ifndef Py_GIL_DISABLED\n#error the wrong headers\n#endif\n"
+    lists = project(tmp_path, files={"demo.c": source}) / "CMakeLists.txt"
+    lists.write_text(lists.read_text().replace("3.18...4.2", "3.26"))
+    wheel = built_wheel(cli, lists.parent, f"cp314t-{platform}")
+    assert "314t" in extension(wheel)[0]
+
+
 def test_a_32_bit_platform_gets_headers_with_its_own_sizes(cli, tmp_path):
     types = {"LONG": "long", "VOID_P": "void *", "SIZE_T": "size_t", "TIME_T": "time_t"}
     types |= {"OFF_T": "off_t", "LONG_DOUBLE": "long double", "PTHREAD_T": "pthread_t"}
