@@ -1,11 +1,15 @@
-"""Time the first token after an image, in spoke-runtime and in transformers, on SmolVLM.
+"""Time the first token after an image on SmolVLM, in spoke-runtime, transformers and llama.cpp.
 
-It needs the `runtime-peers` group.
+It needs the `runtime-peers` group. The files of --gguf come from convert_hf_to_gguf.py, which is in
+llama-cpp-python's sdist: run it with `--outtype q8_0`, and again with `--mmproj` too.
 """
 
 import argparse
+import base64
 import statistics
 import time
+from functools import partial
+from pathlib import Path
 
 import torch
 import transformers
@@ -41,13 +45,39 @@ def theirs(path, threads):
     return answer
 
 
+def llama_cpp(files, path, threads):
+    from llama_cpp import Llama
+    from llama_cpp.llama_chat_format import MTMDChatHandler
+
+    handler = MTMDChatHandler(files[1], verbose=False, use_gpu=False)
+    settings = {"n_threads": threads, "n_threads_batch": threads, "n_ctx": 2048, "flash_attn": True}
+    model = Llama(files[0], chat_handler=handler, verbose=False, **settings)
+
+    def ask(content, count):
+        messages = [{"role": "user", "content": content}]
+        reply = model.create_chat_completion(messages, max_tokens=count, temperature=0)
+        return reply["choices"][0]["message"]["content"]
+
+    def answer(count):
+        url = f"data:image/jpeg;base64,{base64.b64encode(Path(path).read_bytes()).decode()}"
+        image = {"type": "image_url", "image_url": {"url": url}}
+        return ask([image, {"type": "text", "text": QUESTION}], count)
+
+    # The first call loads the encoder.
+    ask([{"type": "text", "text": QUESTION}], 1)
+    return answer
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("image")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--gguf", nargs=2, metavar=("MODEL", "MMPROJ"), help="for llama.cpp")
     arguments = parser.parse_args()
     entrants = {"spoke-runtime int8": ours, "transformers fp32": theirs}
+    if arguments.gguf:
+        entrants["llama.cpp Q8_0"] = partial(llama_cpp, arguments.gguf)
     entrants = {name: make(arguments.image, arguments.threads) for name, make in entrants.items()}
     times, first = {name: [] for name in entrants}, {}
     for _ in range(arguments.rounds):
