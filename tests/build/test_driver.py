@@ -1,5 +1,7 @@
 """What zig is given, for what a build system asks."""
 
+import sys
+
 import pytest
 
 from wheelbench.build.zig.payload.driver import link_arguments, retargeted
@@ -22,6 +24,7 @@ def test_options_of_visual_cpp_are_translated(given, expected):
     assert translated(given.split()) == expected.split()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no /usr")
 def test_this_machines_headers_and_libraries_give_way_to_the_targets(tmp_path):
     own, site = tmp_path / "own", tmp_path / "site"
     (site / "base/lib").mkdir(parents=True)

@@ -158,7 +158,9 @@ def test_every_platform_builds_and_leaves_libc_in_place(cli, tmp_path, platform,
 def test_python_3_14_builds_with_and_without_the_gil(cli, tmp_path, target, name, runner):
     threading = "ifndef" if "t-" in target else "ifdef"
     source = f"{SOURCE}#{threading} Py_GIL_DISABLED\n#error the wrong headers\n#endif\n"
-    toml = '[tool.wheelbench]\nold-cpus.aarch64 = ""'
+    toml = '[tool.wheelbench]\nold-cpus.aarch64 = ""\n[tool.cibuildwheel]\n'
+    # On Windows this asks WMI, which crashes in wine.
+    toml += """test-command = 'python -c "import platform; platform.machine()"'"""
     folder = project(tmp_path, toml=toml, files={"demo.c": source})
     wheel = built_wheel(cli, folder, target)
     assert (read_wheel(wheel).name.target, extension(wheel)[0]) == (target, name)

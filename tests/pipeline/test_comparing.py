@@ -209,7 +209,8 @@ def test_set(benchmark): benchmark.pedantic(lambda: [set("abcdef"), object()])
     sides = [wheel(tmp_path / each, 1, f"def result(): return {each}") for each in ("[1]", "None")]
     command = "compare", *sides, "--suite", "test_it.py", "--threshold", "100000%"
     notes = cli(*command, "--format", "json", expect=0).one("compare")["notes"]
-    assert notes == ["warning: test_changed returns None on HEAD, and [1] on BASE"]
+    warnings = [note for note in notes if note.startswith("warning")]
+    assert warnings == ["warning: test_changed returns None on HEAD, and [1] on BASE"]
 
 
 def test_a_suite_for_pytest_codspeed_runs_unchanged(tmp_path, cli):

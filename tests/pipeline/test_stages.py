@@ -140,6 +140,13 @@ def test_a_wheel_that_clashes_with_another_is_not_measured(tmp_path, tools):
     assert found[f"bench app {host_target()}"].reason == "the wheel of app failed verification"
 
 
+def test_a_wheel_that_has_failed_already_can_clash_too(tmp_path, tools):
+    tools.files["both.py"] = ""
+    tools.spoiled.add("core")
+    found = run(app_and_core(tmp_path), OLD, packages=["app", "core"])
+    assert found[f"verify core {OLD}"].status == "failed"
+
+
 def test_benchmarks_come_last_and_only_after_passed_tests(tmp_path, tools):
     tools.faults[f"test app {host_target()}"] = StepError("no")
     monorepo(tmp_path)

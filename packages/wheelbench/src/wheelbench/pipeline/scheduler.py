@@ -33,6 +33,8 @@ class Scheduler:
         self, project: Path, options: Options, progress: Progress | None, in_history: bool = False
     ) -> None:
         self.outcomes: list[Outcome] = []
+        # Each node's outcome as it is reported, which may differ from its own.
+        self._listed: dict[Node | None, Outcome] = {}
         self.given: Sequence[str] = ()
         self.project, self.options = project, options
         self.out = output_folder(project, options)
@@ -147,8 +149,9 @@ class Scheduler:
         if outcome.status == "failed" and not commit:
             command = repeating_command(outcome, self.project, self.options, self.given)
             outcome = dataclasses.replace(outcome, reproduce=command)
-        if node.revises and node.revises.outcome:
-            self.outcomes.remove(node.revises.outcome)
+        if node.revises in self._listed:
+            self.outcomes.remove(self._listed.pop(node.revises))
+        self._listed[node] = outcome
         self.outcomes.append(outcome)
         if self._progress:
             self._progress.finished(outcome)

@@ -24,6 +24,8 @@ _OVERRIDES = (
     "winedbg.exe=d",  # a crash would wait for a debugger
     "ucrtbase=n,b",  # wine's C runtime lacks functions that extensions call
     "_wmi.pyd=d",  # Python's platform module hangs or crashes in wine's WMI
+    # A free-threaded Python has its tag in that name, and wine takes no pattern.
+    *(f"_wmi.cp3{minor}t-win_amd64.pyd=d" for minor in range(13, 25)),
 )
 
 # Python 3.13 and later have run on no older wine.

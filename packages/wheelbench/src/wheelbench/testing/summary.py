@@ -46,6 +46,8 @@ def with_summary(error: StepError, output: str) -> StepError:
 
 def _runs(output: str) -> list[_Run]:
     """Return each run of the command itself, and none that one of its tests printed."""
+    # On Windows, a line that a test has captured gets a second carriage return.
+    output = output.replace("\r", "")
     runs: list[_Run] = []
     depth = previous = 0
     in_capture = False
