@@ -281,6 +281,7 @@ name = "demo"
 version = "1.0"
 
 [tool.cibuildwheel]
+before-build = "cd / # It stays in another folder."
 before-all = "echo '#define ANSWER 7' > /usr/include/from_before_all.h"
 """,
     "meson.build": """\
