@@ -108,6 +108,10 @@ def compile_options(arguments: list[str], language: str, triple: str) -> list[st
         # Without line tables, a PDB names only the functions that other files can call.
         options += ["-DMS_WIN64=", "-Xclang", "-gcodeview"]
         options += ["-Xclang", "-debug-info-kind=line-tables-only"]
+    if triple.startswith("aarch64-windows"):
+        # Free-threaded headers read the thread's register with it, and MinGW lacks it.
+        read = '({ unsigned long long r; __asm__("mov %0, x" #n : "=r"(r)); r; })'
+        options.append(f"-D__getReg(n)=__extension__{read}")
     if language == "c++" and any("nanobind" in argument for argument in arguments):
         # nanobind counts on other headers to include this one, and zig's libc++ does not.
         # Coming before Python.h, it defines feature macros that pyconfig.h defines again.
