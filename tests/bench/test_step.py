@@ -31,6 +31,11 @@ def test_plain():
 """
 
 
+def but_for_memray(notes):
+    """Windows has none, and says so."""
+    return [note for note in notes if "memray" not in note]
+
+
 def test_workloads_are_measured_on_the_installed_wheel(tmp_path, cli):
     package(tmp_path, toml='[dependency-groups]\ntest = ["six"]', files={"tests/test_it.py": SUITE})
     bench = cli("bench", "--format", "json", expect=0).one("bench")
@@ -41,7 +46,7 @@ def test_workloads_are_measured_on_the_installed_wheel(tmp_path, cli):
     assert 1 <= bench["hardware"]["cores"] <= os.cpu_count()
     assert (bench["python"], bench["builder"]) == (platform.python_version(), "local")
     assert bench["wheel_sha256"] == sha256_of(tmp_path / ".wheelbench/wheels" / bench["wheel"])
-    assert bench["notes"] == ["a workload was skipped: no input"]
+    assert but_for_memray(bench["notes"]) == ["a workload was skipped: no input"]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +167,7 @@ def test_an_asv_suite_works_unchanged_and_is_left_as_it_was(tmp_path):
     assert (sort.name, sort.samples, sort.work) == ("suite.Sorting.time_sort(10)", 3, 80)
     assert (answer.median, answer.metric) == (42, "answers")
     assert (memory.metric, memory.median > 80e6) == ("bytes", True)
-    assert len(outcome.notes) == 1
+    assert len(but_for_memray(outcome.notes)) == 1
     assert sorted(os.listdir(tmp_path / "benchmarks")) == ["__init__.py", "suite.py"]  # noqa: PTH208
 
 
