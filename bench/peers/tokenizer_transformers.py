@@ -4,6 +4,7 @@ Run it with a Python that has spoke-tokenizers, transformers and wheelbench.
 """
 
 import argparse
+import gc
 import json
 import os
 import statistics
@@ -22,6 +23,7 @@ MODELS = (
     "google-t5/t5-small",
     "FacebookAI/xlm-roberta-base",
 )
+BACKENDS = "ours", "theirs"
 CHARACTERS, TEXT_CHARACTERS, LOADS = 500_000, 1000, 3
 CALLS = {
     "Ids": {},
@@ -31,6 +33,7 @@ CALLS = {
 
 
 def timed(call) -> tuple[float, object]:
+    gc.collect()
     started = time.process_time()
     result = call()
     return time.process_time() - started, result
@@ -66,7 +69,8 @@ def measure(backend: str, text: str) -> dict[str, dict[str, float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("text", type=Path, help="a UTF-8 file")
-    parser.add_argument("--backend", choices=["ours", "theirs"], help=argparse.SUPPRESS)
+    parser.add_argument("--backend", choices=BACKENDS, help=argparse.SUPPRESS)
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     if arguments.backend:
         text = arguments.text.read_text(encoding="utf-8")[:CHARACTERS]
@@ -74,21 +78,21 @@ def main() -> None:
         return
     command = [sys.executable, __file__, arguments.text, "--backend"]
     quiet = os.environ | {"TRANSFORMERS_VERBOSITY": "error"}
-    ours, theirs = (
-        json.loads(subprocess.check_output([*command, each], env=quiet))
-        for each in ("ours", "theirs")
-    )
-    rows = [
-        [
-            model,
-            *(
-                f"{ours[model][job] * 1e3:.0f} / {theirs[model][job] * 1e3:.0f}"
-                for job in ours[model]
-            ),
-        ]
-        for model in MODELS
+    rounds = [
+        [json.loads(subprocess.check_output([*command, each], env=quiet)) for each in BACKENDS]
+        for _ in range(arguments.rounds)
     ]
-    method = f"CPU ms, ours / theirs. A batch is a first pass over {CHARACTERS:,} characters."
+
+    def cell(model: str, job: str) -> str:
+        sides = zip(*rounds, strict=True)
+        medians = (statistics.median(each[model][job] for each in side) for side in sides)
+        return " / ".join(f"{seconds * 1e3:.0f}" for seconds in medians)
+
+    rows = [[model, *(cell(model, job) for job in ("Load", *CALLS))] for model in MODELS]
+    method = (
+        f"CPU ms, ours / theirs; medians of {arguments.rounds}. "
+        f"A batch is a first pass over {CHARACTERS:,} characters."
+    )
     announce(
         "tokenizer-transformers", "Under transformers", method, ["Model", "Load", *CALLS], rows
     )

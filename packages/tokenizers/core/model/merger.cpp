@@ -97,6 +97,13 @@ class TupleChain {
     }
   }
 
+  // Its merges cannot put their lookups off, so this fetches the first of them ahead.
+  void prefetch(uint32_t position, uint32_t rank) const {
+    const uint32_t id = table_->result(rank), next = links_[links_[position].last].next;
+    table_->ranks.prefetch(id, ids_[next - (next == size_)]);
+    table_->ranks.prefetch(ids_[position > 0 ? links_[position].previous : 0], id);
+  }
+
   template <typename SetRank, typename Ask>
   void merge(uint32_t position, uint32_t rank, SetRank set_rank, Ask) {
     Link& link = links_[position];
@@ -274,6 +281,11 @@ class SideBySide {
     Question questions[2 * kLanes + 1];
     Question* end = questions;
     const PairRanks ranks = table_.ranks;
+    if constexpr (std::is_same_v<Chain, TupleChain>) {
+      for (const Lane* lane : lanes) {
+        lane->chain.prefetch(lane->best % kLongestScanned, lane->best >> kPositionBits);
+      }
+    }
     for (Lane* lane : lanes) {
       const auto ask = [&](size_t position, uint32_t left, uint32_t right, bool is_pair) {
         *end = {lane->candidates.at(position), left, right};
