@@ -82,7 +82,24 @@ MergeTable MergeTable::make(std::span<const Merge> merges, std::span<const uint8
   if (by_result) {
     return {PairRanks(slots, vocabulary.size()), {}, {}};
   }
-  return {PairRanks(slots, merges.size()), merges, tied};
+  MergeTable table = {PairRanks(slots, merges.size()), merges, tied};
+  for (uint32_t index = 0, rank = 0; index < tied.size(); ++index) {
+    rank = tied[index] ? rank : index;
+    table.remember(rank, merges[index]);
+  }
+  return table;
+}
+
+void MergeTable::remember(uint32_t rank, const Merge& merge) {
+  if (is_shared(rank)) {
+    tied_results[uint64_t{merge.left} << 32 | merge.right] = merge.result;
+  }
+}
+
+[[gnu::noinline]] uint32_t MergeTable::tied_result(uint32_t left, uint32_t right) const {
+  const auto found = tied_results.find(uint64_t{left} << 32 | right);
+  require(found != tied_results.end(), "the table of merges has a pair that no merge has");
+  return found->second;
 }
 
 }  // namespace spoke::core

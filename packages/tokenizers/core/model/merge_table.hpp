@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <unordered_map>
 
 #include "model/tables.hpp"
 #include "model/vocabulary.hpp"
@@ -84,18 +85,22 @@ struct MergeTable {
     if (merges.empty()) {
       return rank;
     }
-    while (rank + 1 < tied.size() && tied[rank + 1] &&
-           (merges[rank].left != left || merges[rank].right != right)) {
-      ++rank;
-    }
-    return merges[rank].result;
+    return is_shared(rank) ? tied_result(left, right) : merges[rank].result;
   }
+
+  // Each merge has to pass through here before `result` is asked for it.
+  void remember(uint32_t rank, const Merge& merge);
+
+  bool is_shared(uint32_t rank) const { return rank + 1 < tied.size() && tied[rank + 1]; }
+  uint32_t tied_result(uint32_t left, uint32_t right) const;
 
   PairRanks ranks;
   // A rank is the index of the first merge that has it. But where each merge's result has an id no
   // lower than the one before, that id serves as its rank, which saves a lookup, and this is empty.
   std::span<const Merge> merges;
   std::span<const uint8_t> tied;
+  // By their pairs, the results of the merges that share a rank.
+  std::unordered_map<uint64_t, uint32_t> tied_results = {};
   // The rank of the tokens of two bytes, if the model fills it in.
   const uint32_t* byte_pair_ranks = nullptr;
 };

@@ -57,16 +57,18 @@ Buffer<Merge> merges_in_order(const Vocabulary& vocabulary, std::span<const uint
   // A token is made of shorter ones, so those of one size are merged together.
   PairRanks::build(order.size(), [&](const PairRanks& so_far, auto insert) {
     merges = Buffer<Merge>(order.size(), {kNoId, kNoId, kNoId});
+    MergeTable table = {so_far, merges, tied};
     for (size_t size = 0; size < by_size.size(); ++size) {
       uint32_t* room = ids.room_for(size * by_size[size].size());
       out.symbols.clear();
       for (const uint32_t place : by_size[size]) {
         out.symbols.push(spell(vocabulary[order[place]], std::exchange(room, room + size)));
       }
-      merge_words({so_far, merges, tied}, out.symbols, 0, out);
+      merge_words(table, out.symbols, 0, out);
       for (const Symbols* parts = out.symbols.data(); const uint32_t place : by_size[size]) {
         if (const Symbols& word = *parts++; word.count == 2) {
           merges[place] = {word.ids[0], word.ids[1], order[place]};
+          table.remember(ranks[place], merges[place]);
           if (!insert(word.ids[0], word.ids[1], ranks[place])) {
             return false;
           }
