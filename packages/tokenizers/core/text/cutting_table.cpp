@@ -15,7 +15,34 @@ std::shared_ptr<const CuttingTable> CuttingTable::make(std::shared_ptr<const Pat
   }
   const auto table = std::make_shared<CuttingTable>();
   table->source_ = std::move(source);
-  return table->fill() ? table : nullptr;
+  if (!table->fill()) {
+    return nullptr;
+  }
+  table->find_seams();
+  return table;
+}
+
+bool CuttingTable::is_seam(Marked left, Marked right) const {
+  const auto before = source_->class_of_byte(left % kStartsPiece);
+  const auto after = source_->class_of_byte(right % kStartsPiece);
+  return right >= kStartsPiece || (before && after && seams_[*before * source_->width() + *after]);
+}
+
+// The left character is always in a match, and no attempt tells the right one from an end.
+void CuttingTable::find_seams() {
+  const PatternTable& source = *source_;
+  const uint32_t edge = source.width() - 1;
+  for (uint32_t left = 0; left < source.width(); ++left) {
+    for (uint32_t right = 0; right < source.width(); ++right) {
+      bool holds = source.matches(source.target(source.start(), left), edge);
+      for (uint32_t state = 0; holds && state < source.state_count(); ++state) {
+        const uint32_t reached = source.target(state, left);
+        holds = source.target(reached, right) == PatternTable::kDead &&
+                source.matches(reached, right) == source.matches(reached, edge);
+      }
+      seams_.push_back(holds);
+    }
+  }
 }
 
 // Nothing, if the attempt has to go back.
@@ -96,8 +123,8 @@ bool CuttingTable::fill() {
   cells_.insert(cells_.end(), 2 * height_, kWideCharacter);
   for (uint32_t byte = 0; byte < 256; ++byte) {
     const uint32_t kind = source_->class_of_byte(byte).value_or(source_->width());
-    byte_columns_[0][byte] = column(kind, false);
-    byte_columns_[1][byte] = column(kind, true);
+    byte_columns_[byte] = column(kind, false);
+    byte_columns_[kStartsPiece + byte] = column(kind, true);
   }
   return true;
 }

@@ -11,6 +11,10 @@ class CuttingTable {
  public:
   // A cell has a state above some flags. It is the index of the next cell in any column.
   using Cell = uint16_t;
+  // A byte of the text, with kStartsPiece if it is the first of one of the old pieces.
+  using Marked = uint16_t;
+
+  static constexpr Marked kStartsPiece = 0x100;
 
   // A piece starts at this character.
   static constexpr uint8_t kCut = 1;
@@ -36,9 +40,11 @@ class CuttingTable {
   const Cell* column(uint32_t kind, bool starts_piece) const {
     return &cells_[(2 * kind + starts_piece) * height_];
   }
-  const Cell* byte_column(uint8_t byte, uint8_t starts_piece) const {
-    return byte_columns_[starts_piece][byte];
-  }
+  const Cell* byte_column(Marked byte) const { return byte_columns_[byte]; }
+
+  // Whether a piece starts at `right` whatever stands around the two, and each side alone has the
+  // pieces that it has in the whole.
+  bool is_seam(Marked left, Marked right) const;
 
   // The same state, from which no cell amends: that is right only after a character of one byte.
   Cell plain(Cell cell) const { return cell_of(states_[(cell >> kFlagBits) - 1].attempt, 0); }
@@ -68,13 +74,16 @@ class CuttingTable {
   std::optional<Move> move(uint32_t attempt, uint32_t kind, bool starts_piece) const;
   Cell work_out(State state, uint32_t kind, bool starts_piece, std::map<State, size_t>& numbers);
   bool fill();
+  void find_seams();
 
   std::shared_ptr<const PatternTable> source_;
   std::vector<State> states_;
   std::vector<bool> may_go_back_;
   size_t height_;
   std::vector<Cell> cells_;
-  std::array<std::array<const Cell*, 256>, 2> byte_columns_;
+  std::array<const Cell*, 2 * kStartsPiece> byte_columns_;
+  // By the classes of the left and the right character.
+  std::vector<bool> seams_;
 };
 
 }  // namespace spoke::core

@@ -4,11 +4,14 @@ namespace spoke::core {
 namespace {
 
 using Cell = CuttingTable::Cell;
+using Marked = CuttingTable::Marked;
 
 constexpr uint8_t kCut = CuttingTable::kCut, kEnding = CuttingTable::kEnding,
                   kAmends = CuttingTable::kAmends;
 // After so many bytes, a pass that is between matches looks for the next one by its first byte.
 constexpr size_t kStretch = 64;
+// Each byte waits for the state of the one before. So several passes take strides in turn.
+constexpr size_t kLanes = 4, kStride = 8;
 
 // `flags` has a byte for each of the text, and a block more.
 void push_pieces(const uint8_t* flags, Span run, Buffer<Span>& pieces) {
@@ -39,7 +42,7 @@ class Pass {
       : table_(table),
         source_(table.source()),
         bytes_(text.bytes.data(), run.end),
-        piece_starts_(text.piece_starts.data()),
+        marked_(text.marked_bytes.data()),
         flags_(text.cut_flags.data()),
         position_(run.begin),
         cell_(table.opening()) {}
@@ -57,28 +60,63 @@ class Pass {
           table_.column(source_.width() - 1, true)[table_.plain(cell_)] != CuttingTable::kGoBack) {
         return true;
       }
-      const size_t limit = std::min(position_ + stretch, bytes_.size());
-      Cell last = is_at_end ? CuttingTable::kGoBack : read_bytes(limit);
-      if (last == CuttingTable::kWideCharacter) {
-        last = read_characters(limit);
-      }
-      if (last == CuttingTable::kGoBack && !go_back()) {
+      if (!(is_at_end ? go_back() : read(std::min(position_ + stretch, bytes_.size())))) {
         return false;
       }
     }
   }
 
+  bool has_stride() const { return position_ + kStride <= bytes_.size(); }
+
+  // It looks only at the last cell, since one that holds no state leads to no state.
+  [[gnu::always_inline]] bool stride() {
+    const Marked* const marked = marked_ + position_;
+    uint8_t* const flags = flags_ + position_;
+    const CuttingTable& table = table_;
+    size_t cell = cell_;
+#pragma GCC unroll 8
+    for (size_t byte = 0; byte < kStride; ++byte) {
+      cell = table.byte_column(marked[byte])[cell];
+      flags[byte] = static_cast<uint8_t>(cell);
+    }
+    if (cell <= CuttingTable::kWideCharacter) [[unlikely]] {
+      return repeat_stride();
+    }
+    position_ += kStride;
+    cell_ = static_cast<Cell>(cell);
+    return true;
+  }
+
  private:
+  [[gnu::noinline]] bool repeat_stride() {
+    for (size_t position = position_; position < position_ + kStride; ++position) {
+      flags_[position] = starts_piece(position) ? kCut : 0;
+    }
+    return read(position_ + kStride);
+  }
+
+  bool starts_piece(size_t position) const {
+    return marked_[position] >= CuttingTable::kStartsPiece;
+  }
+
+  // Reads bytes up to `limit`, or up to wider characters and then those. False if it gives up.
+  bool read(size_t limit) {
+    Cell last = read_bytes(limit);
+    if (last == CuttingTable::kWideCharacter) {
+      last = read_characters(std::min(position_ + kStretch, bytes_.size()));
+    }
+    return last != CuttingTable::kGoBack || go_back();
+  }
+
   // These return the last cell that they have read. They stop before one that holds no state.
   Cell read_bytes(size_t limit) {
-    const auto* const bytes = reinterpret_cast<const uint8_t*>(bytes_.data());
-    const uint8_t* const piece_starts = piece_starts_;
+    const Marked* const marked = marked_;
     uint8_t* const flags = flags_;
     const CuttingTable& table = table_;
     size_t position = position_, cell = cell_, next = cell;
 #pragma GCC unroll 8
     for (; position < limit; ++position) {
-      next = table.byte_column(bytes[position], piece_starts[position])[cell];
+      next = table.byte_column(marked[position])[cell];
       if (next <= CuttingTable::kWideCharacter) [[unlikely]] {
         break;
       }
@@ -92,7 +130,7 @@ class Pass {
   Cell read_characters(size_t limit) {
     do {
       const PatternTable::Symbol symbol = source_.symbol_at(bytes_, position_);
-      const Cell next = table_.column(symbol.kind, piece_starts_[position_])[cell_];
+      const Cell next = table_.column(symbol.kind, starts_piece(position_))[cell_];
       if (next == CuttingTable::kGoBack) {
         return next;
       }
@@ -129,11 +167,47 @@ class Pass {
   const CuttingTable& table_;
   const PatternTable& source_;
   const std::string_view bytes_;
-  const uint8_t* const piece_starts_;
+  const Marked* const marked_;
   uint8_t* const flags_;
   size_t position_;
   Cell cell_;
 };
+
+// The first seam that is near, or 0.
+size_t seam_from(const CuttingTable& table, const Marked* marked, size_t from) {
+  for (size_t position = from; position < from + kStretch; ++position) {
+    if (table.is_seam(marked[position - 1], marked[position])) {
+      return position;
+    }
+  }
+  return 0;
+}
+
+bool write_flags(const CuttingTable& table, Text& text, Span run) {
+  std::array<size_t, kLanes + 1> seams = {run.begin};
+  seams[kLanes] = run.end;
+  const size_t share = run.size() / kLanes;
+  for (size_t lane = 1; lane < kLanes; ++lane) {
+    const size_t from = run.begin + lane * share;
+    seams[lane] = share > kStretch ? seam_from(table, text.marked_bytes.data(), from) : 0;
+    if (seams[lane] == 0) {
+      return Pass(table, text, run).run();
+    }
+  }
+  const auto pass = [&](size_t lane) {
+    return Pass(table, text, span_of(seams[lane], seams[lane + 1]));
+  };
+  std::array<Pass, kLanes> passes = {pass(0), pass(1), pass(2), pass(3)};
+  while (std::ranges::all_of(passes, &Pass::has_stride)) {
+#pragma GCC unroll 4
+    for (Pass& each : passes) {
+      if (!each.stride()) {
+        return false;
+      }
+    }
+  }
+  return std::ranges::all_of(passes, &Pass::run);
+}
 
 }  // namespace
 
@@ -141,15 +215,19 @@ bool cut_in_one_pass(const CuttingTable& table, Text& text) {
   if (table.source().first_bytes.next(view(text.bytes), 0) >= text.bytes.size()) {
     return true;
   }
-  text.piece_starts.clear();
-  text.piece_starts.push_copies(text.bytes.size() + kBlockSize, 0);
+  const size_t size = text.bytes.size();
+  Marked* const marked = text.marked_bytes.room_for(size);
+  std::copy_n(reinterpret_cast<const uint8_t*>(text.bytes.data()), size, marked);
+  text.cut_flags.clear();
+  text.cut_flags.push_copies(size + kBlockSize, 0);
   // The runs of pieces that have no gap between them.
   Buffer<Span>& runs = text.matches;
   runs.clear();
-  uint8_t* const starts = text.piece_starts.data();
+  uint8_t* const flags = text.cut_flags.data();
   Span run = {};
   for (const Span piece : text.pieces) {
-    starts[piece.begin] = kCut;
+    marked[piece.begin] |= CuttingTable::kStartsPiece;
+    flags[piece.begin] = kCut;
     if (piece.begin != run.end) [[unlikely]] {
       runs.push_copies(run.size() > 0, run);
       run.begin = piece.begin;
@@ -157,14 +235,12 @@ bool cut_in_one_pass(const CuttingTable& table, Text& text) {
     run.end = piece.end;
   }
   runs.push_copies(run.size() > 0, run);
-  text.cut_flags.clear();
-  text.cut_flags.append(text.piece_starts);
   text.new_pieces.clear();
   for (const Span each : runs) {
-    if (!Pass(table, text, each).run()) {
+    if (!write_flags(table, text, each)) {
       return false;
     }
-    push_pieces(text.cut_flags.data(), each, text.new_pieces);
+    push_pieces(flags, each, text.new_pieces);
   }
   std::swap(text.pieces, text.new_pieces);
   return true;

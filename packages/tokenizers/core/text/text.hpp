@@ -52,7 +52,7 @@ struct Text {
   Buffer<Span> new_origins;
   Buffer<Span> new_pieces;
   Buffer<Span> matches;
-  Buffer<uint8_t> piece_starts;
+  Buffer<uint16_t> marked_bytes;
   Buffer<uint8_t> cut_flags;
   Buffer<int32_t> changes;
   Buffer<Block> blocks;

@@ -103,6 +103,22 @@ def test_random_patterns_isolate_alike_one_after_another(seed):
             assert found == expected, (patterns, has_gaps, text)
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_random_patterns_isolate_alike_in_texts_long_enough_to_be_read_in_parts(seed):
+    generator = random.Random(seed)
+    for _ in range(150):
+        last = generator.choice(["", r"|\s+|\S", "|[ab]+|1{1,3}"])
+        patterns = [random_word_pattern(generator) + last for _ in range(generator.randint(1, 2))]
+        pair = []
+        for library in ours, theirs:
+            steps = library.pre_tokenizers
+            pair.append(steps.Sequence([steps.Split(library.Regex(e), "isolated") for e in patterns]))
+        for size in 260, 400, 900:
+            text = "".join(generator.choices([*"aaabbc1  \n" * 4, *"é中🙂"], k=size))
+            found, expected = (each.pre_tokenize_str(text) for each in pair)
+            assert found == expected, (patterns, text)
+
+
 @pytest.mark.parametrize(
     "pattern",
     [
@@ -128,7 +144,7 @@ def test_the_patterns_of_large_models(name):
         pair[-1].pre_tokenizer = PATTERNS[name](library)
     assert pair[0].state.current().reads_bytes
     assert not pair[0].state.current().needs_python
-    for _ in range(1500):
-        text = "".join(generator.choices(pieces, k=generator.randint(1, 16)))
+    for most in [16] * 1500 + [800] * 60:
+        text = "".join(generator.choices(pieces, k=generator.randint(1, most)))
         found, expected = (each.encode(text) for each in pair)
         assert (found.offsets, found.word_ids) == (expected.offsets, expected.word_ids), ascii(text)

@@ -18,7 +18,9 @@ def without_spelling(steps: list[Step]) -> list[Step] | None:
 def _over_bytes(step: Step) -> Step | None:
     if not isinstance(step, SplitStep):
         return None
-    # Among the characters that spell bytes, the two agree.
+    # Among the characters that spell bytes, NUMERIC and \p{N} agree. To isolate is the fastest.
+    if step == SplitStep(NUMERIC, "contiguous"):
+        step = SplitStep(matcher(Regex(r"\p{N}+")), "isolated")
     found = matcher(Regex(r"\p{N}")) if step.matcher == NUMERIC else step.matcher
     if not isinstance(found, TableMatcher):
         return None
