@@ -37,7 +37,7 @@ def test_the_vocabulary(tmp_path):
     ranked = [bytes([byte]) for byte in range(256)] + [b"12", b"123", b"1234"]
     lines = (f"{base64.b64encode(token).decode()} {rank}\n" for rank, token in enumerate(ranked))
     (tmp_path / "cl100k_base.tiktoken").write_text("".join(lines))
-    text = read_text(tmp_path, {"model_type": "phi3small"}, [])
+    text = read_text(tmp_path / "config.json", {"model_type": "phi3small"}, [])
     assert text.tokenizer.encode("<|user|>1234<|end|><|dummy_id_12|>").ids == [
         100262,
         257,
