@@ -42,6 +42,15 @@ def test_a_photo_is_turned_upright():
     assert np.array_equal(read_picture(saved(image, "PNG", exif=b"damaged EXIF")).pixels, COLOURS)
 
 
+def test_a_tag_of_the_wrong_type_does_not_keep_a_photo_from_being_turned():
+    image, orientation = Image.fromarray(COLOURS), struct.pack("<HHII", 0x112, 3, 1, 6)
+    for tag in 0x11A, 0x128, 0x213, 0x10F:
+        for kind in range(1, 13):
+            tags = orientation + struct.pack("<HHI4s", tag, kind, 1 + (kind == 2), b"7")
+            exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + tags + bytes(90)
+            assert read_picture(saved(image, "JPEG", exif=exif)).size == (10, 6)
+
+
 @pytest.mark.parametrize(
     ("image", "options", "level"),
     [
@@ -50,6 +59,7 @@ def test_a_photo_is_turned_upright():
         (Image.new("P", (2, 2), 0), {"transparency": 0}, 255),
         (Image.new("L", (1, 1), 77), {}, 77),
         (Image.new("I;16", (2, 2), 0x4D00), {}, 77),
+        (Image.new("I;16", (2, 2), 0x4D00), {"transparency": 0x4D00}, 255),
     ],
 )
 def test_transparency_is_white_and_grey_stays_grey(image, options, level):
@@ -83,13 +93,54 @@ def test_any_rate_and_channels_give_the_same_sound(format, rate, channels):
     assert abs(found[2000:190_000] - tone(16000)[2000:190_000]).max() < 0.04
 
 
-@pytest.mark.parametrize("format", ["MP3", "OGG"])
-def test_a_recording_is_never_silently_read_in_part(format):
-    noises = np.random.default_rng(0).uniform(-0.5, 0.5, (2, 160_000))
-    first, second = (sound(each, 16000, format) for each in noises)
+def noise(seconds, seed=0):
+    return np.random.default_rng(seed).uniform(-0.5, 0.5, int(16000 * seconds))
+
+
+def heard(content):
+    return Recording(content).whole(16000, 30, "")
+
+
+@pytest.mark.parametrize("seconds", [1, 10])
+@pytest.mark.parametrize("kind", [("MP3",), ("OGG",), ("OGG", "OPUS"), ("WAV",)], ids=str)
+def test_joined_recordings_are_never_silently_read_in_part(kind, seconds):
+    first, second = sound(noise(9), 16000, *kind), sound(noise(seconds, 1), 16000, *kind)
+    for joined in first + second, first + first:
+        with pytest.raises(ValueError, match=r"only its first part|damaged"):
+            heard(joined)
+
+
+@pytest.mark.parametrize("format", ["MP3", "OGG", "WAV"])
+def test_tags_and_padding_after_a_recording_are_no_sound(format):
+    picture = np.random.default_rng(0).bytes(300_000)
+    ape = b"APETAGEX" + struct.pack("<II16x", 2000, len(picture) + 32)
+    for after in b"", b"TAG" + bytes(125), bytes(20_000), ape + picture + ape:
+        assert len(heard(sound(noise(9), 16000, format) + after)) == 9 * 16000
+
+
+def test_an_mp3_whose_length_is_guessed_too_short_is_refused():
+    content = sound(np.concatenate([noise(3), noise(3) * tone(16000, 3) / 500]), 16000, "MP3")
+    frames = content[content.index(content[:2], 100) :]
     with pytest.raises(ValueError, match="only its first part"):
-        Recording(first + second).whole(16000, 30, "")
-    assert len(Recording(first + b"TAG" + bytes(125)).whole(16000, 30, "")) == 160_000
+        heard(frames)
+
+
+def test_a_hole_in_an_ogg_file_is_damage_and_an_early_end_is_not():
+    content = sound(noise(20), 16000, "OGG")
+    with pytest.raises(ValueError, match=r"damaged: .* s cannot be decoded"):
+        heard(content[:40_000] + bytes(50) + content[40_050:])
+    assert 5 * 16000 < len(heard(content[: len(content) // 2])) < 11 * 16000
+
+
+def test_a_wav_whose_header_was_never_finished_is_refused():
+    short, whole = (sound(tone(16000, seconds), 16000) for seconds in (1, 7))
+    with pytest.raises(ValueError, match="only its first part"):
+        heard(short[:44] + whole[44:])
+
+
+def test_channels_in_opposite_phase_do_not_cancel():
+    found = heard(sound(np.stack([tone(16000), -tone(16000)], axis=1), 16000))
+    assert abs(abs(found) - abs(tone(16000))).max() < 1e-3
 
 
 def test_bad_recordings_are_refused(tiny_whisper):
@@ -126,3 +177,5 @@ def test_later_turns_reuse_the_cache_of_an_image(
     assert chat(f"What?\n/clear\n/image '{second}'\nWhat?\n", "--image", str(first)) == "".join(
         alone
     )
+    escaped = str(second).replace("\\", "/").replace(" ", "\\ ")
+    assert chat(f"/image {escaped}\nWhat?\n") == alone[1]

@@ -112,7 +112,9 @@ def test_random_patterns_isolate_alike_in_texts_long_enough_to_be_read_in_parts(
         pair = []
         for library in ours, theirs:
             steps = library.pre_tokenizers
-            pair.append(steps.Sequence([steps.Split(library.Regex(e), "isolated") for e in patterns]))
+            pair.append(
+                steps.Sequence([steps.Split(library.Regex(e), "isolated") for e in patterns])
+            )
         for size in 260, 400, 900:
             text = "".join(generator.choices([*"aaabbc1  \n" * 4, *"é中🙂"], k=size))
             found, expected = (each.pre_tokenize_str(text) for each in pair)

@@ -16,7 +16,8 @@ class Config:
 
     def __init__(self, config_path: str | os.PathLike[str]) -> None:
         folder = Path(config_path)
-        if (folder / _folder.GENAI_CONFIG).is_file() and not (folder / _folder.CARD).is_file():
+        is_onnx = (folder / _folder.GENAI_CONFIG).is_file() or any(folder.glob("*.onnx"))
+        if is_onnx and not (folder / _folder.CARD).is_file():
             folder = locate(folder)
         self._folder, self._card = folder.absolute(), _folder.read_card(folder)
         with naming(self._folder / _folder.CARD):

@@ -2,7 +2,10 @@
 
 import contextlib
 import importlib
+import os
+import re
 import sys
+from pathlib import Path
 
 from .._terminal import say, show
 from .conversation import Conversation
@@ -22,9 +25,8 @@ def run(conversation: Conversation, takes_images: bool) -> None:
             conversation.clear()
         elif question:
             try:
-                if takes_images and question.startswith("/image "):
-                    # A terminal puts quotes around a file that is dropped on it.
-                    conversation.attach([question.removeprefix("/image ").strip(" '\"")])
+                if question.startswith("/image "):
+                    conversation.attach([_dropped(question.removeprefix("/image "))])
                 else:
                     _take_turn(conversation, question)
             except KeyboardInterrupt:
@@ -33,6 +35,13 @@ def run(conversation: Conversation, takes_images: bool) -> None:
                 if not is_typed:
                     raise
                 say(f"error: {error}")
+
+
+def _dropped(typed: str) -> Path:
+    """A terminal puts quotes around a file that is dropped on it, or escapes its spaces."""
+    name = typed.strip(" '\"")
+    spellings = (os.path.expanduser(each) for each in (name, re.sub(r"\\(.)", r"\1", name)))  # noqa: PTH111
+    return Path(next(filter(os.path.exists, spellings), name))
 
 
 def _next_line(prompt: str) -> str:

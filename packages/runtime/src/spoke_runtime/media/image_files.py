@@ -1,6 +1,7 @@
 """Decodes image files, with Pillow."""
 
 import contextlib
+import struct
 import warnings
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ with needing_extra("images", "reading images"):
 # Pillow has other programs decode some of its other formats.
 _FORMATS = "JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "PPM"
 _MOST_PIXELS = 120_000_000
+_EXIF_ERRORS = ArithmeticError, AttributeError, SyntaxError, TypeError, ValueError, struct.error
 
 
 class Picture(NamedTuple):
@@ -46,8 +48,9 @@ def read_picture(file: File) -> Picture:
             if image.width * image.height > _MOST_PIXELS:
                 raise ValueError(too_large)
             image.load()
-            # Viewers show a picture whose EXIF is damaged.
-            with contextlib.suppress(SyntaxError):
+            # Viewers show a picture whose EXIF is damaged. Pillow turns it, and then fails to
+            # write the other tags again.
+            with contextlib.suppress(*_EXIF_ERRORS):
                 ImageOps.exif_transpose(image, in_place=True)
             return Picture(name, _in_rgb(image))
         except UnidentifiedImageError:
@@ -67,7 +70,9 @@ def _in_rgb(image: Image.Image) -> Image.Image:
         raise ValueError("its grey values have no fixed range: save it with 8 or 16 bits")
     if image.mode.startswith("I"):
         # Pillow would clip 16 bits of grey to white.
-        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+        levels = np.asarray(image).clip(0, 65535)
+        levels[levels == image.info.get("transparency", -1)] = 65535
+        image = Image.fromarray((levels >> 8).astype(np.uint8))
     if not image.has_transparency_data:
         return image.convert("RGB")
     white = Image.new("RGBA", image.size, "white")

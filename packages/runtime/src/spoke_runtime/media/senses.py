@@ -75,8 +75,9 @@ class Senses:
         texts, parts = {}, []
         for kind in filter(items.get, items):
             if kind not in self.model.card.media:
-                cause = f"{self.model.folder} takes no {kind}."
-                raise ValueError(" ".join([cause, *self.model.card.notes]))
+                lack = f"takes no {kind}"
+                why = (note for note in self.model.card.notes if lack in note)
+                raise ValueError(" ".join([f"the model in {self.model.folder} {lack}.", *why]))
             if self.whisper:
                 parts += [self._window(self.whisper, each) for each in items[kind]]
                 continue

@@ -4,7 +4,7 @@ import importlib.util
 from pathlib import Path
 
 from ..._errors import ModelError, naming
-from ..._folder import WEIGHTS, read_object
+from ..._folder import GENAI_CONFIG, WEIGHTS, read_object
 from ..tensors import Tensors
 from .lfs import refuse_pointer
 from .packed_matrices import unpack_all
@@ -37,6 +37,8 @@ def _read_folder(folder: Path) -> Source:
     if not (folder / CONFIG).is_file():
         if (folder / WEIGHTS).is_file():
             raise ModelError(f"{folder} is already built: name the model that it was built from")
+        if any(folder.glob("*.onnx")):
+            raise ModelError(f"{folder} has no {GENAI_CONFIG}, so its ONNX graph cannot be read")
         advice = ". Name one of its GGUF files" if any(folder.glob("*.gguf")) else ""
         raise ModelError(f"{folder} has no {CONFIG}{advice}")
     config = read_object(folder / CONFIG)
