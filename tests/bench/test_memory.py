@@ -10,9 +10,21 @@ from wheelbench.bench import memory
 from wheelbench.bench.memory import verdict_of
 
 MODULE = """\
-import functools
+import collections, functools
 
-kept, latest = [], None
+kept, latest, ring = [], None, collections.deque(maxlen=1000)
+
+@functools.cache
+def builds_a_table():
+    return bytes({size})
+
+def leaks_a_little():
+    if {size} > 10**6:
+        kept.append(bytes(40))
+
+def fills_a_ring():
+    if {size} > 10**6:
+        ring.append(bytes(500))
 
 def grows():
     return len(bytes({size}))
@@ -31,7 +43,10 @@ def keeps_the_latest():
 SUITE = """\
 import demo, pytest
 
-@pytest.mark.parametrize("name", ["grows", "leaks", "always_leaks", "keeps_the_latest"])
+@pytest.mark.parametrize("name", [
+    "leaks_a_little", "grows", "leaks", "always_leaks", "keeps_the_latest", "builds_a_table",
+    "fills_a_ring",
+])
 def test(benchmark, name):
     benchmark(getattr(demo, name))
 """
@@ -64,8 +79,10 @@ def test_growth_and_a_new_leak_fail_and_are_placed(cli, tmp_path):
     write(tmp_path, {"test_it.py": SUITE})
     found = entries(cli, *sides(tmp_path), "--suite", "test_it.py")
     verdicts = {name[5:-1]: each["verdict"] for name, each in found.items()}
-    expected = {"grows": "slower", "leaks": "slower"}
-    assert verdicts == {**expected, "always_leaks": "same", "keeps_the_latest": "same"}
+    expected = dict.fromkeys(["leaks_a_little", "grows", "leaks", "builds_a_table"], "slower")
+    steady = dict.fromkeys(["always_leaks", "keeps_the_latest", "fills_a_ring"], "same")
+    assert verdicts == expected | steady
+    assert found["test[builds_a_table]"]["reason"] == "in its first call"
     assert found["test[grows]"]["head"] == pytest.approx(3e6, rel=0.01)
     assert found["test[leaks]"]["reason"].startswith("it leaks 1.0")
     assert "and BASE 5" in found["test[always_leaks]"]["reason"]

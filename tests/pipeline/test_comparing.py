@@ -213,6 +213,43 @@ def test_set(benchmark): benchmark.pedantic(lambda: [set("abcdef"), object()])
     assert warnings == ["warning: test_changed returns None on HEAD, and [1] on BASE"]
 
 
+def test_a_huge_slowdown_has_its_cause_within_the_time_limit(tmp_path, cli):
+    write(tmp_path, {"test_it.py": "import demo\ndef test_it(benchmark): benchmark(demo.work)"})
+    sides = wheel(tmp_path / "base", 1), wheel(tmp_path / "head", 200_000)
+    options = "--suite", "test_it.py", "--timeout", "200", "--format", "json"
+    timed, _ = cli("compare", *sides, *options, expect=1).one("compare")["comparisons"]
+    assert timed["ratio"] > 1000
+    assert timed["causes"][0]["function"] == "work"
+
+
+def test_marked_coroutines_and_test_cases_are_run_and_a_failure_is_shown(tmp_path, cli):
+    suite = """
+import demo, pytest, unittest
+
+async def work(): demo.work()
+
+class TestCase(unittest.TestCase):
+    def setUp(self): self.work = demo.work
+    @pytest.mark.benchmark
+    def test_it(self): self.work()
+
+def test_fails(benchmark): assert benchmark(int) == 41 + 1
+
+@pytest.mark.benchmark
+async def test_awaits(): await work()
+
+def test_never_awaits(benchmark): benchmark(work)
+"""
+    settings = "[pytest]\naddopts = --codspeed --codspeed-mode walltime\nasyncio_mode = auto"
+    write(tmp_path / "suite", {"test_it.py": suite, "pytest.ini": settings})
+    sides = wheel(tmp_path / "base", 90_000), wheel(tmp_path / "head", 10_000)
+    options = "--with", "pytest-asyncio", "--format", "json"
+    ran = cli("compare", *sides, "--suite", "suite", *options, expect=1)
+    faster = dict.fromkeys(["TestCase::test_it", "test_awaits"], "faster")
+    assert verdicts(ran) == faster | {"test_fails": "failed", "test_never_awaits": "skipped"}
+    assert "== 41 + 1" in ran.one("compare")["log_tail"]
+
+
 def test_a_suite_for_pytest_codspeed_runs_unchanged(tmp_path, cli):
     suite = """
 import demo, pytest

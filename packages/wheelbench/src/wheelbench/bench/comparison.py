@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wheelbench.bench import memory
-from wheelbench.bench.acceptance import Acceptance, accept
+from wheelbench.bench.acceptance import Acceptance, accept, unmatched
 from wheelbench.bench.counting import Counted, CountSampler
 from wheelbench.bench.gate import Selected, Thresholds, Trial, run_gate
 from wheelbench.bench.profiler import Profiler
@@ -51,11 +51,12 @@ class GateRequest:
 
 @dataclass(frozen=True)
 class GateResult:
-    """The comparisons, and what cut the run short, if anything did."""
+    """The comparisons, what cut the run short, and the output of the first workload that failed."""
 
     comparisons: tuple[Comparison, ...]
     interruption: str = ""
     runner: str = "native"
+    failure: str = ""
 
 
 def compare_sides(task: Task, request: GateRequest) -> GateResult:
@@ -93,6 +94,7 @@ class _Comparing:
         self._environments = install_sides(task, request.target, sides, needed, request.root)
         self._profiler = Profiler(task, self._environments, request.symbols)
         self._memory: dict[Trial, Comparison] = {}
+        self._calls: dict[Trial, memory.Calls] = {}
 
     def run(self) -> GateResult:
         task, request, counter = self._task, self._request, self._counter
@@ -116,7 +118,12 @@ class _Comparing:
                 task.note(f"warning: {trial.name} {trial.difference}")
             found += (accept(e, request.acceptances) for e in filter(None, [trial.result]))
             found += filter(None, [self._memory.get(trial)])
-        return GateResult(tuple(found), interruption, counter.name if counter else "native")
+        for remark in unmatched(request.acceptances, found):
+            task.note(remark)
+        failure = next((each.failure for each in trials if each.failure), "")
+        return GateResult(
+            tuple(found), interruption, counter.name if counter else "native", failure
+        )
 
     def _judge_memory(self, trials: Sequence[Trial]) -> None:
         self._task.activity = "measuring memory"
@@ -130,29 +137,39 @@ class _Comparing:
 
     def _compare_memory(self, trials: Sequence[Trial], symbols: Path | None) -> None:
         request, suite, keys = self._request, trials[0].suite, [each.key for each in trials]
+        calls, threshold = (
+            [self._calls.get(each, (0, 0)) for each in trials],
+            request.thresholds.memory,
+        )
         sides = at_once(
-            lambda side: memory.measure_memory(side, suite, keys, symbols), self._environments
+            lambda side: memory.measure_memory(side, suite, keys, symbols, calls),
+            self._environments,
         )
         for trial in trials:
             assert trial.result
             base, head = (side[trial.key] for side in sides)
-            entry = memory.compare_usage(trial.result, base, head, request.thresholds.memory)
+            entry = memory.compare_usage(trial.result, base, head, threshold)
             if not (isinstance(base, memory.Usage) and isinstance(head, memory.Usage)):
                 self._memory.setdefault(trial, entry)
                 continue
+            self._calls[trial] = head.calls
+            base, head = memory.judged_calls(base, head, threshold)
             leaked = memory.has_new_leak(base, head)
             if symbols and entry.verdict == "slower":
                 usages = zip((base, head), self._profiler.names, strict=True)
                 profiles = [memory.allocations(u, n.where, leaked=leaked) for u, n in usages]
                 entry = self._with_causes(entry, profiles)
-            self._memory[trial] = entry if leaked else accept(entry, request.acceptances)
+            faults = {"leak"} if leaked else set()
+            if memory.verdict_of(base.peak, head.peak, threshold) == "slower":
+                faults.add("memory")
+            self._memory[trial] = accept(entry, request.acceptances, faults)
 
     def _explained(self, trial: Trial, found: Comparison) -> Comparison:
         base, ratio = found.base or 0, found.ratio or 1
         if counts := trial.pairs[0].counts:
             profiles = self._profiler.instructions(trial.suite, trial.key, counts)
         else:
-            profiles = self._profiler.times(trial.suite, trial.key, base)
+            profiles = self._profiler.times(trial.suite, trial.key, (base, base * ratio))
         if not all(profiles):
             self._task.note(f"{trial.name} could not be profiled, as the log shows")
             return found

@@ -40,7 +40,10 @@ class Thresholds:
 
 @dataclass(eq=False)
 class Trial:
-    """One workload, until it has a result. `key` is the probes' id for it."""
+    """One workload, until it has a result. `key` is the probes' id for it.
+
+    `failure` is its output, if it has failed on HEAD.
+    """
 
     suite: Suite
     key: str
@@ -51,6 +54,7 @@ class Trial:
     pairs: list[Pair] = field(default_factory=list)
     returned: list[list[Sequence[str]]] = field(default_factory=list)
     result: Comparison | None = None
+    failure: str = ""
 
     def abandon(self, reason: str) -> None:
         """End without an estimate, which only holds at a look."""
@@ -174,7 +178,8 @@ def _list_trials(
         if ending.status == "failed" or (file in base and not known):
             name = file or "the suite"
             result = _unpaired(name, [base.get(file), ending])
-            trials.append(Trial(suite, file, name, name, metric, result=result))
+            trial = Trial(suite, file, name, name, metric, result=result, failure=ending.details)
+            trials.append(trial)
     return trials
 
 
@@ -206,6 +211,7 @@ def _sample(trial: Trial, sampler: Sampler, probes: list[Probe], listings: list[
         ends[0] = Ended("passed")
     if any(end.status != "passed" for end in ends):
         trial.result = _unpaired(trial.name, [None if e.status == "passed" else e for e in ends])
+        trial.failure = ends[1].details
         if trial.pairs and trial.result.verdict in ("head-only", "skipped"):
             trial.abandon(trial.result.reason)  # BASE has run it before, so it is not new.
     elif isinstance(pair, dict) or "value" in ends[1].declared:

@@ -1,13 +1,12 @@
 """Measure what a workload's call allocates, and judge two sides by it."""
 
 import dataclasses
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wheelbench.bench.probe import Ended, Probe, Ready
+from wheelbench.bench.probe import Ended, Probe, Ready, Watcher
 from wheelbench.bench.profiles import is_runtime, scaled
 from wheelbench.bench.sides import visit
 from wheelbench.bench.suite import Suite
@@ -24,30 +23,59 @@ _MEMRAY = "memray>=1.17,<2"
 # The smallest object. Less than this for each call is something that happens now and then.
 _LEAST_LEAK = 16
 _LEAK_SECONDS, _MOST_CALLS = 0.01, 32
+# A cache with a bound grows like a leak until it is full. A long run tells them apart.
+_LONG_SECONDS, _LONG_CALLS, _LONG_BYTES = 1.0, 50_000, 2**28
+# A first call may also import a module.
+_LEAST_FIRST_GROWTH = 2**20
 _UNKNOWN = "<unknown>"
+# In a short run and in a long one. 0 leaves the choice open.
+Calls = tuple[int, int]
+_Report = Mapping[str, Any]
 _Places = Sequence[tuple[Sequence[Sequence[str]], int]]
 
 
 @dataclass(frozen=True)
 class Usage:
-    """The bytes that one call holds at its peak, and that each call leaves behind for good."""
+    """The bytes that one call holds at its peak, and that each call leaves behind for good.
+
+    `first` is the usage of the very first call, and `calls` the sizes of the search for a leak.
+    """
 
     peak: int
     leak: float = 0
     peak_places: _Places = ()
     leak_places: _Places = ()
+    first: "Usage | None" = None
+    calls: Calls = (0, 0)
 
 
 def measure_memory(
-    environment: Environment, suite: Suite, keys: Sequence[str], places: Path | None = None
+    environment: Environment,
+    suite: Suite,
+    keys: Sequence[str],
+    places: Path | None = None,
+    calls: Sequence[Calls] = (),
 ) -> dict[str, Usage | Ended]:
-    """Measure in a process of its own. With `places`, a folder for `symbols_for`, say where too."""
+    """Measure in a process of its own. With `places`, a folder for `symbols_for`, say where too.
+
+    `calls` has each workload's numbers from an earlier measurement, so that two sides can agree.
+    """
     memray = _memray(environment)
     kind = "Allocations" if memray else "PythonAllocations"
     # memray finds symbols as a debugger does, and would otherwise ask the user's servers.
     variables = {"DEBUGINFOD_URLS": places.as_uri() if places else "", "PYTHONHASHSEED": "1"}
     variables |= {"DEBUGINFOD_CACHE_PATH": str(places or ""), "WHEELBENCH_MEMRAY": str(memray)}
-    action = functools.partial(_usage, ("wheelbench_memory", kind, places is not None))
+    watcher, known = (
+        ("wheelbench_memory", kind, places is not None),
+        dict(zip(keys, calls, strict=False)),
+    )
+
+    def action(key: str, probe: Probe, ready: Ready) -> Usage | Ended:
+        try:
+            return _usage(watcher, probe, ready, known.get(key, (0, 0)))
+        except _EndedError as error:
+            return error.ending
+
     return visit(environment, suite, keys, variables, action)
 
 
@@ -77,31 +105,59 @@ def _memray(environment: Environment) -> Path | None:
         return None
 
 
-def _usage(watcher: tuple[str | bool, ...], probe: Probe, ready: Ready) -> Usage | Ended:
+class _EndedError(Exception):
+    def __init__(self, ending: Ended) -> None:
+        self.ending = ending
+
+
+def _usage(watcher: Watcher, probe: Probe, ready: Ready, known: Calls) -> Usage:
     """What a call keeps may be a cache. A leak is what goes on growing with the calls."""
-    reports: list[Mapping[str, Any]] = []
-    calls = 1
-    for growth in (0, 4, 0):
-        if isinstance(sample := probe.sample(ready.calls or calls, watch=watcher), Ended):
-            return sample
+
+    def watch(calls: int, *, cold: bool = False) -> _Report:
+        if isinstance(sample := probe.sample(calls, watch=watcher, cold=cold), Ended):
+            raise _EndedError(sample)
         if "peak" not in sample.seen:
             probe.finish()
-            return Ended("skipped", "it runs in a process of its own")
-        reports.append({**sample.seen, "calls": calls})
-        if ready.calls or not ready.batched or (reports[1:] and _rate(reports) < _LEAST_LEAK):
-            break
-        fitting = int(_LEAK_SECONDS / max(sample.seen["seconds"], 1e-6))
-        calls = calls * growth or min(max(fitting, 2), _MOST_CALLS)
-    usage = Usage(reports[0]["peak"], peak_places=reports[0]["peak_places"])
-    if len(reports) == 3 and _rate(reports) >= max(_LEAST_LEAK, _rate(reports[:2]) / 2):
-        leak, places = _rate(reports), reports[-1]["kept_places"]
-        return dataclasses.replace(usage, leak=leak, leak_places=places)
-    return usage
+            raise _EndedError(Ended("skipped", "it runs in a process of its own"))
+        return {**sample.seen, "calls": calls}
+
+    def peak_of(report: _Report) -> Usage:
+        return Usage(report["peak"], peak_places=report["peak_places"])
+
+    if ready.calls or not ready.batched:
+        return peak_of(watch(ready.calls or 1))
+    first, one = watch(1, cold=True), watch(1)
+    calls = known[0] or min(max(int(_LEAK_SECONDS / max(one["seconds"], 1e-6)), 2), _MOST_CALLS)
+    usage = dataclasses.replace(peak_of(one), first=peak_of(first), calls=(calls, 0))
+    if (early := _rate(one, few := watch(calls))) < _LEAST_LEAK:
+        return usage
+    if (leak := _rate(few, last := watch(4 * calls))) < max(_LEAST_LEAK, early / 2):
+        return usage
+    fitting = _LONG_SECONDS * last["calls"] / max(last["seconds"], 1e-6)
+    many = int(min(known[1] or fitting, _LONG_CALLS, _LONG_BYTES / leak))
+    usage = dataclasses.replace(usage, calls=(calls, many))
+    if many > 2 * last["calls"]:
+        # What a full cache holds is the same after both runs.
+        half, last = watch(many // 2), watch(many)
+        if _rate(half, last) < max(_LEAST_LEAK, leak / 4):
+            return usage
+        leak = _rate(few, last)
+    return dataclasses.replace(usage, leak=leak, leak_places=last["kept_places"])
 
 
-def _rate(reports: Sequence[Mapping[str, Any]]) -> float:
-    *_, fewer, more = reports
+def _rate(fewer: _Report, more: _Report) -> float:
     return float((more["kept"] - fewer["kept"]) / (more["calls"] - fewer["calls"]))
+
+
+def judged_calls(base: Usage, head: Usage, threshold: float) -> tuple[Usage, Usage]:
+    """Return the first calls where only those have grown, as with a table that is built once."""
+    if not (base.first and head.first) or has_new_leak(base, head):
+        return base, head
+    has_grown = head.first.peak - base.first.peak > max(
+        _LEAST_FIRST_GROWTH, threshold * base.first.peak
+    )
+    is_only_first = has_grown and verdict_of(base.peak, head.peak, threshold) != "slower"
+    return (base.first, head.first) if is_only_first else (base, head)
 
 
 def verdict_of(base: float, head: float, threshold: float) -> Verdict:
@@ -126,7 +182,9 @@ def compare_usage(
         entry = dataclasses.replace(entry, reason=f"its memory was not measured: {ended.reason}")
         is_open = ended.status == "failed"
         return dataclasses.replace(entry, verdict="inconclusive") if is_open else entry
-    verdict, reason = verdict_of(base.peak, head.peak, threshold), ""
+    later, (base, head) = head, judged_calls(base, head, threshold)
+    verdict = verdict_of(base.peak, head.peak, threshold)
+    reason = "" if head is later else "in its first call"
     if head.leak:
         reason = f"it leaks {BYTES.show(head.leak)} with each call"
         reason += f", and BASE {BYTES.show(base.leak)}" if base.leak else ""

@@ -152,9 +152,14 @@ class Probe:
             return Ended("skipped", "it does not call the benchmark fixture")
         return answer
 
-    def sample(self, loops: int, *, count: bool = False, watch: Watcher = ()) -> Sample | Ended:
-        """Call the workload so many times. Marks for a `count`, or a watcher, replace the clock."""
-        self._conversation.send(loops=loops, count=count, watch=watch)
+    def sample(
+        self, loops: int, *, count: bool = False, watch: Watcher = (), cold: bool = False
+    ) -> Sample | Ended:
+        """Call the workload so many times. Marks for a `count`, or a watcher, replace the clock.
+
+        No warm-up precedes a first sample that is `cold`.
+        """
+        self._conversation.send(loops=loops, count=count, watch=watch, cold=cold)
         answer = self._answer()
         return answer if isinstance(answer, Ended) else Sample(**answer)
 
@@ -170,7 +175,7 @@ class Probe:
             answer = self._conversation.receive()
         except CommandError as error:
             self.is_alive = False
-            return Ended("failed", str(error))
+            return Ended("failed", str(error), self._task.excerpt())
         if answer.get("details"):
             self._task.write(answer["details"])
         return Ended(**answer) if "status" in answer else answer

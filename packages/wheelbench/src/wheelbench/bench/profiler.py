@@ -35,9 +35,9 @@ class Profiler:
         self.names = [Names(e.site_packages, symbols, e.target.facts) for e in environments]
         Names.align(*self.names)
 
-    def times(self, suite: Suite, key: str, seconds: float) -> list[Profile]:
-        """Return where each side spends its time, for a workload that takes about `seconds`."""
-        loops = math.ceil(_SECONDS_IN_PROCESS / max(seconds, 1e-8))
+    def times(self, suite: Suite, key: str, seconds: Sequence[float]) -> list[Profile]:
+        """Return where each side spends its time, given about how long a call takes on each."""
+        loops = [math.ceil(_SECONDS_IN_PROCESS / max(each, 1e-8)) for each in seconds]
         if self._sampler:
             sides = [Profile(), Profile()]
             for number in range(1, _MOST_PROCESSES + 1):
@@ -55,7 +55,7 @@ class Profiler:
 
     def instructions(self, suite: Suite, key: str, counts: Sequence[Counted]) -> list[Profile]:
         """Return each function's count. Python's share the interpreter's, by their bytecodes."""
-        bytecodes = self._watch(suite, key, "Bytecodes", 1, {})
+        bytecodes = self._watch(suite, key, "Bytecodes", [1, 1], {})
         sides = []
         for names, counted, python in zip(self.names, counts, bytecodes, strict=True):
             memory, profile = MemoryMap(counted.memory_map), Profile()
@@ -84,13 +84,19 @@ class Profiler:
         return bool(base) and base.keys() == head.keys() and all(base[f] & head[f] for f in base)
 
     def _watch(
-        self, suite: Suite, key: str, kind: str, loops: int, more: Mapping[str, str]
+        self, suite: Suite, key: str, kind: str, loops: Sequence[int], more: Mapping[str, str]
     ) -> list[Profile]:
         self._task.activity = f"profiling {key}"
         seed = str(random.randrange(1, 2**32))
         variables = {**more, "PYTHONHASHSEED": seed, "WHEELBENCH_LAYOUT": seed}
-        action = functools.partial(_rounds, ("wheelbench_profile", kind), loops)
-        found = at_once(lambda e: visit(e, suite, [key], variables, action), self._environments)
+
+        def watch(side: int) -> dict[str, _Reports | Ended]:
+            def action(_: str, probe: Probe, ready: Ready) -> _Reports | Ended:
+                return _rounds(("wheelbench_profile", kind), loops[side], probe, ready)
+
+            return visit(self._environments[side], suite, [key], variables, action)
+
+        found = at_once(watch, range(2))
         sides = [Profile(), Profile()]
         for profile, names, reports in zip(sides, self.names, found, strict=True):
             for seen in () if isinstance(own := reports[key], Ended) else own:

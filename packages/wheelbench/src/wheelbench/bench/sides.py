@@ -77,7 +77,7 @@ def visit(
     suite: Suite,
     keys: Sequence[str],
     variables: Mapping[str, str],
-    action: Callable[[Probe, Ready], T | Ended],
+    action: Callable[[str, Probe, Ready], T | Ended],
 ) -> dict[str, T | Ended]:
     """Open each workload for an action. After a crash, the rest go on in a new process."""
     found: dict[str, T | Ended] = {}
@@ -89,7 +89,7 @@ def visit(
             for key in (key for key in waiting if probe.is_alive):
                 probe.begin_opening()
                 ready = probe.opened()
-                found[key] = ready if isinstance(ready, Ended) else action(probe, ready)
+                found[key] = ready if isinstance(ready, Ended) else action(key, probe, ready)
                 if not isinstance(found[key], Ended):
                     probe.finish()
     return found

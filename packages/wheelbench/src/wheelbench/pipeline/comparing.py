@@ -24,6 +24,7 @@ from wheelbench.pipeline.scheduler import Scheduler
 from wheelbench.pipeline.stages.bench import BenchSettings, workload_requirements
 from wheelbench.pipeline.stages.wheels import best_wheels
 from wheelbench.process import Task
+from wheelbench.process.excerpt import excerpt
 from wheelbench.results import Commit, Outcome, Step
 from wheelbench.storage import copy_into
 from wheelbench.target import Target, host_target
@@ -133,7 +134,8 @@ class Comparer:
             status, reason = status_of(result, threshold)
             broke = result.interruption or any(c.verdict == "failed" for c in result.comparisons)
             details = Details(status=status, reason=reason, comparisons=result.comparisons)
-            log_tail = task.excerpt() if broke else ""
+            own = "" if result.interruption else excerpt(result.failure)
+            log_tail = (own or task.excerpt()) if broke else ""
             return details | Details(log_tail=log_tail, runner=result.runner)
 
         limit = max((each.settings.timeout for each in packages), default=Settings.timeout)

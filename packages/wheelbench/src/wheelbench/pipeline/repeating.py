@@ -45,9 +45,11 @@ def _comparing(
     outcome: Outcome, project: Path, options: Options, given: Sequence[str]
 ) -> list[str]:
     bad = ("slower", "failed", "base-only")
-    tests = dict.fromkeys(each.test for each in outcome.comparisons if each.verdict in bad)
+    failing = (each for each in outcome.comparisons if each.verdict in bad and not each.accepted)
+    tests = dict.fromkeys(each.test for each in failing)
     words = [*given, *_each("--project", {_shortest(project)} - {"."}), *_building(options)]
     words += _each("--package", options.packages) + _each("--target", options.targets)
+    words += _each("--accept", options.accepted)
     if options.memory_threshold != Options.memory_threshold:
         words += ["--memory-threshold", f"{options.memory_threshold:%}"]
     # A pattern has to match in each suite, and a file that failed to load is no workload.

@@ -45,6 +45,10 @@ class Probe:
         self.fixture: Any = None
         self.result: tuple[str, str] | None = None
 
+    def pytest_addoption(self, parser: pytest.Parser) -> None:
+        """That plugin is registered only after the options have been read."""
+        wheelbench_codspeed.add_options(parser)
+
     @pytest.hookimpl(wrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, None, None]:
         """pytest-cov starts tracing within this hook."""
@@ -105,7 +109,7 @@ class Probe:
                 self.fixture = fixture
                 if not _serve(self.channel, fixture, function_to_benchmark, args, kwargs):
                     return self.keep(usual_pedantic(fixture, function_to_benchmark, args, kwargs))
-            return usual_call(fixture, function_to_benchmark, *args, **kwargs)
+            return self.keep(usual_call(fixture, function_to_benchmark, *args, **kwargs))
 
         def pedantic(fixture: Any, *args: Any, **kwargs: Any) -> Any:
             if self.fixture is not None:
@@ -119,6 +123,8 @@ class Probe:
 
     def keep(self, value: Any) -> Any:
         """Describe what the workload returned, before the test can change it."""
+        if inspect.iscoroutine(value):
+            pytest.skip("its function only makes a coroutine: wrap it in one that runs that")
         self.result = describe(value) if os.environ.get("WHEELBENCH_RESULTS") else None
         return value
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
+import inspect
 from typing import Any
 
 import pytest
@@ -14,6 +16,14 @@ _MARKERS = ("benchmark", "codspeed_benchmark")
 def codspeed_benchmark(benchmark: Any) -> Any:
     """The two fixtures are used in the same way."""
     return benchmark
+
+
+def add_options(parser: pytest.Parser) -> None:
+    """Take pytest-codspeed's options where it is absent: a project's addopts may have them."""
+    if importlib.util.find_spec("pytest_codspeed") is None:
+        parser.addoption("--codspeed", action="store_true")
+        for name in "mode", "warmup-time", "max-time", "max-rounds":
+            parser.addoption(f"--codspeed-{name}")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -28,9 +38,12 @@ def adapt(item: Any) -> None:
         marker.kwargs.pop("max_rounds", None)  # pytest-benchmark refuses what it does not know.
     if markers and "benchmark" not in getattr(item, "fixturenames", ["benchmark"]):
         item.fixturenames = [*item.fixturenames, "benchmark"]
-        item.runtest = functools.partial(_measure, item)
+        item.runtest = functools.partial(_measure, item, item.runtest)
 
 
-def _measure(item: Any) -> None:
-    arguments = {name: item.funcargs[name] for name in item._fixtureinfo.argnames}
-    item.funcargs["benchmark"](functools.partial(item.obj, **arguments))
+def _measure(item: Any, runtest: Any) -> None:
+    """A plain function is called without pytest's hooks, whose time would hide a change."""
+    if type(item) is pytest.Function and not inspect.iscoroutinefunction(item.obj):
+        arguments = {name: item.funcargs[name] for name in item._fixtureinfo.argnames}
+        runtest = functools.partial(item.obj, **arguments)
+    item.funcargs["benchmark"](runtest)

@@ -113,7 +113,7 @@ class Rounds:
 
         Warming up ends at either limit. A count has its own, since it must not depend on time.
         """
-        if "loops" in self._order and not self._order["count"]:
+        if "loops" in self._order and not (self._order["count"] or self._order["cold"]):
             loops, deadline = self._order["loops"], time.perf_counter() + warm_seconds
             while warm_calls > 0:
                 run(loops, self._timer)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import itertools
+import re
 import reprlib
 from collections.abc import Iterator
 
 _MOST_PARTS = 20_000
 _DEEPEST = 12
+_ADDRESS = re.compile(r"\bat 0x[0-9a-fA-F]+")
 
 
 def describe(value: object) -> tuple[str, str] | None:
@@ -46,5 +48,16 @@ def _items(value: object) -> Iterator[object]:
         yield from sorted(value.items(), key=lambda item: repr(item[0]))
     elif hasattr(value, "__array_interface__") and hasattr(value, "flat"):
         yield from (getattr(value, "shape", ()), value.flat[:_MOST_PARTS].tolist())
-    elif not callable(value):
-        yield {k: v for k, v in getattr(value, "__dict__", {}).items() if not k.startswith("_")}
+    elif not (callable(value) or isinstance(value, Iterator)):
+        kinds = type(value).__mro__
+        names = [*getattr(value, "__dict__", ()), *(e for k in kinds for e in _slots(k))]
+        yield {name: getattr(value, name, None) for name in names if not name.startswith("_")}
+        if not names:  # Only its own text shows the state of a native object.
+            yield (
+                _ADDRESS.sub("", repr(value)) if type(value).__repr__ is not object.__repr__ else ""
+            )
+
+
+def _slots(kind: type) -> list[str]:
+    slots = vars(kind).get("__slots__", ())
+    return [slots] if isinstance(slots, str) else list(slots)
