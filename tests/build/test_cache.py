@@ -142,6 +142,13 @@ def test_a_build_variable_or_setting_rebuilds(tmp_path, rebuilds, monkeypatch, n
     assert rebuilds(tmp_path)
 
 
+def test_bytecode_that_is_kept_apart_is_no_input(tmp_path, rebuilds, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    package(tmp_path)
+    assert [rebuilds(tmp_path), rebuilds(tmp_path)] == [True, False]
+
+
 def test_no_cache_neither_reads_nor_fills_it(tmp_path, rebuilds):
     package(tmp_path)
     assert [rebuilds(tmp_path, cache=cache) for cache in (False, True, False)] == [True] * 3

@@ -33,13 +33,16 @@ class Log:
         self.installed: tuple[str, ...] = (os.path.dirname(os.__file__) + os.sep,)
         if sys.prefix != sys.base_prefix:
             self.installed += tuple(os.path.join(sys.prefix, name) for name in ("lib", "Lib"))
+        if sys.pycache_prefix:
+            self.installed += (os.path.join(os.path.abspath(sys.pycache_prefix), ""),)
 
     def add(self, *event: object) -> None:
         """Write an event, once."""
         if event not in self.seen:
             self.seen.add(event)
-            with open(f"{self.folder}/{os.getpid()}.log", "a", encoding="ascii") as file:
-                file.write(f"{event!a}\n")
+            # A text file would import its codec, which is an event too.
+            with open(f"{self.folder}/{os.getpid()}.log", "ab") as file:
+                file.write(f"{event!a}\n".encode())
 
     def add_path(self, kind: str, path: Any) -> None:
         """Write an event about a path. A file descriptor was logged when it was opened."""
