@@ -5,6 +5,7 @@ Each has DeepSeek's vocabulary, so only the pattern differs. Run it as tokenizer
 
 import argparse
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -36,10 +37,19 @@ def sample(python: Path | str, library: str, tokenizer: Path, texts: Path) -> di
     return None if done.returncode else json.loads(done.stdout)
 
 
+def fastest_peer(python: Path, tokenizer: Path, texts: Path) -> str | None:
+    """Of those that give our ids, by the better of two samples."""
+    expected, seconds = sample(sys.executable, OURS, tokenizer, texts)["digests"], {}
+    for peer in PEERS * 2:
+        if (found := sample(python, peer, tokenizer, texts)) and found["digests"] == expected:
+            seconds[peer] = min(found["batch"], seconds.get(peer, math.inf))
+    return min(seconds, key=seconds.__getitem__, default=None)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("texts", nargs="+", type=Path, help="UTF-8 files")
-    parser.add_argument("--rounds", type=int, default=3, help="of ours; each peer runs once")
+    parser.add_argument("--rounds", type=int, default=7, help="samples per cell (default: 7)")
     arguments = parser.parse_args()
     peers, tokenizer = python_of_peers(), spoke_tokenizers.Tokenizer.from_file(path_of("deepseek"))
     own, rows = tokenizer.pre_tokenizer, []
@@ -52,26 +62,24 @@ def main() -> None:
             tokenizer.save(files[name], pretty=False)
         for text in arguments.texts:
             cut.write_text(json.dumps([each.decode() for each in documents(text.read_bytes())]))
-            rounds = [
-                {name: sample(sys.executable, OURS, file, cut) for name, file in files.items()}
-                for _ in range(arguments.rounds)
-            ]
             megabytes = text.stat().st_size / 1e6
             for name in PATTERNS:
-                speed = megabytes / statistics.median(each[name]["batch"] for each in rounds)
-                share = statistics.median(
-                    each[SCANNER]["batch"] / each[name]["batch"] for each in rounds
+                peer = fastest_peer(peers, files[name], cut)
+                entrants = [(sys.executable, OURS, files[each]) for each in (name, SCANNER)]
+                entrants += [(peers, peer, files[name])] if peer else []
+                turns = [
+                    [sample(*each, cut)["batch"] for each in entrants]
+                    for _ in range(arguments.rounds)
+                ]
+                speed = megabytes / statistics.median(turn[0] for turn in turns)
+                share, *lead = (
+                    f"{statistics.median(turn[side] / turn[0] for turn in turns):.2f}"
+                    for side in range(1, len(entrants))
                 )
-                theirs = {peer: sample(peers, peer, files[name], cut) for peer in PEERS}
-                right = {
-                    peer: megabytes / each["batch"]
-                    for peer, each in theirs.items()
-                    if each and each["digests"] == rounds[0][name]["digests"]
-                }
-                best = max(right, key=right.__getitem__, default=None)
-                peer = f"{best}: {right[best]:.0f}" if best else "none"
-                rows.append([text.stem, name, f"{speed:.0f}", f"{share:.2f}", peer])
-    headings = ["Text", "Pattern", "MB/s", "Of a scanner's speed", "Fastest peer with the same ids"]
+                rows.append(
+                    [text.stem, name, f"{speed:.0f}", share, peer or "none", *(lead or "-")]
+                )
+    headings = ["Text", "Pattern", "MB/s", "Of a scanner's speed", "Fastest peer", "Over that peer"]
     method = f"A first pass in a new process, on one thread; medians of {arguments.rounds}."
     announce("tokenizer-patterns", "Patterns on tables", method, headings, rows)
 
