@@ -19,8 +19,9 @@ from wheelbench.results.metrics import SECONDS
 if TYPE_CHECKING:
     from wheelbench.bench.counting import Counted
 
-_SAMPLE_SECONDS = 0.001
-_PAIR_SECONDS = 0.07
+# A shared machine's speed changes within a millisecond, so shorter turns cancel more of that.
+_SAMPLE_SECONDS = 0.0004
+_PAIR_SECONDS = 0.05
 _LEAST_TIME = 1e-12
 # The side on which a workload ended before it was measured, and how.
 Ends = dict[int, Ended]
