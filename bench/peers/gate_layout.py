@@ -59,7 +59,7 @@ def with_start(code: str, number: int, text: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=2026)
-    parser.add_argument("--cells", type=int, default=12_000, help="the added work, in bytes")
+    parser.add_argument("--cells", type=int, default=26_000, help="the added work, in bytes")
     parser.add_argument("--stride", type=int, default=5, help="of the walk that misses the cache")
     parser.add_argument("--only", metavar="KIND", help="one row, such as 'more work'")
     arguments = parser.parse_args()
