@@ -25,7 +25,7 @@ needs_compiler = pytest.mark.skipif(
 )
 slow = pytest.mark.skipif(
     not os.environ.get("WHEELBENCH_SLOW_TESTS"),
-    reason="it takes a minute or more; WHEELBENCH_SLOW_TESTS=1 runs it",
+    reason="it takes half a minute or more; WHEELBENCH_SLOW_TESTS=1 runs it",
 )
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 needs_sh = pytest.mark.skipif(sys.platform == "win32", reason="the command is written for sh")

@@ -33,9 +33,10 @@ def ujson(tmp_path_factory):
     return folder / "ujson-6.1.0.tar.gz"
 
 
+@slow
 @needs_compiler
 @needs_git
-@pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=slow)])
+@pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_run_works_on_the_sdist_of_ujson(tmp_path, own_cache, ujson, origin):
     uv = find_uv_bin()
     if origin == "wheel":

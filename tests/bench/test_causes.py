@@ -88,6 +88,7 @@ def test_without_a_native_profiler_the_python_part_works(cli, tmp_path, monkeypa
 
 @on_linux
 @needs_compiler
+@slow
 def test_an_inlined_function_is_named_from_the_kept_symbols(cli, tmp_path):
     sides = []
     for name, options in {
@@ -127,6 +128,7 @@ def test_a_stripped_function_is_followed_to_its_new_address(tmp_path):
 @on_linux
 @needs_compiler
 @needs_valgrind
+@slow
 def test_more_work_in_the_same_code_is_slower(cli, tmp_path):
     sides = [native_sides.wheel(tmp_path / str(n), MIXES=n) for n in (50_000, 200_000)]
     assert culprit(compared(cli, tmp_path, *sides)) == ("mix", "demo/core.so")

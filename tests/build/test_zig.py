@@ -180,6 +180,7 @@ def test_cmakes_older_policies_find_a_free_threaded_python(cli, tmp_path, platfo
     assert "314t" in extension(wheel)[0]
 
 
+@slow
 def test_a_32_bit_platform_gets_headers_with_its_own_sizes(cli, tmp_path):
     types = {"LONG": "long", "VOID_P": "void *", "SIZE_T": "size_t", "TIME_T": "time_t"}
     types |= {"OFF_T": "off_t", "LONG_DOUBLE": "long double", "PTHREAD_T": "pthread_t"}
