@@ -92,5 +92,6 @@ class Recording:
 
 def _mono(block: Samples) -> Samples:
     mean: Samples = sum(block.T[1:], block[:, 0]) / np.float32(block.shape[1])
-    cancels = np.square(mean).sum() * block.shape[1] < _CANCELLED * np.square(block).sum()
-    return block[:, np.square(block).sum(axis=0).argmax()].copy() if cancels else mean
+    powers = np.square(block).sum(axis=0)
+    cancels = np.square(mean).sum() < _CANCELLED * powers.mean()
+    return block[:, powers.argmax()].copy() if cancels else mean

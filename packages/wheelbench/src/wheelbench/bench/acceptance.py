@@ -66,5 +66,5 @@ def unmatched(acceptances: Sequence[Acceptance], found: Sequence[Comparison]) ->
     """Yield a remark on each acceptance that names none of these workloads."""
     names = {name for each in found for name in (each.name, each.test)}
     for name in dict.fromkeys(each.name for each in acceptances if each.name not in names):
-        hint = suggestion(name, sorted(filter(None, names)))
+        hint = suggestion(name, filter(None, names))
         yield f"a slowdown of '{name}' is accepted, but no workload of that name ran. {hint}"

@@ -3,7 +3,7 @@
 import dataclasses
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from wheelbench.bench import memory
 from wheelbench.bench.acceptance import Acceptance, accept, unmatched
 from wheelbench.bench.counting import Counted, CountSampler
 from wheelbench.bench.gate import Selected, Thresholds, Trial, run_gate
+from wheelbench.bench.probe import Ended
 from wheelbench.bench.profiler import Profiler
 from wheelbench.bench.profiles import causes_between, readable, scaled
 from wheelbench.bench.sampler import TimeSampler
@@ -94,7 +95,6 @@ class _Comparing:
         self._environments = install_sides(task, request.target, sides, needed, request.root)
         self._profiler = Profiler(task, self._environments, request.symbols)
         self._memory: dict[Trial, Comparison] = {}
-        self._calls: dict[Trial, memory.Calls] = {}
 
     def run(self) -> GateResult:
         task, request, counter = self._task, self._request, self._counter
@@ -129,40 +129,40 @@ class _Comparing:
         self._task.activity = "measuring memory"
         for suite in dict.fromkeys(trial.suite for trial in trials):
             own = [each for each in trials if each.suite == suite]
-            self._compare_memory(own, None)
+            calls = self._compare_memory(own, None, {})
             # Threads may allocate in another order each time, so growth has to show twice.
             if grown := [each for each in own if self._memory[each].verdict == "slower"]:
                 symbols = memory.symbols_for(self._task.scratch / "symbols", self._request.symbols)
-                self._compare_memory(grown, symbols)
+                self._compare_memory(grown, symbols, calls)
 
-    def _compare_memory(self, trials: Sequence[Trial], symbols: Path | None) -> None:
+    def _compare_memory(
+        self, trials: Sequence[Trial], symbols: Path | None, calls: Mapping[str, memory.Calls]
+    ) -> dict[str, memory.Calls]:
+        """Give each trial its entry, and return the numbers of calls that HEAD made."""
         request, suite, keys = self._request, trials[0].suite, [each.key for each in trials]
-        calls, threshold = (
-            [self._calls.get(each, (0, 0)) for each in trials],
-            request.thresholds.memory,
-        )
+        threshold = request.thresholds.memory
         sides = at_once(
             lambda side: memory.measure_memory(side, suite, keys, symbols, calls),
             self._environments,
         )
+        made = {}
         for trial in trials:
             assert trial.result
             base, head = (side[trial.key] for side in sides)
-            entry = memory.compare_usage(trial.result, base, head, threshold)
-            if not (isinstance(base, memory.Usage) and isinstance(head, memory.Usage)):
-                self._memory.setdefault(trial, entry)
+            if isinstance(base, Ended) or isinstance(head, Ended):
+                ended = next(each for each in (head, base) if isinstance(each, Ended))
+                self._memory.setdefault(trial, memory.unmeasured(trial.result, ended))
                 continue
-            self._calls[trial] = head.calls
+            made[trial.key] = head.calls
             base, head = memory.judged_calls(base, head, threshold)
-            leaked = memory.has_new_leak(base, head)
-            if symbols and entry.verdict == "slower":
+            entry, faults = memory.compare_usage(trial.result, base, head, threshold)
+            if symbols and faults:
+                leaked = "leak" in faults
                 usages = zip((base, head), self._profiler.names, strict=True)
                 profiles = [memory.allocations(u, n.where, leaked=leaked) for u, n in usages]
                 entry = self._with_causes(entry, profiles)
-            faults = {"leak"} if leaked else set()
-            if memory.verdict_of(base.peak, head.peak, threshold) == "slower":
-                faults.add("memory")
             self._memory[trial] = accept(entry, request.acceptances, faults)
+        return made
 
     def _explained(self, trial: Trial, found: Comparison) -> Comparison:
         base, ratio = found.base or 0, found.ratio or 1

@@ -46,6 +46,7 @@ class Usage:
     peak_places: _Places = ()
     leak_places: _Places = ()
     first: "Usage | None" = None
+    is_first: bool = False
     calls: Calls = (0, 0)
 
 
@@ -54,7 +55,7 @@ def measure_memory(
     suite: Suite,
     keys: Sequence[str],
     places: Path | None = None,
-    calls: Sequence[Calls] = (),
+    calls: Mapping[str, Calls] | None = None,
 ) -> dict[str, Usage | Ended]:
     """Measure in a process of its own. With `places`, a folder for `symbols_for`, say where too.
 
@@ -65,14 +66,11 @@ def measure_memory(
     # memray finds symbols as a debugger does, and would otherwise ask the user's servers.
     variables = {"DEBUGINFOD_URLS": places.as_uri() if places else "", "PYTHONHASHSEED": "1"}
     variables |= {"DEBUGINFOD_CACHE_PATH": str(places or ""), "WHEELBENCH_MEMRAY": str(memray)}
-    watcher, known = (
-        ("wheelbench_memory", kind, places is not None),
-        dict(zip(keys, calls, strict=False)),
-    )
+    watcher = "wheelbench_memory", kind, places is not None
 
     def action(key: str, probe: Probe, ready: Ready) -> Usage | Ended:
         try:
-            return _usage(watcher, probe, ready, known.get(key, (0, 0)))
+            return _usage(watcher, probe, ready, (calls or {}).get(key, (0, 0)))
         except _EndedError as error:
             return error.ending
 
@@ -121,14 +119,14 @@ def _usage(watcher: Watcher, probe: Probe, ready: Ready, known: Calls) -> Usage:
             raise _EndedError(Ended("skipped", "it runs in a process of its own"))
         return {**sample.seen, "calls": calls}
 
-    def peak_of(report: _Report) -> Usage:
-        return Usage(report["peak"], peak_places=report["peak_places"])
+    def peak_of(report: _Report, *, is_first: bool = False) -> Usage:
+        return Usage(report["peak"], peak_places=report["peak_places"], is_first=is_first)
 
     if ready.calls or not ready.batched:
         return peak_of(watch(ready.calls or 1))
     first, one = watch(1, cold=True), watch(1)
     calls = known[0] or min(max(int(_LEAK_SECONDS / max(one["seconds"], 1e-6)), 2), _MOST_CALLS)
-    usage = dataclasses.replace(peak_of(one), first=peak_of(first), calls=(calls, 0))
+    usage = dataclasses.replace(peak_of(one), first=peak_of(first, is_first=True), calls=(calls, 0))
     if (early := _rate(one, few := watch(calls))) < _LEAST_LEAK:
         return usage
     if (leak := _rate(few, last := watch(4 * calls))) < max(_LEAST_LEAK, early / 2):
@@ -153,16 +151,14 @@ def judged_calls(base: Usage, head: Usage, threshold: float) -> tuple[Usage, Usa
     """Return the first calls where only those have grown, as with a table that is built once."""
     if not (base.first and head.first) or has_new_leak(base, head):
         return base, head
-    has_grown = head.first.peak - base.first.peak > max(
-        _LEAST_FIRST_GROWTH, threshold * base.first.peak
-    )
-    is_only_first = has_grown and verdict_of(base.peak, head.peak, threshold) != "slower"
+    first = verdict_of(base.first.peak, head.first.peak, threshold, _LEAST_FIRST_GROWTH)
+    is_only_first = first == "slower" and verdict_of(base.peak, head.peak, threshold) != "slower"
     return (base.first, head.first) if is_only_first else (base, head)
 
 
-def verdict_of(base: float, head: float, threshold: float) -> Verdict:
-    """Growth counts if it passes both the threshold and `LEAST_GROWTH`."""
-    if abs(head - base) <= max(LEAST_GROWTH, threshold * min(base, head)):
+def verdict_of(base: float, head: float, threshold: float, least: int = LEAST_GROWTH) -> Verdict:
+    """Growth counts if it passes both the threshold and `least` bytes."""
+    if abs(head - base) <= max(least, threshold * min(base, head)):
         return "same"
     return "slower" if head > base else "faster"
 
@@ -172,28 +168,30 @@ def has_new_leak(base: Usage, head: Usage) -> bool:
     return head.leak > 2 * base.leak
 
 
+def unmeasured(timed: Comparison, ended: Ended) -> Comparison:
+    """Return the entry for memory of a workload that ended before it was measured."""
+    verdict: Verdict = "inconclusive" if ended.status == "failed" else "skipped"
+    reason = f"its memory was not measured: {ended.reason}"
+    return Comparison(timed.name, verdict, reason, test=timed.test, metric=BYTES.name)
+
+
 def compare_usage(
-    timed: Comparison, base: Usage | Ended, head: Usage | Ended, threshold: float
-) -> Comparison:
-    """Return a workload's entry for memory."""
-    entry = Comparison(timed.name, "skipped", test=timed.test, metric=BYTES.name)
-    if isinstance(base, Ended) or isinstance(head, Ended):
-        ended = next(each for each in (head, base) if isinstance(each, Ended))
-        entry = dataclasses.replace(entry, reason=f"its memory was not measured: {ended.reason}")
-        is_open = ended.status == "failed"
-        return dataclasses.replace(entry, verdict="inconclusive") if is_open else entry
-    later, (base, head) = head, judged_calls(base, head, threshold)
+    timed: Comparison, base: Usage, head: Usage, threshold: float
+) -> tuple[Comparison, set[str]]:
+    """Return a workload's entry for memory, and the faults that would have to be accepted."""
     verdict = verdict_of(base.peak, head.peak, threshold)
-    reason = "" if head is later else "in its first call"
+    faults = {"memory"} if verdict == "slower" else set()
+    reason = "in its first call" if head.is_first else ""
     if head.leak:
         reason = f"it leaks {BYTES.show(head.leak)} with each call"
         reason += f", and BASE {BYTES.show(base.leak)}" if base.leak else ""
-        verdict = "slower" if has_new_leak(base, head) else verdict
+    if has_new_leak(base, head):
+        verdict = "slower"
+        faults.add("leak")
     ratio = max(head.peak, 1) / max(base.peak, 1)
-    entry = dataclasses.replace(entry, ratio=ratio, low=ratio, high=ratio, pairs=1)
-    return dataclasses.replace(
-        entry, verdict=verdict, reason=reason, base=base.peak, head=head.peak
-    )
+    entry = Comparison(timed.name, verdict, reason, test=timed.test, metric=BYTES.name, pairs=1)
+    entry = dataclasses.replace(entry, ratio=ratio, low=ratio, high=ratio)
+    return dataclasses.replace(entry, base=base.peak, head=head.peak), faults
 
 
 def allocations(usage: Usage, where: Callable[[str], str], *, leaked: bool) -> Profile:
