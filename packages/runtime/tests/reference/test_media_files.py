@@ -105,8 +105,10 @@ def heard(content):
 @pytest.mark.parametrize("kind", [("MP3",), ("OGG",), ("OGG", "OPUS"), ("WAV",)], ids=str)
 def test_joined_recordings_are_never_silently_read_in_part(kind, seconds):
     first, second = sound(noise(9), 16000, *kind), sound(noise(seconds, 1), 16000, *kind)
+    # libsndfile itself refuses a second RIFF header.
+    cause = "it is damaged" if kind == ("WAV",) else "only its first part"
     for joined in first + second, first + first:
-        with pytest.raises(ValueError, match=r"only its first part|damaged"):
+        with pytest.raises(ValueError, match=cause):
             heard(joined)
 
 
